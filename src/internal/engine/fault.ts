@@ -1,0 +1,37 @@
+/** A failure that the engine reports to its user. Anything else that is thrown is a crash. */
+export class Fault extends Error {}
+
+export const fail = (reason: string): never => {
+  throw new Fault(reason)
+}
+
+export function ensure(condition: unknown, reason: string): asserts condition {
+  if (!condition) throw new Fault(reason)
+}
+
+/** Returns the fault instead of throwing it. */
+export const attempt = <A>(work: () => A): A | Fault => {
+  try {
+    return work()
+  } catch (error) {
+    if (error instanceof Fault) return error
+    throw error
+  }
+}
+
+/** Puts a place in front of any fault of `work`. */
+export const within = <A>(place: string, work: () => A): A => {
+  const result = attempt(work)
+  return result instanceof Fault ? fail(`${place}: ${result.message}`) : result
+}
+
+/** Reports whatever a system call or a parser throws as a fault. */
+export const orFault = <A>(prefix: string, call: () => A): A => {
+  try {
+    return call()
+  } catch (error) {
+    return fail(prefix + (error as Error).message)
+  }
+}
+
+export const errorCode = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | null)?.code

@@ -1,0 +1,38 @@
+import { createRequire } from "node:module"
+import type rewritePattern from "regexpu-core"
+
+const inlineModifier = /\(\?[ims-]+:/
+const repeatedGroupName = /\(\?<([^=!>][^>]*)>.*\(\?<\1>/s
+
+const native = (source: string, flags: string): RegExp | undefined => {
+  try {
+    return new RegExp(source, flags)
+  } catch {
+    // The caller names the pattern that does not compile.
+    return undefined
+  }
+}
+
+const lowered = (source: string, flags: string): RegExp | undefined => {
+  // Large, and needless from Node 23 on, so it loads on first use.
+  const rewrite = createRequire(import.meta.url)("regexpu-core") as typeof rewritePattern
+  let newFlags = flags
+  try {
+    const rewritten = rewrite(source, flags, {
+      modifiers: "transform",
+      namedGroups: "transform",
+      onNewFlags: (changed) => (newFlags = changed)
+    })
+    return native(rewritten, newFlags)
+  } catch {
+    // As above.
+    return undefined
+  }
+}
+
+/** Compiles ECMAScript 2025 syntax on any supported Node; `undefined` when the pattern is invalid. */
+export const compileRegex = (source: string, flags: "" | "i" = ""): RegExp | undefined =>
+  native(source, flags) ??
+  (inlineModifier.test(source) || repeatedGroupName.test(source) ? lowered(source, flags) : undefined)
+
+export const globally = (regex: RegExp): RegExp => new RegExp(regex, `${regex.flags}g`)

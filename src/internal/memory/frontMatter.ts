@@ -1,0 +1,39 @@
+import { attempt, Fault } from "../engine/fault.js"
+import { type Fields, isArray, isObject, isString } from "../engine/values.js"
+import { parseYaml } from "../engine/yaml.js"
+import { hasText } from "./text.js"
+
+export type Trust = "human-reviewed" | "machine-verified" | "unverified"
+
+const opening = "---\n"
+const closing = "\n---\n"
+
+export const splitFrontMatter = (text: string): { readonly fields: Fields; readonly markdown: string } => {
+  const end = text.startsWith(opening) ? text.indexOf(closing, opening.length - 1) : -1
+  if (end < 0) return { fields: {}, markdown: text }
+  const parsed = attempt(() => parseYaml(text.slice(opening.length, end + 1)))
+  // Broken front matter costs a document its metadata, not its place in the search.
+  const fields = parsed instanceof Fault || !isObject(parsed) ? {} : parsed
+  return { fields, markdown: text.slice(end + closing.length) }
+}
+
+export const trustOf = (verified: unknown): Trust => {
+  const verifiers = (isArray(verified) ? verified : [verified])
+    .filter(isObject)
+    .map(({ by }) => by)
+    .filter(hasText)
+  if (verifiers.some((by) => by.startsWith("human:"))) return "human-reviewed"
+  return verifiers.length > 0 ? "machine-verified" : "unverified"
+}
+
+const isoInstant = /^(\d{4}-\d\d-\d\d)(T(?:[01]\d|2[0-3]):\d\d(?::\d\d(?:\.\d+)?)?)?(Z|[+-]\d\d:\d\d)?$/
+
+/** Epoch milliseconds; `Infinity` for a value that names no instant. */
+export const staleTime = (staleAfter: unknown): number => {
+  const parts = isString(staleAfter) ? isoInstant.exec(staleAfter) : null
+  if (parts === null) return Infinity
+  const [, date = "", time = "T00:00", zone = "Z"] = parts
+  const instant = Date.parse(date + time + zone)
+  // `Date` rolls 30 February over into March.
+  return Number.isNaN(instant) || !new Date(date).toISOString().startsWith(date) ? Infinity : instant
+}

@@ -1,0 +1,82 @@
+import type { Document, Section } from "./document.js"
+
+const k1 = 1.2
+const b = 0.75
+const titleWeight = 2
+const smallestIdf = 1e-6
+const proximityFloor = 0.3
+
+/** Overlapping ones count, as each starts a run of trigrams. */
+const occurrences = (text: string, term: string): number => {
+  let count = 0
+  for (let at = text.indexOf(term); at >= 0; at = text.indexOf(term, at + 1)) count++
+  return count
+}
+
+const proximityBonus = (text: string, terms: ReadonlyArray<string>): number => {
+  const present = terms.filter((term) => text.includes(term))
+  if (present.length < 2) return 0
+  let distance = Infinity
+  let last = { term: -1, position: -Infinity }
+  text.split(/\s+/).forEach((word, position) =>
+    present.forEach((spelling, term) => {
+      if (!word.includes(spelling)) return
+      if (term !== last.term) distance = Math.min(distance, position - last.position)
+      last = { term, position }
+    })
+  )
+  return Math.log(proximityFloor + Math.exp(-distance)) - Math.log(proximityFloor)
+}
+
+interface MatchingChunk {
+  readonly section: Section
+  readonly length: number
+  /** By term. */
+  readonly frequencies: ReadonlyArray<number>
+  readonly bonus: number
+}
+
+const scan = (documents: ReadonlyArray<Document>, terms: ReadonlyArray<string>) => {
+  const plus = (counts: ReadonlyArray<number>, text: string, weight: number): Array<number> =>
+    terms.map((term, i) => (counts[i] ?? 0) + weight * occurrences(text, term))
+  const matching: Array<MatchingChunk> = []
+  let chunkCount = 0
+  let totalLength = 0
+  for (const document of documents) {
+    const inDocumentTitle = plus([], document.heading.folded, titleWeight)
+    for (const section of document.sections) {
+      const inTitles = plus(inDocumentTitle, section.heading.folded, titleWeight)
+      for (const { folded, trigrams } of section.chunks) {
+        const length = trigrams + section.heading.trigrams + document.heading.trigrams
+        chunkCount++
+        totalLength += length
+        const frequencies = plus(inTitles, folded, 1)
+        if (frequencies.some((frequency) => frequency > 0)) {
+          matching.push({ section, length, frequencies, bonus: proximityBonus(folded, terms) })
+        }
+      }
+    }
+  }
+  // When no text is long enough for a trigram, every length is 0 and any average will do.
+  return { matching, chunkCount, averageLength: totalLength / chunkCount || 1 }
+}
+
+/** The best BM25 score among each section's chunks. A section in whose chunks no term occurs is left out. */
+export const scoreSections = (
+  documents: ReadonlyArray<Document>,
+  terms: ReadonlyArray<string>
+): ReadonlyMap<Section, number> => {
+  const { matching, chunkCount, averageLength } = scan(documents, terms)
+  const idfs = terms.map((_, i) => {
+    const holding = matching.filter(({ frequencies }) => frequencies[i] !== 0).length
+    const idf = Math.log((chunkCount - holding + 0.5) / (holding + 0.5))
+    return idf > 0 ? idf : smallestIdf
+  })
+  const scores = new Map<Section, number>()
+  for (const { section, length, frequencies, bonus } of matching) {
+    const saturation = k1 * (1 - b + (b * length) / averageLength)
+    const bm25 = frequencies.reduce((sum, tf, i) => sum + ((idfs[i] ?? 0) * tf * (k1 + 1)) / (tf + saturation), 0)
+    scores.set(section, Math.max(scores.get(section) ?? 0, bm25 + bonus))
+  }
+  return scores
+}

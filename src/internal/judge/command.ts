@@ -1,0 +1,77 @@
+import { attempt, fail, Fault } from "../engine/fault.js"
+import type { Answer, Run } from "../engine/run.js"
+import { type Arguments, parseArguments, usage } from "./arguments.js"
+import { compareBaseline, storeBaseline } from "./baseline.js"
+import { judgeCalls } from "./calls.js"
+import type { Config } from "./config.js"
+import { makeConfigLoader } from "./configCache.js"
+import { readDiff } from "./diff.js"
+import { type Input, readInput, readInputFailure } from "./input.js"
+import { tryRepair } from "./repair.js"
+import { appendRows, telemetryPath } from "./telemetry.js"
+
+export type CovenantCheck = (words: ReadonlyArray<string>, readStdin: () => string | Uint8Array, run: Run) => Answer
+
+const utf8 = new TextDecoder()
+
+const readers: Readonly<Record<Arguments["mode"], (text: string) => Input>> = {
+  input: readInput,
+  diff: readDiff,
+  "input-failure": (text) => fail(readInputFailure(text))
+}
+
+const answer = (status: number, messages: ReadonlyArray<string>): Answer => ({
+  status,
+  stdout: "",
+  stderr: messages.map((message) => `${message}\n`).join("")
+})
+
+export const failedClosed = (status: 2 | 3, reason: string): Answer =>
+  answer(status, [`covenant check failed closed: ${reason}`])
+
+const failClosed = (status: 2 | 3, fault: Fault, log: string, run: Run): Answer => {
+  appendRows(run, log, [["blocked", "covenant-check", "-"]])
+  return failedClosed(status, fault.message)
+}
+
+const judge = (text: string, config: Config, args: Arguments, run: Run): Answer => {
+  const log = telemetryPath(run, args.telemetryPath, config.logPath)
+  const input = attempt(() => readers[args.mode](text))
+  if (input instanceof Fault) return failClosed(3, input, log, run)
+
+  const keepsBaseline = input.session !== undefined && !run.dryRun
+  if (keepsBaseline) appendRows(run, log, compareBaseline(config.entries, log, run))
+  const result = attempt(() => {
+    if (input.calls.length === 0) return answer(0, [])
+    const { rows, messages, isBlocked } = judgeCalls(input, config, args, run)
+    appendRows(run, log, rows)
+    return answer(isBlocked ? 2 : 0, messages)
+  })
+  const answered = result instanceof Fault ? failClosed(2, result, log, run) : result
+  if (keepsBaseline) storeBaseline(config.entries, run)
+  return answered
+}
+
+/** `pdks covenant`, given the words after it. The returned function keeps the configs that it has compiled. */
+export const makeCovenantCheck = (): CovenantCheck => {
+  const load = makeConfigLoader()
+  return (words, readStdin, run) => {
+    const args = parseArguments(words)
+    if (args === undefined) return answer(2, [usage])
+    const stdin = readStdin()
+    const text = typeof stdin === "string" ? stdin.replace(/^\uFEFF/, "") : utf8.decode(stdin)
+
+    const loaded = attempt(() => load(run.root, args.configLayer))
+    if (loaded instanceof Fault) return failClosed(2, loaded, telemetryPath(run, args.telemetryPath), run)
+    const { config } = loaded
+    if (!(config instanceof Fault)) return judge(text, config, args, run)
+
+    const repaired = args.mode === "input" ? tryRepair(loaded, config, text, run.root) : config
+    if (repaired instanceof Fault) return failClosed(2, repaired, telemetryPath(run, args.telemetryPath), run)
+    const { name, logPath } = repaired
+    appendRows(run, telemetryPath(run, args.telemetryPath, logPath), [["advised", "covenant-check", name]])
+    return answer(0, [
+      `covenant check: ${name} does not load (${config.message}) — this call rewrites it into one that does; advised, not judged`
+    ])
+  }
+}

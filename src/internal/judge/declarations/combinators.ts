@@ -1,0 +1,34 @@
+import { identity, type Item, keysOf, type List } from "./items.js"
+
+export type Combinator = (a: List, b: List) => ReadonlyArray<Item>
+
+export const union: Combinator = (a, b) => a.items.concat(b.items)
+
+export const intersect: Combinator = (a, b) => a.items.filter(({ key }) => keysOf(b).has(key))
+
+export const onlyIn: Combinator = (a, b) => a.items.filter(({ key }) => !keysOf(b).has(key))
+
+/** Each item of `b` cancels one of `a` with its key, preferring one with an equal value. */
+export const onlyInCounted: Combinator = (a, b) => {
+  const unused = new Map<string, { total: number; readonly byValue: Map<unknown, number> }>()
+  for (const { key, value } of b.items) {
+    const pool = unused.get(key) ?? { total: 0, byValue: new Map<unknown, number>() }
+    const same = identity(value)
+    pool.total++
+    pool.byValue.set(same, (pool.byValue.get(same) ?? 0) + 1)
+    unused.set(key, pool)
+  }
+  const unmatched = a.items.filter(({ key, value }) => {
+    const pool = unused.get(key)
+    const same = identity(value)
+    const left = pool?.byValue.get(same)
+    if (pool === undefined || !left) return true
+    pool.total--
+    pool.byValue.set(same, left - 1)
+    return false
+  })
+  return unmatched.filter(({ key }) => {
+    const pool = unused.get(key)
+    return pool === undefined || pool.total-- <= 0
+  })
+}

@@ -1,0 +1,121 @@
+import type { Declaration } from "./declaration.js"
+import { derive, type List } from "./items.js"
+import type { Pipeline } from "./pipelines.js"
+import type { RelateEntry } from "./relate.js"
+import type { Witness } from "./relations.js"
+import type { World } from "./world.js"
+
+/** Why there is nothing to relate: a supply pass, or, with a `cause`, a failure. */
+export interface Gap {
+  readonly items?: undefined
+  readonly cause: string | undefined
+}
+
+export interface Broken {
+  readonly entry: RelateEntry
+  readonly witnesses: ReadonlyArray<Witness>
+}
+
+export type Judgment =
+  | { readonly result: "passed" | "no-observation" | "supply-pass" }
+  | { readonly result: "cannot-judge"; readonly cause: string }
+  | { readonly result: "broken"; readonly broken: ReadonlyArray<Broken>; readonly isWitnessed: () => boolean }
+
+const supplied = ({ sources, supply }: Declaration, world: World, source: string): List | Gap => {
+  const list = world.read(sources.get(source)!)
+  if (list !== undefined) return list
+  const policy = supply.get(source)
+  if (policy === "empty") return { items: [] }
+  return { cause: policy === "pass" ? undefined : `${source} — the world carries no source named '${source}'` }
+}
+
+const throughSteps = (start: List | Gap, name: string, { steps, source }: Pipeline): List | Gap => {
+  if (start.items === undefined) return start
+  let list = start
+  for (const step of steps) {
+    const { items } = list
+    const next = derive(list, step, undefined, () => step(items))
+    if (next === undefined) return { cause: `${source ?? name} — the value is not valid JSON` }
+    list = next
+  }
+  return list
+}
+
+const relatingIn = (declaration: Declaration, world: World): ((entry: RelateEntry) => ReadonlyArray<Witness> | Gap) => {
+  const extracted = new Map<string, List | Gap>()
+
+  const start = (pipeline: Pipeline): List | Gap => {
+    if (pipeline.operands === undefined) return supplied(declaration, world, pipeline.source)
+    const a = extract(pipeline.operands[0])
+    if (a.items === undefined) return a
+    const b = extract(pipeline.operands[1])
+    return b.items === undefined ? b : derive(a, pipeline, b, () => pipeline.combine(a, b))!
+  }
+  const extract = (name: string): List | Gap => {
+    const pipeline = declaration.pipelines.get(name)!
+    const result = extracted.get(name) ?? throughSteps(start(pipeline), name, pipeline)
+    extracted.set(name, result)
+    return result
+  }
+  const side = (name: string, source: "pre" | "post"): List | Gap => {
+    const state = supplied(declaration, world, "state")
+    if (state.items === undefined) return state
+    return throughSteps(supplied(declaration, world, source), name, declaration.pipelines.get(name)!)
+  }
+
+  return (entry) => {
+    const isPaired = entry.op === "unchanged"
+    const a = isPaired ? side(entry.of, "pre") : extract(entry.of)
+    if (a.items === undefined) return a
+    const b = isPaired ? side(entry.of, "post") : extract(entry.other ?? entry.of)
+    return b.items === undefined ? b : entry.relation.witnesses(a, b, entry)
+  }
+}
+
+const appliesToCommands = ({ reads }: Declaration): boolean =>
+  !reads.has("changes") &&
+  (reads.has("command") ||
+    reads.has("actor") ||
+    !["target.path", "pre", "post", "state"].some((name) => reads.has(name)))
+
+const isInScope = (declaration: Declaration, world: World): boolean | Gap => {
+  const { scope, sources } = declaration
+  if (!world.hasFile && !appliesToCommands(declaration)) return false
+  if (scope === undefined) return true
+  const origin = sources.get(scope.source)!
+  const text = origin.kind === "file" ? supplied(declaration, world, scope.source) : world.read(origin)
+  if (text === undefined) return false
+  return text.items === undefined ? text : scope.admits(String(text.items[0]?.value ?? ""))
+}
+
+export interface Observation {
+  readonly seesChangeSet: boolean
+  readonly unattended: boolean
+}
+
+/** Judges one world; `undefined` when the declaration does not apply to it. */
+export const evaluate = (declaration: Declaration, world: World, observation: Observation): Judgment | undefined => {
+  const scoped = isInScope(declaration, world)
+  if (scoped === false) return undefined
+  const { body, witness, reads } = declaration
+  const { seesChangeSet, unattended } = observation
+  if ((reads.has("changes") && !seesChangeSet) || (unattended && body.readsUserTexts))
+    return { result: "no-observation" }
+
+  const relate = relatingIn(declaration, world)
+  const broken: Array<Broken> = []
+  let hasSupplyPass = false
+  for (const entry of body.relate) {
+    const found = scoped === true ? relate(entry) : scoped
+    if (!("cause" in found)) {
+      if (found.length > 0) broken.push({ entry, witnesses: found })
+    } else if (found.cause === undefined) hasSupplyPass = true
+    else return { result: "cannot-judge", cause: found.cause }
+  }
+  if (broken.length === 0) return { result: hasSupplyPass ? "supply-pass" : "passed" }
+  const isWitnessed = (): boolean =>
+    witness !== undefined &&
+    !(unattended && witness.readsUserTexts) &&
+    witness.relate.map(relate).every((found) => !("cause" in found) && found.length === 0)
+  return { result: "broken", broken, isWitnessed }
+}

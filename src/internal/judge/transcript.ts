@@ -1,0 +1,58 @@
+import { homedir } from "node:os"
+import type { Run } from "../engine/run.js"
+import type { Call } from "./input.js"
+import { basename, fold, namesSomething, piecesOf, segmentsOf, stringsIn } from "./paths.js"
+import { provenPath } from "./protection.js"
+import type { Line } from "./shellLexer.js"
+import { type Break, firstReference } from "./shellMentions.js"
+
+export type TranscriptJudge = (
+  call: Call,
+  lines: ReadonlyArray<Line> | undefined,
+  mutates: boolean
+) => Break | undefined
+
+const folded = (path: string): string => fold(segmentsOf(path), path.startsWith("/")).join("/")
+
+/** A text, its pieces, and the tail of each from where a path could start, as in `-o/abs/file`. */
+const candidatesIn = (text: string): Array<string> =>
+  [text].concat(piecesOf(text)).flatMap((candidate) => {
+    const start = candidate.search(/[/~$]/)
+    return start > 0 ? [candidate, candidate.slice(start)] : [candidate]
+  })
+
+/** `transcript-mod`: protects the one file that holds the session's evidence. */
+export const makeTranscriptJudge = (subject: string | undefined, run: Run): TranscriptJudge | undefined => {
+  if (subject === undefined || !namesSomething(subject)) return undefined
+  const transcript = folded(subject)
+  const home = run.env.HOME ?? homedir()
+  const isUnderHome = home.startsWith("/") && home !== "/" && subject.startsWith(`${home}/`)
+  const homeSpellings = isUnderHome ? ["~", "$HOME", "${HOME}", `~${basename(home)}`] : []
+
+  const pathNames = (path: string, directory?: string): boolean => {
+    const first = path.split("/", 1)[0]!
+    if (homeSpellings.includes(first)) return folded(home + path.slice(first.length)) === transcript
+    if (folded(path) === transcript) return true
+    return directory !== undefined && !path.startsWith("/") && folded(`${directory}/${path}`) === transcript
+  }
+  const someTextNames = (texts: ReadonlyArray<string>, directory?: string): boolean =>
+    texts.some((text) => candidatesIn(text).some((path) => pathNames(path, directory)))
+
+  return (call, lines = [], mutates) => {
+    const inShell = firstReference(lines, {
+      find: (texts) => (someTextNames(texts, `${run.root}/${call.cwd ?? "."}`) ? subject : undefined),
+      verb: "names",
+      noun: "the session transcript",
+      reportsOpaqueTokens: false
+    })
+    if (inShell !== undefined || !mutates) return inShell
+    const path = provenPath(call)
+    if (path !== undefined) {
+      return pathNames(path)
+        ? { subject, reason: `${call.name} would modify the session transcript ${path}` }
+        : undefined
+    }
+    if (!someTextNames(stringsIn(call.args))) return undefined
+    return { subject, reason: `${call.name} names the session transcript ${subject} with no proven target` }
+  }
+}

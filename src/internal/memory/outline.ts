@@ -25,7 +25,7 @@ const slug = (title: string): string =>
   title
     .toLowerCase()
     .replace(/[^\p{L}\p{M}\p{N}_ -]/gu, "")
-    .replaceAll(" ", "-")
+    .replace(/ +/g, (spaces) => "-".repeat(spaces.length))
 
 const readHeading = (raw: string): { readonly title: string; readonly anchor: string } => {
   const text = withoutClosingMarks(raw.trim())

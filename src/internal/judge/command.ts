@@ -10,7 +10,7 @@ import { type Input, readInput, readInputFailure } from "./input.js"
 import { tryRepair } from "./repair.js"
 import { appendRows, telemetryPath } from "./telemetry.js"
 
-export type CovenantCheck = (words: ReadonlyArray<string>, readStdin: () => string | Uint8Array, run: Run) => Answer
+export type CovenantCheck = (words: ReadonlyArray<string>, stdin: string | Uint8Array, run: Run) => Answer
 
 const utf8 = new TextDecoder()
 
@@ -55,10 +55,9 @@ const judge = (text: string, config: Config, args: Arguments, run: Run): Answer 
 /** `pdks covenant`, given the words after it. The returned function keeps the configs that it has compiled. */
 export const makeCovenantCheck = (): CovenantCheck => {
   const load = makeConfigLoader()
-  return (words, readStdin, run) => {
+  return (words, stdin, run) => {
     const args = parseArguments(words)
     if (args === undefined) return answer(2, [usage])
-    const stdin = readStdin()
     const text = typeof stdin === "string" ? stdin.replace(/^\uFEFF/, "") : utf8.decode(stdin)
 
     const loaded = attempt(() => load(run.root, args.configLayer))

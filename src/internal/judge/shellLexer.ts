@@ -21,7 +21,8 @@ interface HereDocument {
   readonly ignoresTabs: boolean
 }
 
-const blanksAndComment = /[ \t]*(?:#[^\n]*)?/y
+// A `#` straight after a process substitution starts no comment.
+const blanksAndComment = /[ \t]*(?:(?<!\))#[^\n]*)?/y
 const separator = /&&|&(?!>)|[;|\n]/y
 const processSubstitution = /[<>]\(/y
 const redirectOperator = /&>>?|\d*>[>|&]?|<<[<-]?|<&?/y

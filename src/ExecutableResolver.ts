@@ -1,0 +1,28 @@
+/**
+ * Finds the `pdks` to run.
+ *
+ * @since 0.1.0
+ */
+import * as Context from "effect/Context"
+import type * as Effect from "effect/Effect"
+import type { Unjudged } from "./Verdict.js"
+
+/**
+ * @since 0.1.0
+ * @category models
+ */
+export interface Service {
+  /** The command for the caller's `executable`, or for the default one when it is `undefined`. */
+  readonly resolve: (executable: string | undefined) => Effect.Effect<string, Unjudged>
+}
+
+/**
+ * `NodePdks.layerResolver` is the live layer.
+ *
+ * @since 0.1.0
+ * @category services
+ */
+export class ExecutableResolver extends Context.Tag("polydeukes-effect/ExecutableResolver")<
+  ExecutableResolver,
+  Service
+>() {}

@@ -1,0 +1,109 @@
+/**
+ * The engine that runs an installed `pdks`, one process per call.
+ *
+ * @since 0.1.0
+ */
+import * as Config from "effect/Config"
+import type { ConfigError } from "effect/ConfigError"
+import type * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import { resolve } from "node:path"
+import type { Covenant } from "./Covenant.js"
+import { ExecutableResolver } from "./ExecutableResolver.js"
+import { spawnChild } from "./internal/node/child.js"
+import { findOnPath } from "./internal/node/executables.js"
+import { processEngine } from "./internal/processEngine.js"
+import { servicesOver } from "./internal/services.js"
+import { makeSlots } from "./internal/slots.js"
+import type { Memory } from "./Memory.js"
+import { Spawner } from "./Spawner.js"
+import { Unjudged } from "./Verdict.js"
+
+/**
+ * @since 0.1.0
+ * @category models
+ */
+export interface Options {
+  /** For calls that name no executable. Without one, `pdks` is looked up on `PATH`. */
+  readonly executable?: string | undefined
+  /** For calls that set no deadline. */
+  readonly timeout?: Duration.DurationInput | undefined
+  /** The most children alive at once, 32 by default. Further calls wait before their deadline starts. */
+  readonly maxConcurrency?: number | undefined
+}
+
+/**
+ * Takes an explicit executable as a file path, and otherwise the first `pdks` in an absolute `PATH` directory.
+ *
+ * @since 0.1.0
+ * @category layers
+ */
+export const layerResolver: Layer.Layer<ExecutableResolver> = Layer.succeed(ExecutableResolver, {
+  resolve: (executable) =>
+    Effect.suspend(() => {
+      const command = executable === undefined ? findOnPath("pdks") : resolve(executable)
+      if (command !== undefined) return Effect.succeed(command)
+      const reason = "no pdks on PATH: install it, name an executable, or use the embedded engine"
+      return Effect.fail(new Unjudged({ kind: "NotFound", reason }))
+    })
+})
+
+// Three descriptors each, which leaves the host more than half of macOS's default limit of 256.
+const defaultConcurrency = 32
+
+const boundedSpawner = (maxConcurrency = defaultConcurrency): Layer.Layer<Spawner> =>
+  Layer.sync(Spawner, () => {
+    const slot: ReturnType<typeof makeSlots> | Effect.Effect<never, Unjudged> =
+      Number.isSafeInteger(maxConcurrency) && maxConcurrency > 0
+        ? makeSlots(maxConcurrency)
+        : Effect.fail(new Unjudged({ kind: "InvalidInput", reason: "maxConcurrency must be a positive whole number" }))
+    return { spawn: (request) => Effect.zipRight(slot, spawnChild(request)) }
+  })
+
+/**
+ * Starts real child processes, at most 32 at once.
+ *
+ * @since 0.1.0
+ * @category layers
+ */
+export const layerSpawner: Layer.Layer<Spawner> = boundedSpawner()
+
+/**
+ * Both services, with defaults for their calls.
+ *
+ * @since 0.1.0
+ * @category layers
+ */
+export const layerWith = (options: Options): Layer.Layer<Covenant | Memory> =>
+  Layer.effectContext(Effect.map(processEngine, (engine) => servicesOver(engine, options))).pipe(
+    Layer.provide([layerResolver, boundedSpawner(options.maxConcurrency)])
+  )
+
+/**
+ * Both services, with defaults from Effect's `Config`.
+ *
+ * @example
+ * ```ts
+ * import { Config } from "effect"
+ * import * as NodePdks from "polydeukes-effect/NodePdks"
+ *
+ * export const layer = NodePdks.layerConfig({
+ *   executable: Config.string("PDKS_EXECUTABLE"),
+ *   timeout: Config.duration("PDKS_TIMEOUT")
+ * })
+ * ```
+ *
+ * @since 0.1.0
+ * @category layers
+ */
+export const layerConfig = (options: Config.Config.Wrap<Options>): Layer.Layer<Covenant | Memory, ConfigError> =>
+  Layer.unwrapEffect(Effect.map(Config.unwrap(options), layerWith))
+
+/**
+ * Both services, with the `pdks` on `PATH` and no deadline.
+ *
+ * @since 0.1.0
+ * @category layers
+ */
+export const layer: Layer.Layer<Covenant | Memory> = layerWith({})

@@ -1,0 +1,82 @@
+// Synchronous, like spawn itself: each trip through Node's thread pool would add a tenth to the cost of a call.
+import { accessSync, closeSync, constants, openSync, readSync, statSync } from "node:fs"
+import { delimiter, isAbsolute, resolve } from "node:path"
+import { Unjudged } from "../../Verdict.js"
+
+const isExecutableFile = (path: string): boolean => {
+  try {
+    if (statSync(path, { throwIfNoEntry: false })?.isFile() !== true) return false
+    accessSync(path, constants.X_OK)
+    return true
+  } catch {
+    // As in a shell, an entry that cannot be used does not end the search.
+    return false
+  }
+}
+
+/** Empty and relative entries are skipped: they would let the judged project supply its own judge. */
+export const findOnPath = (name: string): string | undefined =>
+  (process.env.PATH ?? "")
+    .split(delimiter)
+    .filter(isAbsolute)
+    .map((directory) => `${directory.replace(/\/$/, "")}/${name}`)
+    .find(isExecutableFile)
+
+const elfMachines: Partial<Record<NodeJS.Architecture, number>> = {
+  x64: 62,
+  arm64: 183,
+  arm: 40,
+  ia32: 3,
+  ppc64: 21,
+  s390x: 22,
+  riscv64: 243,
+  loong64: 258
+}
+
+const isNativeProgram = (header: Buffer): boolean => {
+  if (header.length < 20) return false
+  if (process.platform === "darwin") return [0xcffaedfe, 0xcafebabe, 0xcafebabf].includes(header.readUInt32BE(0))
+  const machine = header[5] === 2 ? header.readUInt16BE(18) : header.readUInt16LE(18)
+  return header.toString("latin1", 0, 4) === "\x7fELF" && machine === elfMachines[process.arch]
+}
+
+const headerOf = (path: string): Buffer => {
+  const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK)
+  try {
+    const header = Buffer.allocUnsafe(256)
+    return header.subarray(0, readSync(descriptor, header))
+  } finally {
+    closeSync(descriptor)
+  }
+}
+
+// As many as Linux follows.
+const interpretersFollowed = 4
+
+const whyNoProgram = (path: string, cwd: string, depth: number): string | undefined => {
+  const header = headerOf(path)
+  if (isNativeProgram(header)) return undefined
+  const interpreter = /^#![ \t]*([^ \t\n\0]+)[ \t\n]/.exec(header.toString())?.[1]
+  if (interpreter === undefined || depth === interpretersFollowed) {
+    return "it is neither a native program for this machine nor a script with a #! line"
+  }
+  if (/^[^\n]*\r\n/.test(header.toString())) return "its #! line ends in CRLF; save it with LF"
+  const next = resolve(cwd, interpreter)
+  if (isExecutableFile(next) && whyNoProgram(next, cwd, depth + 1) === undefined) return undefined
+  return `its interpreter ${interpreter} cannot run`
+}
+
+/** Node hands a file that the system cannot run to `sh`, where an empty or broken download exits 0. */
+export const checkProgram = (command: string, cwd: string): Unjudged | undefined => {
+  try {
+    const why = whyNoProgram(resolve(cwd, command), cwd, 0)
+    return why === undefined
+      ? undefined
+      : new Unjudged({ kind: "Spawn", reason: `${command} is not a program: ${why}` })
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException
+    if (code === "ENOENT" || code === "ENOTDIR")
+      return new Unjudged({ kind: "NotFound", reason: `${command} does not exist` })
+    return new Unjudged({ kind: "Spawn", reason: `cannot run ${command}: ${message}` })
+  }
+}

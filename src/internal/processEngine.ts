@@ -1,0 +1,17 @@
+import * as Path from "@effect/platform/Path"
+import * as Effect from "effect/Effect"
+import { ExecutableResolver } from "../ExecutableResolver.js"
+import { Spawner } from "../Spawner.js"
+import { exchange } from "./exchange.js"
+import type { Engine } from "./protocol.js"
+import { toBytes } from "./requests.js"
+
+/** The engine that runs one `pdks` process per call. */
+export const processEngine: Effect.Effect<Engine, never, ExecutableResolver | Spawner> = Effect.map(
+  Effect.all([ExecutableResolver, Spawner, Effect.provide(Path.Path, Path.layer)]),
+  ([resolver, spawner, path]): Engine =>
+    ({ root, args, stdin, executable, timeout }) =>
+      Effect.flatMap(resolver.resolve(executable), (command) =>
+        exchange(spawner, { command, args, cwd: path.resolve(root), stdin: toBytes(stdin) }, timeout)
+      )
+)

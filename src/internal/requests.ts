@@ -1,0 +1,145 @@
+// Everything that a verb refuses before an engine sees it.
+import * as ParseResult from "@effect/schema/ParseResult"
+import * as Schema from "@effect/schema/Schema"
+import * as Duration from "effect/Duration"
+import * as Either from "effect/Either"
+import * as Option from "effect/Option"
+import { CovenantInput } from "../CovenantInput.js"
+import { Unjudged } from "../Verdict.js"
+import { describeIssue } from "./issues.js"
+import { checkJsonSafety } from "./jsonSafety.js"
+import { maxBytes, pastSizeLimit } from "./limits.js"
+
+/**
+ * A check that has passed validation, as a `Covenant` service receives it.
+ *
+ * @since 0.1.0
+ * @category models
+ */
+export interface CheckRequest {
+  readonly repoRoot: string
+  readonly subject: "input" | "diff"
+  /** The input as JSON text, or the diff as the caller gave it. */
+  readonly payload: string | Uint8Array
+  readonly enforce: "block" | "advise"
+  readonly configLayer?: string | undefined
+  readonly telemetryPath?: string | undefined
+  readonly executable?: string | undefined
+  readonly timeout?: Duration.Duration | undefined
+}
+
+/**
+ * A search that has passed validation, as a `Memory` service receives it.
+ *
+ * @since 0.1.0
+ * @category models
+ */
+export interface SearchRequest {
+  readonly root: string
+  readonly query: string
+  readonly limit?: number | undefined
+  readonly executable?: string | undefined
+  readonly timeout?: Duration.Duration | undefined
+}
+
+type Checked<A> = Either.Either<A, Unjudged>
+
+const invalid = (reason: string): Checked<never> => Either.left(new Unjudged({ kind: "InvalidInput", reason }))
+
+const parser = <A, I>(root: string, schema: Schema.Schema<A, I>, onExcessProperty: "error" | "ignore") => {
+  const parse = ParseResult.decodeUnknownEither(schema, { onExcessProperty })
+  return (value: unknown): Checked<A> => Either.orElse(parse(value), (issue) => invalid(describeIssue(root, issue)))
+}
+
+// The system would cut an argument at a NUL, and replace a lone surrogate.
+const Argument = Schema.String.pipe(
+  Schema.filter((text) => (!text.includes("\0") && text.isWellFormed()) || "must hold no NUL and no lone surrogate")
+)
+
+const FilePath = Argument.pipe(Schema.filter((path) => path !== "" || "must not be empty"))
+
+const Limit = Schema.Number.pipe(
+  Schema.filter((limit) => (Number.isSafeInteger(limit) && limit > 0) || "must be a positive whole number")
+)
+
+const parseCheckOptions = parser(
+  "options",
+  Schema.Struct({
+    repoRoot: FilePath,
+    enforce: Schema.optional(Schema.Literal("block", "advise")),
+    configLayer: Schema.optional(FilePath),
+    telemetryPath: Schema.optional(FilePath),
+    executable: Schema.optional(FilePath)
+  }),
+  "ignore"
+)
+
+const parseSearchOptions = parser(
+  "options",
+  Schema.Struct({
+    root: FilePath,
+    query: Argument,
+    limit: Schema.optional(Limit),
+    executable: Schema.optional(FilePath)
+  }),
+  "ignore"
+)
+
+const parseInput = parser("input", CovenantInput, "error")
+
+export const parseTimeout = (timeout: unknown): Checked<Duration.Duration | undefined> => {
+  if (timeout === undefined) return Either.right(undefined)
+  // Duration would read NaN and negative numbers as zero.
+  const duration = typeof timeout === "number" && !(timeout >= 0) ? Option.none() : Duration.decodeUnknown(timeout)
+  return Option.isSome(duration)
+    ? Either.right(duration.value)
+    : invalid('timeout must be a duration, such as "2 seconds"')
+}
+
+export const toBytes = (data: string | Uint8Array): Uint8Array =>
+  typeof data === "string" ? new TextEncoder().encode(data) : data
+
+const withinLimit = <A extends string | Uint8Array>(what: string, payload: A): Checked<A> =>
+  // A UTF-16 unit takes one to three bytes, so most payloads need no encoding to be measured.
+  payload.length * 3 <= maxBytes || (payload.length <= maxBytes && toBytes(payload).length <= maxBytes)
+    ? Either.right(payload)
+    : Either.left(new Unjudged({ kind: "TooLarge", reason: pastSizeLimit(what) }))
+
+const payloads: Record<CheckRequest["subject"], (value: unknown) => Checked<string | Uint8Array>> = {
+  input: (input) => {
+    const problem = checkJsonSafety("input", input)
+    if (problem !== undefined) return Either.left(problem)
+    // The caller's own value is sent: the schema's copy would reorder keys and lose a `__proto__`.
+    return Either.flatMap(parseInput(input), () => withinLimit("input", JSON.stringify(input)))
+  },
+  diff: (diff) =>
+    typeof diff === "string" || diff instanceof Uint8Array
+      ? withinLimit("diff", diff)
+      : invalid("diff must be a string or bytes")
+}
+
+interface Timed {
+  readonly timeout?: unknown
+}
+
+export const checkRequest = (options: Timed, subject: CheckRequest["subject"], value: unknown): Checked<CheckRequest> =>
+  Either.flatMap(
+    parseCheckOptions(options),
+    ({ repoRoot, enforce = "block", configLayer, telemetryPath, executable }) =>
+      Either.zipWith(parseTimeout(options.timeout), payloads[subject](value), (timeout, payload) => ({
+        repoRoot,
+        subject,
+        payload,
+        enforce,
+        configLayer,
+        telemetryPath,
+        executable,
+        timeout
+      }))
+  )
+
+export const searchRequest = (options: Timed): Checked<SearchRequest> =>
+  Either.zipWith(parseSearchOptions(options), parseTimeout(options.timeout), (parsed, timeout) => ({
+    ...parsed,
+    timeout
+  }))

@@ -1,0 +1,111 @@
+/**
+ * Builds true inputs for `checkCovenant`, roster included, from what a tool is about to do.
+ *
+ * @example
+ * ```ts
+ * import { Effect } from "effect"
+ * import { checkCovenant } from "polydeukes-effect"
+ * import * as Evidence from "polydeukes-effect/Evidence"
+ *
+ * export const checkWrite = (repoRoot: string, path: string, content: string) =>
+ *   Effect.flatMap(Evidence.write({ repoRoot, path, content }), (input) => checkCovenant({ repoRoot, input }))
+ * ```
+ *
+ * @since 0.1.0
+ */
+import type { FileSystem } from "@effect/platform/FileSystem"
+import type { Path } from "@effect/platform/Path"
+import * as Effect from "effect/Effect"
+import type { CovenantInput, FileChange, Session, ToolCall, Tools } from "./CovenantInput.js"
+import { locate } from "./internal/evidence/locate.js"
+import { readPreImage, textOf } from "./internal/evidence/preImage.js"
+import type { Unjudged } from "./Verdict.js"
+
+/**
+ * @since 0.1.0
+ * @category models
+ */
+export interface Options {
+  readonly repoRoot: string
+  /** The tool's name in reasons and rules: `write`, `delete` or `shell` by default. */
+  readonly tool?: string | undefined
+  readonly actor?: CovenantInput["actor"]
+  readonly session?: Session | undefined
+}
+
+type Built = Effect.Effect<CovenantInput, Unjudged, FileSystem | Path>
+
+const inputOf = ({ actor, session }: Options, toolCalls: ReadonlyArray<ToolCall>, tools: Tools): CovenantInput => ({
+  toolCalls,
+  subagentSpawns: [],
+  userMessages: [],
+  tools,
+  ...(actor && { actor }),
+  ...(session && { session })
+})
+
+const changesTo = (options: Options, name: string, changes: ReadonlyArray<FileChange>): CovenantInput =>
+  inputOf(
+    options,
+    changes.map((fileChange) => ({ name, args: { file_path: fileChange.path }, fileChange })),
+    { mutating: [name], shell: [], commandArgs: [] }
+  )
+
+/**
+ * A write of `content` to `path`, which is absolute or relative to the root. One that passes through a link is
+ * judged under both its names. Binary bytes are judged by path alone: rules see them as empty text.
+ *
+ * @since 0.1.0
+ * @category constructors
+ */
+export const write = (options: Options & { readonly path: string; readonly content: string | Uint8Array }): Built =>
+  Effect.gen(function* () {
+    const { real, names } = yield* locate(options.repoRoot, options.path, { transcript: options.session?.evidencePath })
+    const pre = yield* readPreImage(real)
+    const post = textOf(options.content)
+    const change = (path: string): FileChange =>
+      pre === undefined ? { kind: "create", path, post } : { kind: "modify", path, pre, post }
+    return changesTo(options, options.tool ?? "write", names.map(change))
+  })
+
+/**
+ * The deletion of one file, or of a link itself. A folder is Unjudged: judge its files one by one.
+ *
+ * @since 0.1.0
+ * @category constructors
+ */
+export const remove = (options: Options & { readonly path: string }): Built =>
+  Effect.gen(function* () {
+    const { real, names, isLink } = yield* locate(options.repoRoot, options.path, {
+      transcript: options.session?.evidencePath,
+      stopAtLastLink: true
+    })
+    const pre = isLink ? undefined : yield* readPreImage(real)
+    const change = (path: string): FileChange => ({ kind: "delete", path, ...(pre !== undefined && { pre }) })
+    return changesTo(options, options.tool ?? "delete", names.map(change))
+  })
+
+/**
+ * A shell command, which is judged by its text. `env` holds the variables that it is given: each is shown to the
+ * judge as an `export` line, so that a protected path cannot hide in one.
+ *
+ * @since 0.1.0
+ * @category constructors
+ */
+export const shell = (
+  options: Options & {
+    readonly command: string
+    /** Absolute or relative to the root, which is the default. */
+    readonly cwd?: string | undefined
+    readonly env?: Readonly<Record<string, string>> | undefined
+  }
+): Built =>
+  Effect.gen(function* () {
+    const { tool: name = "shell", env = {} } = options
+    const directories = options.cwd === undefined ? ["."] : (yield* locate(options.repoRoot, options.cwd, {})).names
+    const exports = Object.entries(env).map(([key, value]) => `export ${key}='${value.replaceAll("'", "'\\''")}'`)
+    const calls = directories.flatMap((cwd) =>
+      [options.command, ...exports].map((command) => ({ name, args: { command }, ...(cwd !== "." && { cwd }) }))
+    )
+    return inputOf(options, calls, { mutating: [], shell: [name], commandArgs: ["command"] })
+  })

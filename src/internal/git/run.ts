@@ -1,0 +1,36 @@
+import * as Effect from "effect/Effect"
+import type * as Spawner from "../../Spawner.js"
+import { Unjudged } from "../../Verdict.js"
+import { spawnChild } from "../node/child.js"
+import { findOnPath } from "../node/executables.js"
+
+export type Env = NonNullable<Spawner.Request["env"]>
+
+/** Runs git. Its output is Latin-1, one character for each byte, as file names need not be UTF-8. */
+export type Git = (args: ReadonlyArray<string>, stdin?: string) => Effect.Effect<string, Unjudged>
+
+export const asBytes = (latin1: string): Buffer => Buffer.from(latin1, "latin1")
+
+export const asText = (latin1: string): string => asBytes(latin1).toString()
+
+/** The variables that `git` would inherit, unset, but for those that `keep` matches. */
+export const withoutGitVariables = (keep?: RegExp): Env =>
+  Object.fromEntries(
+    Object.keys(process.env)
+      .filter((name) => name.startsWith("GIT_") && !keep?.test(name))
+      .map((name) => [name, undefined])
+  )
+
+export const gitIn =
+  (cwd: string, env: Env, settings: ReadonlyArray<string> = []): Git =>
+  (args, stdin = "") =>
+    Effect.gen(function* () {
+      const command = findOnPath("git")
+      if (command === undefined) return yield* new Unjudged({ kind: "NotFound", reason: "no git on PATH" })
+      const options = settings.flatMap((setting) => ["-c", setting])
+      const child = yield* spawnChild({ command, args: [...options, ...args], cwd, env, stdin: asBytes(stdin) })
+      const { status, signal, stdout, stderr } = yield* child.output
+      if (status === 0) return Buffer.from(stdout).toString("latin1")
+      const cause = new TextDecoder().decode(stderr).trim() || (signal ?? `status ${status}`)
+      return yield* new Unjudged({ kind: signal ? "Signal" : "Status", reason: `git ${args[0]} failed: ${cause}` })
+    }).pipe(Effect.scoped)

@@ -1,0 +1,35 @@
+// Compiles the library, and bundles each executable into one file so that it starts fast.
+import { build } from "esbuild"
+import { execFileSync } from "node:child_process"
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { createRequire } from "node:module"
+
+const { version } = JSON.parse(readFileSync("package.json", "utf8"))
+
+rmSync("dist", { recursive: true, force: true })
+const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc")
+execFileSync(process.execPath, [tsc, "--project", "tsconfig.build.json"], { stdio: "inherit" })
+
+const { metafile } = await build({
+  entryPoints: ["src/bin/pdks-effect.ts", "src/bin/pdks-embedded.ts"],
+  outdir: "dist/bin",
+  outExtension: { ".js": ".cjs" },
+  bundle: true,
+  minify: true,
+  metafile: true,
+  platform: "node",
+  target: "node20",
+  // Node starts CommonJS faster than a module.
+  format: "cjs",
+  define: { "import.meta.url": "__filename", PACKAGE_VERSION: JSON.stringify(version) },
+  logLevel: "warning"
+})
+
+const bundled = Object.values(metafile.outputs)
+  .flatMap(({ inputs }) => Object.keys(inputs))
+  .flatMap((file) => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(file)?.[0] ?? [])
+const notices = [...new Set(bundled)].sort().map((folder) => {
+  const licence = readdirSync(folder).find((name) => /^licen[sc]e/i.test(name))
+  return `${folder.split("node_modules/").at(-1)}\n\n${readFileSync(`${folder}/${licence}`, "utf8")}`
+})
+writeFileSync("dist/bin/LICENSES.txt", notices.join(`\n${"-".repeat(80)}\n`))

@@ -1,0 +1,12 @@
+import { maxBytes } from "../internal/limits.js"
+
+/** A stream's bytes, or `undefined` as soon as they pass the size limit. */
+export const readUpToLimit = async (stream: AsyncIterable<Uint8Array>): Promise<Uint8Array | undefined> => {
+  const chunks: Array<Uint8Array> = []
+  let size = 0
+  for await (const chunk of stream) {
+    if ((size += chunk.length) > maxBytes) return undefined
+    chunks.push(chunk)
+  }
+  return Buffer.concat(chunks)
+}

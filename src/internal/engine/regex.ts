@@ -13,6 +13,19 @@ const native = (source: string, flags: string): RegExp | undefined => {
   }
 }
 
+const syntax = /\\.|\[(?:\\.|[^\]\\])*\]|\(\?([ims]*)(-[ims]*)?:|[()]/gs
+
+/** Whether a backreference ignores case. Only a flag on the whole pattern can say that to an older runtime. */
+const hasCaselessBackreference = (source: string, flags: string): boolean => {
+  const caseless = [flags.includes("i")]
+  for (const [token, added = "", removed = ""] of source.matchAll(syntax)) {
+    if (token === ")") caseless.pop()
+    else if (token.startsWith("(")) caseless.push(added.includes("i") || (caseless.at(-1)! && !removed.includes("i")))
+    else if (/^\\[1-9k]$/.test(token) && caseless.at(-1)) return true
+  }
+  return false
+}
+
 const lowered = (source: string, flags: string): RegExp | undefined => {
   // Large, and needless from Node 23 on, so it loads on first use.
   const rewrite = createRequire(import.meta.url)("regexpu-core") as typeof rewritePattern
@@ -23,6 +36,8 @@ const lowered = (source: string, flags: string): RegExp | undefined => {
       namedGroups: "transform",
       onNewFlags: (changed) => (newFlags = changed)
     })
+    // Refused, since it would match less than it should.
+    if (!newFlags.includes("i") && hasCaselessBackreference(source, flags)) return undefined
     return native(rewritten, newFlags)
   } catch {
     // As above.

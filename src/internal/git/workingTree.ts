@@ -1,6 +1,6 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
-import type { Unjudged } from "../../Verdict.js"
+import { Unjudged } from "../../Verdict.js"
 import { diffTrees, type Repository, withRepository } from "./repository.js"
 import { asText } from "./run.js"
 import { headTree, stagedTree } from "./trees.js"
@@ -11,7 +11,7 @@ const judgeRecords = ["roi.log", "baseline.json", "memory-log.jsonl"].map((name)
 const records = (output: string): Array<string> => output.split("\0").slice(0, -1)
 
 /** Brings the copy of the index up to date with the disk, and gives the folders that may be repositories. */
-const stageEverything = Effect.fnUntraced(function* ({ git }: Repository) {
+const stageEverything = Effect.fnUntraced(function* ({ git, prefix, root }: Repository) {
   const list = (...options: Array<string>) => Effect.map(git(["ls-files", "-z", ...options]), records)
   const update = (paths: ReadonlyArray<string>, ...options: Array<string>) =>
     paths.length === 0
@@ -44,6 +44,9 @@ const stageEverything = Effect.fnUntraced(function* ({ git }: Repository) {
   const untracked = (yield* list("--others", "--exclude-per-directory=.gitignore")).filter(
     (path) => !judgeRecords.includes(path)
   )
+  if (prefix !== "" && entries.length + untracked.length === 0) {
+    return yield* new Unjudged({ kind: "InvalidInput", reason: `git sees no file in ${root}: it is empty or ignored` })
+  }
   yield* update(
     untracked.map((path) => path.replace(/\/$/, "")),
     "--add",

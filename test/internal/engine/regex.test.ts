@@ -1,0 +1,18 @@
+import { expect, it } from "vitest"
+import { compileRegex } from "../../../src/internal/engine/regex.js"
+
+it.each([
+  ["(?i:a)b", "", "Ab", "AB"],
+  ["(?-i:a)b", "i", "aB", "AB"],
+  ["(?s:a.)b.", "", "a\nbb", "a\nb\n"],
+  ["(?m:^b)$", "", "a\nb", "b\na"],
+  ["(a)\\1(?i:b)", "", "aaB", "aAB"],
+  ["(?:(?<n>a)|(?<n>b))\\k<n>", "", "bb", "ab"]
+] as const)("/%s/%s means the same on every Node", (source, flags, matching, other) => {
+  expect([matching, other].map((text) => compileRegex(source, flags).test(text))).toEqual([true, false])
+})
+
+it("a backreference that ignores case works or is refused, and never matches less", () => {
+  expect(compileRegex("(?i:(a)\\1)")?.test("aA")).not.toBe(false)
+  expect(compileRegex("(?-i:x)(a)\\1", "i")?.test("xaA")).not.toBe(false)
+})

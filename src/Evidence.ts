@@ -53,19 +53,23 @@ const changesTo = (options: Options, name: string, changes: ReadonlyArray<FileCh
 
 /**
  * A write of `content` to `path`, which is absolute or relative to the root. One that passes through a link is
- * judged under both its names. Binary bytes are judged by path alone: rules see them as empty text.
+ * judged under each of its names. Binary bytes are judged by path alone: rules see them as empty text.
  *
  * @since 0.1.0
  * @category constructors
  */
 export const write = (options: Options & { readonly path: string; readonly content: string | Uint8Array }): Built =>
   Effect.gen(function* () {
-    const { real, names } = yield* locate(options.repoRoot, options.path, { transcript: options.session?.evidencePath })
-    const pre = yield* readPreImage(real)
-    const post = textOf(options.content)
-    const change = (path: string): FileChange =>
-      pre === undefined ? { kind: "create", path, post } : { kind: "modify", path, pre, post }
-    return changesTo(options, options.tool ?? "write", names.map(change))
+    const files = yield* locate(options.repoRoot, options.path, { transcript: options.session?.evidencePath })
+    const post = yield* textOf("content", options.content)
+    const changes: Array<FileChange> = []
+    for (const { names, real } of files) {
+      const pre = yield* readPreImage(real)
+      for (const path of names) {
+        changes.push(pre === undefined ? { kind: "create", path, post } : { kind: "modify", path, pre, post })
+      }
+    }
+    return changesTo(options, options.tool ?? "write", changes)
   })
 
 /**
@@ -76,18 +80,23 @@ export const write = (options: Options & { readonly path: string; readonly conte
  */
 export const remove = (options: Options & { readonly path: string }): Built =>
   Effect.gen(function* () {
-    const { real, names, isLink } = yield* locate(options.repoRoot, options.path, {
+    const files = yield* locate(options.repoRoot, options.path, {
       transcript: options.session?.evidencePath,
       stopAtLastLink: true
     })
-    const pre = isLink ? undefined : yield* readPreImage(real)
-    const change = (path: string): FileChange => ({ kind: "delete", path, ...(pre !== undefined && { pre }) })
-    return changesTo(options, options.tool ?? "delete", names.map(change))
+    const changes: Array<FileChange> = []
+    for (const { isLink, names, real } of files) {
+      const pre = isLink ? undefined : yield* readPreImage(real)
+      for (const path of names) changes.push({ kind: "delete", path, ...(pre !== undefined && { pre }) })
+    }
+    return changesTo(options, options.tool ?? "delete", changes)
   })
+
+const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`
 
 /**
  * A shell command, which is judged by its text. `env` holds the variables that it is given: each is shown to the
- * judge as an `export` line, so that a protected path cannot hide in one.
+ * judge as an `export` line, so that a protected path in one counts as a mention.
  *
  * @since 0.1.0
  * @category constructors
@@ -102,8 +111,11 @@ export const shell = (
 ): Built =>
   Effect.gen(function* () {
     const { tool: name = "shell", env = {} } = options
-    const directories = options.cwd === undefined ? ["."] : (yield* locate(options.repoRoot, options.cwd, {})).names
-    const exports = Object.entries(env).map(([key, value]) => `export ${key}='${value.replaceAll("'", "'\\''")}'`)
+    const folders = options.cwd === undefined ? [{ names: ["."] }] : yield* locate(options.repoRoot, options.cwd, {})
+    const directories = folders.flatMap(({ names }) => names)
+    const exports = Object.entries(env).map(
+      ([key, value]) => `export ${/^\w+$/.test(key) ? key : quoted(key)}=${quoted(value)}`
+    )
     const calls = directories.flatMap((cwd) =>
       [options.command, ...exports].map((command) => ({ name, args: { command }, ...(cwd !== "." && { cwd }) }))
     )

@@ -1,0 +1,173 @@
+/**
+ * Guards the tools of an `@effect/ai` agent, and gives it the project's memory to search.
+ *
+ * @since 0.1.0
+ */
+import type * as Prompt from "@effect/ai/Prompt"
+import * as Tool from "@effect/ai/Tool"
+import * as Toolkit from "@effect/ai/Toolkit"
+import type * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import type * as Layer from "effect/Layer"
+import type * as Schema from "effect/Schema"
+import type * as Covenant from "./Covenant.js"
+import type { CovenantInput } from "./CovenantInput.js"
+import type * as Evidence from "./Evidence.js"
+import { guardToolkit } from "./internal/effectAi/guard.js"
+import { defaultTimeout } from "./internal/effectAi/judge.js"
+import { searchFields } from "./internal/effectAi/schemas.js"
+import { capped, searchText } from "./internal/modelText.js"
+import * as Memory from "./Memory.js"
+import { type Blocked, Unavailable, type Unjudged } from "./Verdict.js"
+
+/**
+ * Says what a call is about to do, usually by passing `call` on to `Evidence`. It may fail with Blocked to refuse
+ * the call; any other failure is Unjudged.
+ *
+ * @since 0.1.0
+ * @category models
+ */
+export type Mapping<Params, R = never> = (
+  params: Params,
+  call: Evidence.Options
+) => Effect.Effect<CovenantInput, unknown, R>
+
+/**
+ * For every tool, a mapping, or `"allow"` to run it with no check. A tool that the provider runs can only be allowed.
+ *
+ * @since 0.1.0
+ * @category models
+ */
+export type Mappings<Tools extends Record<string, Tool.Any>> = {
+  readonly [Name in keyof Tools]: Tool.RequiresHandler<Tools[Name]> extends true
+    ? Mapping<Tool.Parameters<Tools[Name]>, unknown> | "allow"
+    : "allow"
+}
+
+/**
+ * @since 0.1.0
+ * @category models
+ */
+export interface Options<M> extends Covenant.Options {
+  readonly tools: M
+  /** For a call's mapping, and again for its check: 30 seconds by default. */
+  readonly timeout?: Duration.DurationInput | undefined
+  readonly actor?: CovenantInput["actor"]
+  /** The conversation so far, such as `chat.history`, for rules about earlier tool calls. */
+  readonly history?: Effect.Effect<Prompt.Prompt> | undefined
+}
+
+type Refusable<T> =
+  T extends Tool.Tool<infer Name, infer Config, infer R>
+    ? Tool.Tool<
+        Name,
+        {
+          readonly parameters: Config["parameters"]
+          readonly success: Config["success"]
+          readonly failure: Schema.Schema<Tool.Failure<T> | Blocked | Unjudged, unknown, Config["failure"]["Context"]>
+          readonly failureMode: [Tool.Failure<T>] extends [never] ? "return" : Config["failureMode"]
+        },
+        R
+      >
+    : never
+
+/**
+ * The same tools, where each mapped one can also fail with Blocked or Unjudged.
+ *
+ * @since 0.1.0
+ * @category models
+ */
+export type Guarded<Tools extends Record<string, Tool.Any>, M extends Mappings<Tools>> = {
+  readonly [Name in keyof Tools]: M[Name] extends "allow" ? Tools[Name] : Refusable<Tools[Name]>
+}
+
+type ContextOf<M> = M extends (...args: never) => Effect.Effect<unknown, unknown, infer R> ? R : never
+
+/**
+ * A toolkit whose handlers run only after Upheld. A refusal goes back to the model as the tool's failure, whatever
+ * the tool's failure schema and mode, and the generation goes on.
+ *
+ * @example
+ * ```ts
+ * import { LanguageModel, Tool, Toolkit } from "@effect/ai"
+ * import { Schema } from "effect"
+ * import * as EffectAi from "polydeukes-effect/EffectAi"
+ * import * as Evidence from "polydeukes-effect/Evidence"
+ *
+ * const Tools = Toolkit.make(Tool.make("bash", { parameters: { command: Schema.String }, success: Schema.String }))
+ *
+ * const toolkit = EffectAi.guard(Tools, {
+ *   repoRoot: ".",
+ *   tools: { bash: ({ command }, call) => Evidence.shell({ ...call, command }) }
+ * })
+ *
+ * export const turn = LanguageModel.generateText({ prompt: "Tidy up.", toolkit })
+ * ```
+ *
+ * @since 0.1.0
+ * @category combinators
+ */
+export const guard = guardToolkit as <Tools extends Record<string, Tool.Any>, E, R, const M extends Mappings<Tools>>(
+  toolkit: Effect.Effect<Toolkit.WithHandler<Tools>, E, R>,
+  options: Options<M>
+) => Effect.Effect<Toolkit.WithHandler<Guarded<Tools, M>>, E, R | Covenant.Covenant | ContextOf<M[keyof M]>>
+
+/**
+ * The `memory_search` tool. A search that did not run is the tool's failure, never an empty answer.
+ *
+ * @since 0.1.0
+ * @category memory
+ */
+export const MemorySearch: Tool.Tool<
+  "memory_search",
+  {
+    readonly parameters: Schema.Struct<{ query: Schema.Schema<string> }>
+    readonly success: Schema.Schema<string>
+    readonly failure: Schema.Schema<Unavailable, typeof Unavailable.Encoded>
+    readonly failureMode: "return"
+  }
+> = Tool.make("memory_search", {
+  description:
+    "Search the project's notes and decisions for a few keywords. Lists matching sections as PATH#ANCHOR, " +
+    "where the file is PATH.md. A match permits nothing.",
+  ...searchFields,
+  failureMode: "return"
+})
+  .annotate(Tool.Readonly, true)
+  .annotate(Tool.Destructive, false)
+  .annotate(Tool.Idempotent, true)
+  .annotate(Tool.OpenWorld, false)
+
+/**
+ * The handler of `MemorySearch`. Its deadline is 30 seconds by default.
+ *
+ * @example
+ * ```ts
+ * import { LanguageModel, Toolkit } from "@effect/ai"
+ * import { Effect } from "effect"
+ * import * as EffectAi from "polydeukes-effect/EffectAi"
+ *
+ * export const turn = LanguageModel.generateText({
+ *   prompt: "How do we release?",
+ *   toolkit: Toolkit.make(EffectAi.MemorySearch)
+ * }).pipe(Effect.provide(EffectAi.layerMemorySearch({ root: ".", limit: 5 })))
+ * ```
+ *
+ * @since 0.1.0
+ * @category memory
+ */
+export const layerMemorySearch = (
+  options: Omit<Memory.Options, "query">
+): Layer.Layer<Tool.Handler<"memory_search">, never, Memory.Memory> =>
+  Toolkit.make(MemorySearch).toLayer(
+    Effect.map(Memory.Memory, (memory) => ({
+      memory_search: ({ query }) =>
+        Memory.memorySearch({ ...options, query, timeout: options.timeout ?? defaultTimeout }).pipe(
+          Effect.mapBoth({
+            onSuccess: searchText,
+            onFailure: ({ kind, reason }) => new Unavailable({ kind, reason: capped(reason) })
+          }),
+          Effect.provideService(Memory.Memory, memory)
+        )
+    }))
+  )

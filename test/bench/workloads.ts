@@ -152,3 +152,11 @@ export const readFirst = discipline(
   },
   { op: "nonEmpty", of: "found" }
 )
+
+export const checkArguments = ["covenant", "check", "--enforce", "block", "--unattended"]
+
+/** The work that every contender does: a 2 KB edit in a project with five protected paths. */
+export const oneCall = () => {
+  const [sink, repoRoot, input] = [compileSink(), project({ protectedPaths }), edit(2048)]
+  return { sink, repoRoot, input, floor: () => bareSpawn(sink, checkArguments, repoRoot, JSON.stringify(input)) }
+}

@@ -10,17 +10,20 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Layer from "effect/Layer"
 import { arrange } from "./cli/arrange.js"
+import { capabilities } from "./cli/capabilities.js"
 import { check } from "./cli/check.js"
 import { diff } from "./cli/diff.js"
 import { doctor } from "./cli/doctor.js"
 import { init } from "./cli/init.js"
 import { exitStatus, mistake, withPlainConsole } from "./cli/output.js"
+import { replay } from "./cli/replay.js"
+import { run as runPipeline } from "./cli/run.js"
 import { search } from "./cli/search.js"
 
 /** Set by the bundler. */
 declare const PACKAGE_VERSION: string
 
-const subcommands = [diff, check, search, init, doctor] as const
+const subcommands = [diff, check, search, init, doctor, replay, runPipeline, capabilities] as const
 
 const command = Command.make("pdks-effect", {}, () => mistake("name a command; pdks-effect --help lists them")).pipe(
   Command.withDescription(

@@ -1,0 +1,145 @@
+/**
+ * A hash-chained record of every check and search, to audit a run, to reproduce it, and to try new rules on it.
+ *
+ * @since 0.1.0
+ */
+import type { FileSystem } from "@effect/platform/FileSystem"
+import type { Path } from "@effect/platform/Path"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Stream from "effect/Stream"
+import type { Covenant } from "./Covenant.js"
+import { ReplayLogError } from "./internal/replay/error.js"
+import { atStart, readEntries } from "./internal/replay/reader.js"
+import { recordingTo } from "./internal/replay/recording.js"
+import { type Rejudged, rejudgeEntries } from "./internal/replay/rejudge.js"
+import { replayingFrom } from "./internal/replay/replaying.js"
+import { openWriter } from "./internal/replay/writer.js"
+import type { Memory } from "./Memory.js"
+import type { Unjudged } from "./Verdict.js"
+
+export { type Rejudged, ReplayLogError }
+
+/**
+ * @since 0.1.0
+ * @category models
+ */
+export interface Options {
+  /** The log file. A relative one is taken from the caller's working directory. */
+  readonly path: string
+}
+
+/**
+ * Wraps an engine, and appends each request and its outcome to the log before the caller sees it. An outcome that
+ * cannot be written becomes Unjudged, or Unavailable. The log is locked for as long as the layer lives.
+ *
+ * @example
+ * ```ts
+ * import { NodeContext } from "@effect/platform-node"
+ * import { Layer } from "effect"
+ * import * as Embedded from "polydeukes-effect/Embedded"
+ * import * as ReplayLog from "polydeukes-effect/ReplayLog"
+ *
+ * export const engine = ReplayLog.layer({ path: ".polydeukes/replay.jsonl" }).pipe(
+ *   Layer.provide([Embedded.layer, NodeContext.layer])
+ * )
+ * ```
+ *
+ * @since 0.1.0
+ * @category layers
+ */
+export const layer = ({
+  path
+}: Options): Layer.Layer<Covenant | Memory, ReplayLogError, Covenant | Memory | FileSystem | Path> =>
+  Layer.scopedContext(Effect.flatMap(openWriter(path), recordingTo))
+
+/**
+ * Answers from a log, with no engine. Equal requests get their recorded outcomes in order, each once. Any other
+ * request is Unjudged, or Unavailable.
+ *
+ * @example
+ * ```ts
+ * import { NodeContext } from "@effect/platform-node"
+ * import { Layer } from "effect"
+ * import * as ReplayLog from "polydeukes-effect/ReplayLog"
+ *
+ * export const engine = Layer.provide(ReplayLog.layerReplay({ path: "run.jsonl" }), NodeContext.layer)
+ * ```
+ *
+ * @since 0.1.0
+ * @category layers
+ */
+export const layerReplay = ({ path }: Options): Layer.Layer<Covenant | Memory, ReplayLogError, FileSystem | Path> =>
+  Layer.effectContext(replayingFrom(path))
+
+/**
+ * @since 0.1.0
+ * @category models
+ */
+export interface Summary {
+  readonly entries: number
+  /** The last entry's hash, which stands for the whole log. */
+  readonly hash: string
+  /** The length of a last line that a crash left unfinished, or 0. */
+  readonly tornBytes: number
+}
+
+/**
+ * Checks the whole chain. A log whose tail was cut is still a chain: only `expect`, a hash kept elsewhere, shows it.
+ *
+ * @example
+ * ```ts
+ * import { Effect } from "effect"
+ * import * as ReplayLog from "polydeukes-effect/ReplayLog"
+ *
+ * export const audit = (expect: string) =>
+ *   ReplayLog.verify({ path: "run.jsonl", expect }).pipe(
+ *     Effect.map(({ entries }) => `${entries} sound entries`),
+ *     Effect.catchTag("ReplayLogError", ({ reason }) => Effect.succeed(reason))
+ *   )
+ * ```
+ *
+ * @since 0.1.0
+ * @category reading
+ */
+export const verify = ({
+  path,
+  expect
+}: Options & { readonly expect?: string | undefined }): Effect.Effect<Summary, ReplayLogError, FileSystem> =>
+  Effect.gen(function* () {
+    const position = atStart()
+    yield* Stream.runDrain(readEntries(path, position))
+    const { entries, hash, tornBytes } = position
+    if (expect === undefined || expect.toLowerCase() === hash) return { entries, hash, tornBytes }
+    const reason = `${path} ends after entry ${entries} with ${hash}, not the expected hash: it was cut, extended or rewritten`
+    return yield* new ReplayLogError({ kind: "Mismatch", reason })
+  })
+
+/**
+ * Judges every recorded check again under the root's present config. A config that does not load fails the stream.
+ * Give it the embedded engine in a dry run: any other judge writes to the project's telemetry and baseline.
+ *
+ * @example
+ * ```ts
+ * import { Effect, Stream } from "effect"
+ * import * as Embedded from "polydeukes-effect/Embedded"
+ * import * as ReplayLog from "polydeukes-effect/ReplayLog"
+ *
+ * export const changes = ReplayLog.rejudge({ path: "run.jsonl", repoRoot: ".", configLayer: "proposal.yaml" }).pipe(
+ *   Stream.filter(({ recorded, current }) => current._tag === "Unjudged" || current._tag !== recorded._tag),
+ *   Stream.runCollect,
+ *   Effect.provide(Embedded.layerWith({ dryRun: true }))
+ * )
+ * ```
+ *
+ * @since 0.1.0
+ * @category reading
+ */
+export const rejudge = (
+  options: Options & {
+    readonly repoRoot: string
+    /** Relative to the root. It takes the place of any layer that a request was recorded with. */
+    readonly configLayer?: string | undefined
+  }
+): Stream.Stream<Rejudged, ReplayLogError | Unjudged, Covenant | FileSystem | Path> =>
+  rejudgeEntries(options.path, options)

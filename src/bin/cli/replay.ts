@@ -1,0 +1,81 @@
+import * as Args from "@effect/cli/Args"
+import * as Command from "@effect/cli/Command"
+import * as Options from "@effect/cli/Options"
+import * as Effect from "effect/Effect"
+import * as Embedded from "../../Embedded.js"
+import type { Rejudged } from "../../ReplayLog.js"
+import type { Verdict } from "../../Verdict.js"
+import { optionalText, root } from "./engine.js"
+import { configLayer } from "./judging.js"
+import { exitWith, mistake, oneLine, print, Stop } from "./output.js"
+
+const longestSubject = 100
+
+const textOf = (verdict: Verdict): string => (verdict._tag === "Upheld" ? verdict.advisories : verdict.reason)
+
+const classify = ({ recorded, current }: Rejudged): "unjudged" | "changed" | "reworded" | "same" => {
+  if (current._tag === "Unjudged") return "unjudged"
+  if (current._tag !== recorded._tag) return "changed"
+  return textOf(current) === textOf(recorded) ? "same" : "reworded"
+}
+
+const describe = (kind: string, { entry, subject, recorded, current }: Rejudged): string => {
+  const shown = oneLine(subject.length > longestSubject ? `${subject.slice(0, longestSubject)}…` : subject)
+  const detail = textOf(current) === "" ? `was: ${textOf(recorded) || "nothing to say"}` : textOf(current)
+  return `entry ${entry} ${kind}: ${recorded._tag} -> ${current._tag}: ${shown}\n  ${oneLine(detail)}`
+}
+
+export const replay = Command.make(
+  "replay",
+  {
+    path: Args.text({ name: "LOG" }).pipe(Args.withDescription("A replay log.")),
+    expect: optionalText("expect", "HASH", "The hash that the log must end with. It catches a cut tail."),
+    rejudge: Options.boolean("rejudge").pipe(
+      Options.withDescription("Judge the recorded requests again under today's config, and list what would change.")
+    ),
+    repoRoot: root,
+    configLayer,
+    engine: Options.choice("engine", ["auto", "pdks", "embedded"]).pipe(
+      Options.withDescription("Only the embedded engine can rejudge without writing to the project."),
+      Options.withDefault("auto")
+    ),
+    seconds: Options.float("timeout").pipe(
+      Options.withPseudoName("SECONDS"),
+      Options.withDescription("The deadline of each check; 60 by default."),
+      Options.withDefault(60)
+    )
+  },
+  ({ path, expect, rejudge, repoRoot, configLayer, engine, seconds }) =>
+    Effect.gen(function* () {
+      if (configLayer !== undefined && !rejudge) return yield* mistake("--config-layer needs --rejudge")
+      if (rejudge && engine === "pdks") {
+        return yield* mistake("--rejudge cannot use pdks, which would rewrite the baseline; use --engine embedded")
+      }
+      if (expect !== undefined && !/^[0-9a-f]{64}$/i.test(expect)) {
+        return yield* mistake("--expect needs a hash of 64 hexadecimal digits")
+      }
+      const ReplayLog = yield* Effect.promise(() => import("../../ReplayLog.js"))
+      const { entries, hash, tornBytes } = yield* ReplayLog.verify({ path, expect })
+      yield* print(`entries: ${entries}\nreplay_log_hash: ${hash}`)
+      if (tornBytes > 0)
+        yield* print(`torn: ${tornBytes} bytes after the last whole entry; the next writer removes them`)
+      if (!rejudge) return
+
+      const { runForEach } = yield* Effect.promise(() => import("effect/Stream"))
+      const counts = { changed: 0, reworded: 0, unjudged: 0, same: 0 }
+      yield* runForEach(ReplayLog.rejudge({ path, repoRoot, configLayer }), (rejudged) => {
+        const kind = classify(rejudged)
+        counts[kind]++
+        return kind === "same" ? Effect.void : print(describe(kind, rejudged))
+      }).pipe(Effect.provide(Embedded.layerWith({ dryRun: true, timeout: seconds * 1000 })))
+      const totals = Object.entries(counts).map(([kind, count]) => `${count} ${kind}`)
+      yield* print(`rejudged (engine: embedded): ${totals.join(", ")}`)
+      yield* exitWith(counts.changed > 0 ? 2 : counts.unjudged > 0 ? 3 : 0)
+    }).pipe(
+      Effect.catchTags({
+        Unjudged: ({ reason }) => mistake(`cannot rejudge: ${reason}`),
+        ReplayLogError: ({ kind, reason }) =>
+          Effect.fail(new Stop({ status: kind === "Broken" || kind === "Mismatch" ? 1 : 3, complaint: reason }))
+      })
+    )
+).pipe(Command.withDescription("Verify a replay log, or judge it again. Exit 1 broken, 2 changed."))

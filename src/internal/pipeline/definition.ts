@@ -1,0 +1,99 @@
+// Version 1 of the pipeline format.
+import * as Schema from "@effect/schema/Schema"
+import type * as Either from "effect/Either"
+import { decodeVersioned, Key, Name } from "./documents.js"
+
+/**
+ * A literal, or the latest value under a key. A literal that is no string is passed as its JSON text.
+ *
+ * @since 0.1.0
+ * @category models
+ */
+export type Argument = string | number | boolean | null | ReadonlyArray<unknown> | { readonly from: string }
+
+/**
+ * @since 0.1.0
+ * @category models
+ */
+export type Node =
+  | { readonly type: "Pipeline"; readonly steps: ReadonlyArray<Node> }
+  | { readonly type: "Step"; readonly name: string }
+  | {
+      readonly type: "CallCapability"
+      readonly name: string
+      readonly args?: Readonly<Record<string, Argument>> | undefined
+      /** Run it again on resuming, if it was cut off. */
+      readonly safeToRepeat?: boolean | undefined
+    }
+  | { readonly type: "Loop"; readonly maxIterations: number; readonly body: Node | ReadonlyArray<Node> }
+  | {
+      readonly type: "LoopUntil"
+      /** Seconds, or `[d.]hh:mm:ss[.fraction]`, from the start of the run. */
+      readonly timeout: number | string
+      readonly maxIterations: number
+      readonly body: Node | ReadonlyArray<Node>
+    }
+  | { readonly type: "Suspend"; readonly reason: string }
+
+/**
+ * A pipeline, as its JSON file holds it.
+ *
+ * @since 0.1.0
+ * @category models
+ */
+export interface Definition {
+  readonly $schema?: string | undefined
+  readonly version?: 1 | undefined
+  readonly type: "Pipeline"
+  readonly steps: ReadonlyArray<Node>
+}
+
+export const timeSpan = /^(?:(\d{1,7})\.)?([01]?\d|2[0-3]):([0-5]\d):([0-5]\d(?:\.\d{1,7})?)$/
+
+const expecting = (what: string) => ({ message: () => ({ message: `must be ${what}`, override: true }) })
+
+const Timeout = Schema.Union(Schema.NonNegative, Schema.String.pipe(Schema.pattern(timeSpan))).annotations(
+  expecting('seconds, 0 or more, or a text such as "00:01:30"')
+)
+
+const Iterations = Schema.Int.pipe(Schema.between(0, 2 ** 31 - 1)).annotations(
+  expecting("a whole number from 0 to 2147483647")
+)
+
+const Argument = Schema.Union(
+  Schema.String,
+  Schema.Number,
+  Schema.Boolean,
+  Schema.Null,
+  Schema.Array(Schema.Unknown),
+  Schema.Struct({ from: Key })
+)
+
+const Child: Schema.Schema<Node> = Schema.suspend(() => AnyNode).annotations({ identifier: "Node" })
+
+const Body = Schema.Union(Schema.Array(Child), Child)
+
+const sequence = { type: Schema.Literal("Pipeline"), steps: Schema.Array(Child) }
+
+const AnyNode = Schema.Union(
+  Schema.Struct(sequence),
+  Schema.Struct({ type: Schema.Literal("Step"), name: Name }),
+  Schema.Struct({
+    type: Schema.Literal("CallCapability"),
+    name: Name,
+    args: Schema.optional(Schema.Record({ key: Key, value: Argument })),
+    safeToRepeat: Schema.optional(Schema.Boolean)
+  }),
+  Schema.Struct({ type: Schema.Literal("Loop"), maxIterations: Iterations, body: Body }),
+  Schema.Struct({ type: Schema.Literal("LoopUntil"), timeout: Timeout, maxIterations: Iterations, body: Body }),
+  Schema.Struct({ type: Schema.Literal("Suspend"), reason: Name })
+)
+
+export const Definition: Schema.Schema<Definition> = Schema.Struct({
+  $schema: Schema.optional(Schema.String),
+  version: Schema.optional(Schema.Literal(1)),
+  ...sequence
+}).annotations({ title: "Pipeline" })
+
+export const parseDefinition = (json: unknown): Either.Either<Definition, string> =>
+  decodeVersioned(Definition, "pipeline", json)

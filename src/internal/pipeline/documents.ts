@@ -1,0 +1,66 @@
+// Reading and checking the two formats that people write: pipelines and manifests.
+import { FileSystem } from "@effect/platform/FileSystem"
+import * as ArrayFormatter from "@effect/schema/ArrayFormatter"
+import * as ParseResult from "@effect/schema/ParseResult"
+import * as Schema from "@effect/schema/Schema"
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Predicate from "effect/Predicate"
+import { checkJsonSafety, pathText } from "../jsonSafety.js"
+import { maxBytes, pastSizeLimit } from "../limits.js"
+import { causeOf } from "../replay/error.js"
+import { invalid, type InvalidPipeline } from "./errors.js"
+
+/** A key also names an environment variable. */
+export const keyPattern = /^[A-Za-z][A-Za-z0-9_]*$/
+
+export const keyRule = "a key is a letter followed by letters, digits and underscores, in ASCII"
+
+export const Key = Schema.String.pipe(Schema.pattern(keyPattern, { message: () => keyRule }))
+
+export const Name = Schema.String.pipe(Schema.pattern(/\S/, { message: () => "must not be blank" }))
+
+const utf8 = new TextDecoder("utf-8", { fatal: true })
+
+export const parseJson = (bytes: Uint8Array): Either.Either<unknown, string> =>
+  Either.try({
+    try: (): unknown => JSON.parse(utf8.decode(bytes)),
+    catch: (error) => `is not JSON in UTF-8: ${(error as Error).message}`
+  })
+
+export const readJson = (path: string): Effect.Effect<unknown, InvalidPipeline, FileSystem> =>
+  Effect.gen(function* () {
+    const fs = yield* FileSystem
+    const { size, type } = yield* fs.stat(path)
+    if (type !== "File") return yield* invalid(`${path} is not a regular file`)
+    if (size > maxBytes) return yield* invalid(pastSizeLimit(path))
+    return yield* Either.mapLeft(parseJson(yield* fs.readFile(path)), (why) => invalid(`${path} ${why}`))
+  }).pipe(Effect.catchTag("SystemError", "BadArgument", (error) => invalid(`cannot read ${path}: ${causeOf(error)}`)))
+
+const longestMessage = 200
+
+/** Every member of a union complains. The one that got deepest is the one that the author meant. */
+const describeDeepest = (root: string, issue: ParseResult.ParseIssue): string => {
+  const { message, path } = ArrayFormatter.formatIssueSync(issue).reduce((deepest, next) =>
+    next.path.length > deepest.path.length ? next : deepest
+  )
+  return `${pathText(root, path)}: ${message.slice(0, longestMessage)}`
+}
+
+/** `root` starts the place in a complaint. An unknown field is one. */
+export const decode = <A, I>(schema: Schema.Schema<A, I>, root: string, json: unknown): Either.Either<A, string> => {
+  const problem = checkJsonSafety(root, json)
+  if (problem !== undefined) return Either.left(problem.reason)
+  const decoded = ParseResult.decodeUnknownEither(schema)(json, { onExcessProperty: "error" })
+  return Either.mapLeft(decoded, (issue) => describeDeepest(root, issue))
+}
+
+/** The version comes first: a later format's new fields are no mistakes. */
+export const decodeVersioned = <A, I>(
+  schema: Schema.Schema<A, I>,
+  root: string,
+  json: unknown
+): Either.Either<A, string> =>
+  Predicate.hasProperty(json, "version") && json.version !== undefined && json.version !== 1
+    ? Either.left(`the ${root} is of version ${JSON.stringify(json.version)}, and this release reads version 1`)
+    : decode(schema, root, json)

@@ -1,0 +1,74 @@
+import type { PlatformError } from "@effect/platform/Error"
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import * as Effect from "effect/Effect"
+import type { CovenantInput } from "../../CovenantInput.js"
+import * as Evidence from "../../Evidence.js"
+import { refuse } from "../evidence/follow.js"
+import { locate } from "../evidence/locate.js"
+import { causeOf } from "../replay/error.js"
+import { type Invocation, type Operation, permit, type Values } from "./capability.js"
+
+/** Judges a change, and gives an action on the very file that was judged, wherever the spelled path leads by then. */
+const changeFile = Effect.fnUntraced(function* (
+  invocation: Invocation,
+  input: CovenantInput,
+  act: (file: string, fs: FileSystem, path: Path) => Effect.Effect<Values, PlatformError>
+) {
+  const [fs, path] = [yield* FileSystem, yield* Path]
+  const { args, options, log } = invocation
+  const spelled = args.path!
+  if (spelled.endsWith("/")) return yield* refuse(`${spelled} names a folder, not a file`)
+  const changes = input.toolCalls.flatMap(({ fileChange }) => fileChange ?? [])
+  const filesAt = (name: string) => locate(options.repoRoot, name, { stopAtLastLink: changes[0]?.kind === "delete" })
+  const [found, other] = yield* filesAt(spelled)
+  if (other !== undefined) return yield* refuse(`${spelled} could mean two files, as it has .. after a link`)
+  const file = found!.real
+  if (file === log) return yield* refuse(`${spelled} is the log of this run`)
+  const root = yield* fs.realPath(options.repoRoot)
+  const action = Effect.gen(function* () {
+    const wasJudged = changes.some((change) => path.resolve(root, change.path) === file)
+    if (!wasJudged || (yield* filesAt(file))[0]?.real !== file) {
+      return yield* refuse(`a link on the way to ${spelled} changed while it was being judged`)
+    }
+    return yield* Effect.mapError(act(file, fs, path), (error) => `cannot change ${spelled}: ${causeOf(error)}`)
+  })
+  return yield* permit(invocation, input, action)
+})
+
+export const fileWrite: Operation = {
+  name: "file.write",
+  description: "Writes a text file, and any folder above it.",
+  args: ["path", "content"],
+  results: ["written"],
+  prepare: Effect.fnUntraced(function* (invocation) {
+    const { path, content } = invocation.args as Record<"path" | "content", string>
+    const input = yield* Evidence.write({ repoRoot: invocation.options.repoRoot, path, content })
+    return yield* changeFile(invocation, input, (file, fs, { dirname }) =>
+      fs
+        .makeDirectory(dirname(file), { recursive: true })
+        .pipe(Effect.zipRight(fs.writeFileString(file, content)), Effect.as({ written: path }))
+    )
+  })
+}
+
+export const fileDelete: Operation = {
+  name: "file.delete",
+  description: "Deletes a file or a link, if it is there.",
+  args: ["path"],
+  results: ["deleted", "existed"],
+  prepare: Effect.fnUntraced(function* (invocation) {
+    const path = invocation.args.path!
+    const input = yield* Evidence.remove({ repoRoot: invocation.options.repoRoot, path })
+    return yield* changeFile(invocation, input, (file, fs) =>
+      fs.remove(file).pipe(
+        Effect.as(true),
+        Effect.catchIf(
+          (error) => error._tag === "SystemError" && error.reason === "NotFound",
+          () => Effect.succeed(false)
+        ),
+        Effect.map((existed) => ({ deleted: path, existed: String(existed) }))
+      )
+    )
+  })
+}

@@ -1,0 +1,60 @@
+// A pipeline as it is run.
+import * as Arr from "effect/Array"
+import * as Predicate from "effect/Predicate"
+import * as Record from "effect/Record"
+import { digest } from "../replay/chain.js"
+import { type Node, timeSpan } from "./definition.js"
+
+export interface CallNode {
+  readonly type: "CallCapability"
+  readonly name: string
+  readonly args: Readonly<Record<string, string | { readonly from: string }>>
+  readonly safeToRepeat?: boolean | undefined
+}
+
+export interface LoopNode {
+  readonly type: "Loop"
+  readonly maxIterations: number
+  readonly timeoutMs?: number
+  readonly body: Program
+}
+
+/** The normal form. Logs hold its hash, so a change to its shape would refuse every saved run. */
+export type Program = ReadonlyArray<Extract<Node, { type: "Step" | "Suspend" }> | CallNode | LoopNode>
+
+const secondsOf = (timeout: number | string): number => {
+  if (typeof timeout === "number") return timeout
+  const [, days = 0, hours, minutes, seconds] = timeSpan.exec(timeout)!
+  return ((Number(days) * 24 + Number(hours)) * 60 + Number(minutes)) * 60 + Number(seconds)
+}
+
+export const asText = (json: unknown): string => (typeof json === "string" ? json : JSON.stringify(json))
+
+export const normalise = (nodes: Node | ReadonlyArray<Node>): Program =>
+  Arr.ensure(nodes).flatMap((node): Program => {
+    switch (node.type) {
+      case "Pipeline":
+        return normalise(node.steps)
+      case "CallCapability": {
+        const args = Record.map(node.args ?? {}, (arg) => (Predicate.hasProperty(arg, "from") ? arg : asText(arg)))
+        return [{ ...node, args }]
+      }
+      case "Loop":
+        return [{ ...node, body: normalise(node.body) }]
+      case "LoopUntil": {
+        const timeoutMs = Math.min(secondsOf(node.timeout) * 1000, Number.MAX_SAFE_INTEGER)
+        return [{ type: "Loop", maxIterations: node.maxIterations, timeoutMs, body: normalise(node.body) }]
+      }
+      default:
+        return [node]
+    }
+  })
+
+const unmarked = (program: Program): Program =>
+  program.map((node) => {
+    if (node.type === "Loop") return { ...node, body: unmarked(node.body) }
+    return node.type === "CallCapability" ? { ...node, safeToRepeat: undefined } : node
+  })
+
+/** `safeToRepeat` is left out, so that an interrupted step can be marked afterwards and its run resumed. */
+export const identityOf = (program: Program, roots: ReadonlyArray<string>): string => digest(unmarked(program), roots)

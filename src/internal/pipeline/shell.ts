@@ -1,0 +1,51 @@
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Evidence from "../../Evidence.js"
+import { type Invocation, type Operation, permit, type Values } from "./capability.js"
+import { describeExit, runChild, textOf } from "./child.js"
+
+// Under a prefix, no key can be PATH, LD_PRELOAD or any other name that a program obeys.
+const prefix = "VALUE_"
+const mention = /\bVALUE_(\w+)/g
+const expansionWithoutDefault = /\$(?:VALUE_(\w+)|\{VALUE_(\w+)\})/g
+
+/** A result is passed only where it is named: one long listing must not block, or overflow, every later command. */
+const environmentOf = (command: string, { inputs, values }: Invocation): Values => {
+  const keys = [...Object.keys(inputs), ...Array.from(command.matchAll(mention), ([, key]) => key!)]
+  const known = keys.filter((key) => Object.hasOwn(values, key)).sort()
+  return Object.fromEntries(known.map((key) => [prefix + key, values[key]!]))
+}
+
+/** The host's own variables of this kind, unset: the judge has not seen them. */
+const inherited = (): Record<string, undefined> =>
+  Object.fromEntries(Object.keys(process.env).flatMap((name) => (name.startsWith(prefix) ? [[name, undefined]] : [])))
+
+export const shellRun: Operation = {
+  name: "shell.run",
+  description: "Runs a command with /bin/sh in the root. Values are the variables VALUE_<key>.",
+  args: ["command"],
+  optionalArgs: ["timeout"],
+  results: ["stdout"],
+  reads: ({ command = "" }) =>
+    Array.from(command.matchAll(expansionWithoutDefault), ([, bare, braced]) => (bare ?? braced)!),
+  prepare: Effect.fnUntraced(function* (invocation) {
+    const { args, options } = invocation
+    const command = args.command!
+    const seconds = Number(args.timeout ?? Infinity)
+    if (!(seconds > 0)) return yield* Effect.fail(`timeout must be a number of seconds above 0, not ${args.timeout}`)
+    const env = environmentOf(command, invocation)
+    const request = {
+      command: "/bin/sh",
+      args: ["-c", "--", command],
+      cwd: options.repoRoot,
+      stdin: new Uint8Array(),
+      env: { ...inherited(), ...env }
+    }
+    const action = Effect.flatMap(runChild("sh", request, Duration.seconds(seconds)), (output) =>
+      output.status === 0
+        ? Effect.succeed({ stdout: textOf(output.stdout) })
+        : Effect.fail(describeExit("the command", output))
+    )
+    return yield* permit(invocation, yield* Evidence.shell({ repoRoot: options.repoRoot, command, env }), action)
+  })
+}

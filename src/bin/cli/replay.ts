@@ -3,27 +3,9 @@ import * as Command from "@effect/cli/Command"
 import * as Options from "@effect/cli/Options"
 import * as Effect from "effect/Effect"
 import * as Embedded from "../../Embedded.js"
-import type { Rejudged } from "../../ReplayLog.js"
-import type { Verdict } from "../../Verdict.js"
 import { optionalText, root } from "./engine.js"
 import { configLayer } from "./judging.js"
 import { exitWith, mistake, oneLine, print, Stop } from "./output.js"
-
-const longestSubject = 100
-
-const textOf = (verdict: Verdict): string => (verdict._tag === "Upheld" ? verdict.advisories : verdict.reason)
-
-const classify = ({ recorded, current }: Rejudged): "unjudged" | "changed" | "reworded" | "same" => {
-  if (current._tag === "Unjudged") return "unjudged"
-  if (current._tag !== recorded._tag) return "changed"
-  return textOf(current) === textOf(recorded) ? "same" : "reworded"
-}
-
-const describe = (kind: string, { entry, subject, recorded, current }: Rejudged): string => {
-  const shown = oneLine(subject.length > longestSubject ? `${subject.slice(0, longestSubject)}…` : subject)
-  const detail = textOf(current) === "" ? `was: ${textOf(recorded) || "nothing to say"}` : textOf(current)
-  return `entry ${entry} ${kind}: ${recorded._tag} -> ${current._tag}: ${shown}\n  ${oneLine(detail)}`
-}
 
 export const replay = Command.make(
   "replay",
@@ -61,13 +43,10 @@ export const replay = Command.make(
         yield* print(`torn: ${tornBytes} bytes after the last whole entry; the next writer removes them`)
       if (!rejudge) return
 
-      const { runForEach } = yield* Effect.promise(() => import("effect/Stream"))
-      const counts = { changed: 0, reworded: 0, unjudged: 0, same: 0 }
-      yield* runForEach(ReplayLog.rejudge({ path, repoRoot, configLayer }), (rejudged) => {
-        const kind = classify(rejudged)
-        counts[kind]++
-        return kind === "same" ? Effect.void : print(describe(kind, rejudged))
-      }).pipe(Effect.provide(Embedded.layerWith({ dryRun: true, timeout: seconds * 1000 })))
+      const { listChanges } = yield* Effect.promise(() => import("../../internal/replay/changes.js"))
+      const counts = yield* listChanges(ReplayLog.rejudge({ path, repoRoot, configLayer }), (lines) =>
+        print(lines.map(oneLine).join("\n  "))
+      ).pipe(Effect.provide(Embedded.layerWith({ dryRun: true, timeout: seconds * 1000 })))
       const totals = Object.entries(counts).map(([kind, count]) => `${count} ${kind}`)
       yield* print(`rejudged (engine: embedded): ${totals.join(", ")}`)
       yield* exitWith(counts.changed > 0 ? 2 : counts.unjudged > 0 ? 3 : 0)

@@ -61,6 +61,6 @@ export const decodeVersioned = <A, I>(
   root: string,
   json: unknown
 ): Either.Either<A, string> =>
-  Predicate.hasProperty(json, "version") && json.version !== undefined && json.version !== 1
-    ? Either.left(`the ${root} is of version ${JSON.stringify(json.version)}, and this release reads version 1`)
+  Predicate.hasProperty(json, "version") && typeof json.version === "number" && json.version !== 1
+    ? Either.left(`the ${root} is of version ${json.version}, and this release reads version 1`)
     : decode(schema, root, json)

@@ -66,7 +66,7 @@ export interface Options {
   readonly timeout?: Duration.DurationInput | undefined
 }
 
-const makeVerb = <Subject extends CheckRequest["subject"]>(verb: string, subject: Subject) => {
+const makeVerb = <Subject extends "input" | "diff">(verb: string, subject: Subject) => {
   const observe = observed(`Covenant.${verb}`, verb)
   return (options: Options & Record<Subject, unknown>): Effect.Effect<Upheld, Blocked | Unjudged, Covenant> =>
     Effect.flatMap(Covenant, (covenant) =>

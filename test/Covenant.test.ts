@@ -77,6 +77,7 @@ describe("what is refused before anything is spawned", () => {
     ["a million levels", withArgs({ deep: nested(1e6) }), {}, "TooLarge", "256"],
     ["64 MiB of text", withArgs({ text: "x".repeat(2 ** 26) }), {}, "TooLarge", "64 MiB"],
     ["64 MiB only as UTF-8", withArgs({ text: "한".repeat(23e6) }), {}, "TooLarge", "64 MiB"],
+    ["64 MiB only once escaped", withArgs({ text: "\n".repeat(34e6) }), {}, "TooLarge", "64 MiB"],
     ["a value shared 2^60 times", withArgs({ shared }), {}, "TooLarge", "64 MiB"],
     ["another level", input, { enforce: "off" }, "InvalidInput", 'options.enforce: Expected "block"'],
     ["an empty root", input, { repoRoot: "" }, "InvalidInput", "options.repoRoot: must not be empty"],

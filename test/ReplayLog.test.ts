@@ -266,9 +266,9 @@ describe("rejudge", () => {
     const diffs = [Buffer.from(newFileDiff("a", "caf\xe9"), "latin1"), Buffer.from(`\uFEFF${newFileDiff("a", "é\r")}`)]
     yield* recording(path)(Effect.all([judge(repoRoot, input), ...diffs.map((diff) => judgeDiff(repoRoot, diff))]))
     const seen = []
-    const check = ({ payload }) =>
+    const check = ({ input, diff }) =>
       Effect.as(
-        Effect.sync(() => seen.push(Buffer.from(payload))),
+        Effect.sync(() => seen.push(Buffer.from(diff ?? JSON.stringify(input)))),
         new Upheld({ advisories: "" })
       )
     yield* Effect.provideService(Stream.runDrain(ReplayLog.rejudge({ path, repoRoot })), Covenant.Covenant, { check })

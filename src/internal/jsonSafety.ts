@@ -1,8 +1,19 @@
+import * as Either from "effect/Either"
 import { Unjudged } from "../Verdict.js"
 import { maxBytes, maxNesting, pastSizeLimit } from "./limits.js"
 
 export const pathText = (root: string, path: ReadonlyArray<PropertyKey>): string =>
   root + path.map((key) => (typeof key === "number" ? `[${key}]` : `.${String(key)}`)).join("")
+
+const utf8 = new TextEncoder()
+
+export const toBytes = (data: string | Uint8Array): Uint8Array => (typeof data === "string" ? utf8.encode(data) : data)
+
+export const tooLarge = (what: string): Unjudged => new Unjudged({ kind: "TooLarge", reason: pastSizeLimit(what) })
+
+/** A lower bound, which is exact for the long texts that could reach the limit. */
+export const sizeOf = (data: string | Uint8Array): number =>
+  data.length > 65_536 && data.length <= maxBytes ? toBytes(data).length : data.length
 
 // By shape and not by identity, so that an object from another realm counts.
 const isPlain = (value: object): boolean => {
@@ -16,52 +27,65 @@ const describe = (value: unknown): string => {
   return value === undefined ? "undefined" : `a ${typeof value}`
 }
 
-/** Refuses, by its place, the first value that JSON would change or that passes a limit. */
-export const checkJsonSafety = (root: string, json: unknown): Unjudged | undefined => {
+/**
+ * The value as a trip through JSON would leave it, without the cost of one, and safe from later changes to the
+ * original. The first part that JSON would alter, or that passes a limit, is refused by its place.
+ */
+export const copyJson = (root: string, json: unknown): Either.Either<unknown, Unjudged> => {
   const path: Array<PropertyKey> = []
   const ancestors: Array<object> = []
-  // A lower bound on the encoded size: it stops a huge or much-shared value before it is encoded.
   let size = 0
 
-  const refuse = (what: string): Unjudged =>
-    new Unjudged({ kind: "InvalidInput", reason: `${pathText(root, path)} is ${what}, which JSON cannot carry` })
-
-  const visitAt = (key: PropertyKey, value: unknown): Unjudged | undefined => {
-    path.push(key)
-    const problem = visit(value)
-    path.pop()
-    return problem
+  const refuse = (what: string): never => {
+    throw new Unjudged({ kind: "InvalidInput", reason: `${pathText(root, path)} is ${what}, which JSON cannot carry` })
   }
 
-  const visitMembers = (container: object): Unjudged | undefined => {
-    let problem: Unjudged | undefined
+  const copyAt = (key: PropertyKey, value: unknown): unknown => {
+    path.push(key)
+    const copied = copy(value)
+    path.pop()
+    return copied
+  }
+
+  const copyMembers = (container: object): unknown => {
     if (Array.isArray(container)) {
-      for (let i = 0; i < container.length && !problem; i++) problem = visitAt(i, container[i])
-      return problem
+      // Not `map`, which skips holes.
+      const elements: Array<unknown> = []
+      for (let i = 0; i < container.length; i++) elements.push(copyAt(i, container[i]))
+      return elements
     }
-    for (const [key, value] of Object.entries(container)) {
+    let fields: Record<string, unknown> = {}
+    for (const key of Object.keys(container)) {
+      const value = (container as typeof fields)[key]
       if (value === undefined) continue
       size += key.length + 3
-      if ((problem = visitAt(key, value))) break
+      // Assigning to `__proto__` would set the prototype.
+      if (key === "__proto__") fields = { ...fields, [key]: copyAt(key, value) }
+      else fields[key] = copyAt(key, value)
     }
-    return problem
+    return fields
   }
 
-  const visit = (value: unknown): Unjudged | undefined => {
-    size += typeof value === "string" ? value.length + 2 : 2
-    if (size > maxBytes) return new Unjudged({ kind: "TooLarge", reason: pastSizeLimit(root) })
-    if (typeof value === "string" || typeof value === "boolean" || value === null) return undefined
-    if (typeof value === "number" && Number.isFinite(value) && !Object.is(value, -0)) return undefined
+  const copy = (value: unknown): unknown => {
+    size += typeof value === "string" ? sizeOf(value) + 2 : 2
+    if (size > maxBytes) throw tooLarge(root)
+    if (typeof value === "string" || typeof value === "boolean" || value === null) return value
+    if (typeof value === "number" && Number.isFinite(value) && !Object.is(value, -0)) return value
     if (typeof value !== "object" || !(Array.isArray(value) || isPlain(value))) return refuse(describe(value))
     if (ancestors.includes(value)) return refuse("a cycle")
     if (ancestors.push(value) > maxNesting) {
       const reason = `${pathText(root, path.slice(0, 4))} is nested deeper than the limit of ${maxNesting} levels`
-      return new Unjudged({ kind: "TooLarge", reason })
+      throw new Unjudged({ kind: "TooLarge", reason })
     }
-    const problem = visitMembers(value)
+    const copied = copyMembers(value)
     ancestors.pop()
-    return problem
+    return copied
   }
 
-  return visit(json)
+  try {
+    return Either.right(copy(json))
+  } catch (error) {
+    if (error instanceof Unjudged) return Either.left(error)
+    throw error
+  }
 }

@@ -5,16 +5,18 @@ import * as Arr from "effect/Array"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
+import type { CovenantInput } from "../CovenantInput.js"
 import { Blocked, Empty, Found, Hit, Unavailable, Unjudged, Upheld } from "../Verdict.js"
 import { describeIssue } from "./issues.js"
-import { checkJsonSafety } from "./jsonSafety.js"
-import { maxBytes, pastSizeLimit } from "./limits.js"
+import { copyJson, tooLarge } from "./jsonSafety.js"
+import { maxBytes } from "./limits.js"
 import type { CheckRequest, SearchRequest } from "./requests.js"
 
 export interface Invocation {
   readonly root: string
   readonly args: ReadonlyArray<string>
-  readonly stdin: string | Uint8Array
+  /** An input stays a value, so that an engine in this process need not print and parse it. */
+  readonly stdin: string | Uint8Array | CovenantInput
   readonly executable: string | undefined
   readonly timeout: Duration.Duration | undefined
 }
@@ -54,26 +56,27 @@ const ask = (engine: Engine, invocation: Invocation): Effect.Effect<Reply, Unjud
   Effect.filterOrFail(
     engine(invocation),
     ({ stdout, stderr }) => stdout.length + stderr.length <= maxBytes,
-    () => new Unjudged({ kind: "TooLarge", reason: pastSizeLimit("the output") })
+    () => tooLarge("the output")
   )
 
 const toVerdict = (reply: Reply): Effect.Effect<Upheld, Blocked | Unjudged> => {
   const stderr = textOf(reply.stderr)
-  if (reply.status === 0) return Effect.succeed(new Upheld({ advisories: stderr }))
+  if (reply.status === 0) return Effect.succeed(new Upheld({ advisories: stderr }, { disableValidation: true }))
   return Effect.fail(reply.status === 2 ? new Blocked({ reason: stderr || ending(reply) }) : failure(reply, stderr))
 }
 
 export const checkWith =
   (engine: Engine) =>
   (request: CheckRequest): Effect.Effect<Upheld, Blocked | Unjudged> => {
-    const { repoRoot, payload, enforce, configLayer, telemetryPath, executable, timeout } = request
+    const { repoRoot, enforce, configLayer, telemetryPath, executable, timeout } = request
     const args =
-      request.subject === "diff"
+      "diff" in request
         ? ["covenant", "check", "--diff", "--enforce", enforce]
         : ["covenant", "check", "--enforce", enforce, "--unattended"]
     if (configLayer !== undefined) args.push("--config-layer", configLayer)
     if (telemetryPath !== undefined) args.push("--telemetry-path", telemetryPath)
-    return Effect.flatMap(ask(engine, { root: repoRoot, args, stdin: payload, executable, timeout }), toVerdict)
+    const stdin = "diff" in request ? request.diff : request.input
+    return Effect.flatMap(ask(engine, { root: repoRoot, args, stdin, executable, timeout }), toVerdict)
   }
 
 const decodeSearchOutput = ParseResult.decodeUnknownEither(SearchOutput)
@@ -92,8 +95,8 @@ const toSearchResult = (reply: Reply): Either.Either<Found | Empty, Unjudged> =>
       try: (): unknown => JSON.parse(textOf(reply.stdout, strictUtf8)),
       catch: (error) => unreadable((error as Error).message)
     })
-    const problem = checkJsonSafety("output", json)
-    if (problem?.kind === "TooLarge") return yield* Either.left(problem)
+    const copied = copyJson("output", json)
+    if (Either.isLeft(copied) && copied.left.kind === "TooLarge") return yield* Either.left(copied.left)
     const { results } = yield* Either.mapLeft(decodeSearchOutput(json), (issue) =>
       unreadable(describeIssue("output", issue))
     )

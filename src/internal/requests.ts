@@ -7,8 +7,8 @@ import * as Option from "effect/Option"
 import { CovenantInput } from "../CovenantInput.js"
 import { Unjudged } from "../Verdict.js"
 import { describeIssue } from "./issues.js"
-import { checkJsonSafety } from "./jsonSafety.js"
-import { maxBytes, pastSizeLimit } from "./limits.js"
+import { copyJson, sizeOf, tooLarge } from "./jsonSafety.js"
+import { maxBytes } from "./limits.js"
 
 /**
  * A check that has passed validation, as a `Covenant` service receives it.
@@ -16,11 +16,12 @@ import { maxBytes, pastSizeLimit } from "./limits.js"
  * @since 0.1.0
  * @category models
  */
-export interface CheckRequest {
+export type CheckRequest = CheckSettings & Subject
+
+type Subject = { readonly input: CovenantInput } | { readonly diff: string | Uint8Array }
+
+interface CheckSettings {
   readonly repoRoot: string
-  readonly subject: "input" | "diff"
-  /** The input as JSON text, or the diff as the caller gave it. */
-  readonly payload: string | Uint8Array
   readonly enforce: "block" | "advise"
   readonly configLayer?: string | undefined
   readonly telemetryPath?: string | undefined
@@ -96,45 +97,34 @@ export const parseTimeout = (timeout: unknown): Checked<Duration.Duration | unde
     : invalid('timeout must be a duration, such as "2 seconds"')
 }
 
-export const toBytes = (data: string | Uint8Array): Uint8Array =>
-  typeof data === "string" ? new TextEncoder().encode(data) : data
-
-const withinLimit = <A extends string | Uint8Array>(what: string, payload: A): Checked<A> =>
-  // A UTF-16 unit takes one to three bytes, so most payloads need no encoding to be measured.
-  payload.length * 3 <= maxBytes || (payload.length <= maxBytes && toBytes(payload).length <= maxBytes)
-    ? Either.right(payload)
-    : Either.left(new Unjudged({ kind: "TooLarge", reason: pastSizeLimit(what) }))
-
-const payloads: Record<CheckRequest["subject"], (value: unknown) => Checked<string | Uint8Array>> = {
-  input: (input) => {
-    const problem = checkJsonSafety("input", input)
-    if (problem !== undefined) return Either.left(problem)
-    // The caller's own value is sent: the schema's copy would reorder keys and lose a `__proto__`.
-    return Either.flatMap(parseInput(input), () => withinLimit("input", JSON.stringify(input)))
-  },
-  diff: (diff) =>
-    typeof diff === "string" || diff instanceof Uint8Array
-      ? withinLimit("diff", diff)
-      : invalid("diff must be a string or bytes")
+const subjects = {
+  input: (value: unknown): Checked<Subject> =>
+    // The schema's own result is not used: it would reorder keys and lose a `__proto__`.
+    Either.flatMap(copyJson("input", value), (input) =>
+      Either.map(parseInput(input), () => ({ input: input as CovenantInput }))
+    ),
+  diff: (diff: unknown): Checked<Subject> => {
+    if (typeof diff !== "string" && !(diff instanceof Uint8Array)) return invalid("diff must be a string or bytes")
+    return sizeOf(diff) <= maxBytes ? Either.right({ diff }) : Either.left(tooLarge("diff"))
+  }
 }
 
 interface Timed {
   readonly timeout?: unknown
 }
 
-export const checkRequest = (options: Timed, subject: CheckRequest["subject"], value: unknown): Checked<CheckRequest> =>
+export const checkRequest = (options: Timed, subject: "input" | "diff", value: unknown): Checked<CheckRequest> =>
   Either.flatMap(
     parseCheckOptions(options),
     ({ repoRoot, enforce = "block", configLayer, telemetryPath, executable }) =>
-      Either.zipWith(parseTimeout(options.timeout), payloads[subject](value), (timeout, payload) => ({
+      Either.zipWith(parseTimeout(options.timeout), subjects[subject](value), (timeout, checked) => ({
         repoRoot,
-        subject,
-        payload,
         enforce,
         configLayer,
         telemetryPath,
         executable,
-        timeout
+        timeout,
+        ...checked
       }))
   )
 

@@ -1,5 +1,5 @@
 // Memory of verify and rejudge at 10,000 and 100,000 entries, each in a process of its own.
-// Run it with `npx tsx test/bench/replayMemory.ts`. It fails if what is retained grows with the log.
+// It fails if what is retained grows with the log.
 import * as NodeContext from "@effect/platform-node/NodeContext"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
@@ -8,9 +8,9 @@ import { execFileSync } from "node:child_process"
 import { mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
-import { checkCovenant, verdict } from "../../src/Covenant.js"
-import * as Embedded from "../../src/Embedded.js"
-import * as ReplayLog from "../../src/ReplayLog.js"
+import { checkCovenant, verdict } from "polydeukes-effect"
+import * as Embedded from "polydeukes-effect/Embedded"
+import * as ReplayLog from "polydeukes-effect/ReplayLog"
 
 const mebibytes = (bytes: number) => Math.round((bytes / 2 ** 20) * 10) / 10
 const services = Layer.merge(Embedded.layerWith({ dryRun: true }), NodeContext.layer)

@@ -4,7 +4,7 @@ import * as Schema from "@effect/schema/Schema"
 import * as Effect from "effect/Effect"
 import { createReadStream } from "node:fs"
 import * as Covenant from "../../Covenant.js"
-import { pastSizeLimit } from "../../internal/limits.js"
+import { tooLarge } from "../../internal/jsonSafety.js"
 import { type Blocked, Unjudged, type Upheld, Verdict } from "../../Verdict.js"
 import { readUpToLimit } from "../readUpToLimit.js"
 import { type Engine, engine, json, optionalText, root } from "./engine.js"
@@ -49,7 +49,7 @@ export const readSource = (source: string): Effect.Effect<Uint8Array, Unjudged> 
   }).pipe(
     Effect.filterOrFail(
       (bytes) => bytes !== undefined,
-      () => new Unjudged({ kind: "TooLarge", reason: pastSizeLimit(source === "-" ? "stdin" : source) })
+      () => tooLarge(source === "-" ? "stdin" : source)
     )
   )
 

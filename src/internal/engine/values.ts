@@ -31,3 +31,5 @@ export const inWrittenOrder = (entries: ReadonlyArray<readonly [string, unknown]
   const keys = [...new Set(entries.map(([key]) => key))]
   return Object.keys(fields).every((key, i) => key === keys[i]) ? fields : new Proxy(fields, { ownKeys: () => keys })
 }
+
+export const withoutBom = (text: string): string => text.replace(/^\uFEFF/, "")

@@ -1,8 +1,9 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
-import { Unjudged } from "../../Verdict.js"
-import { maxBytes, pastSizeLimit } from "../limits.js"
+import type { Unjudged } from "../../Verdict.js"
+import { tooLarge } from "../jsonSafety.js"
+import { maxBytes } from "../limits.js"
 import { refuse } from "./follow.js"
 
 // Git's test, so that a write and its diff agree on what is binary.
@@ -12,9 +13,6 @@ const isBinary = (bytes: Uint8Array): boolean => bytes.subarray(0, sniffedBytes)
 
 const utf8 = new TextDecoder("utf-8", { ignoreBOM: true })
 
-const tooLarge = (what: string): Effect.Effect<never, Unjudged> =>
-  Effect.fail(new Unjudged({ kind: "TooLarge", reason: pastSizeLimit(what) }))
-
 /**
  * Binary content counts as empty. Leaving the change out instead would have the judge search the arguments word by
  * word, and miss a protected path that holds a space.
@@ -22,7 +20,7 @@ const tooLarge = (what: string): Effect.Effect<never, Unjudged> =>
 export const textOf = (what: string, content: string | Uint8Array): Effect.Effect<string, Unjudged> => {
   if (typeof content === "string") return Effect.succeed(content)
   if (isBinary(content)) return Effect.succeed("")
-  return content.length > maxBytes ? tooLarge(what) : Effect.succeed(utf8.decode(content))
+  return content.length > maxBytes ? Effect.fail(tooLarge(what)) : Effect.succeed(utf8.decode(content))
 }
 
 /** A file's text, or `undefined` when there is certainly no such file. */

@@ -1,5 +1,6 @@
 import { attempt, fail, Fault } from "../engine/fault.js"
 import type { Answer, Run } from "../engine/run.js"
+import { type Fields, isString, withoutBom } from "../engine/values.js"
 import { type Arguments, parseArguments, usage } from "./arguments.js"
 import { compareBaseline, storeBaseline } from "./baseline.js"
 import { judgeCalls } from "./calls.js"
@@ -10,14 +11,14 @@ import { type Input, readInput, readInputFailure } from "./input.js"
 import { tryRepair } from "./repair.js"
 import { appendRows, telemetryPath } from "./telemetry.js"
 
-export type CovenantCheck = (words: ReadonlyArray<string>, stdin: string | Uint8Array, run: Run) => Answer
+/** An input may be given already parsed. */
+export type CovenantCheck = (words: ReadonlyArray<string>, stdin: string | Uint8Array | Fields, run: Run) => Answer
 
 const utf8 = new TextDecoder()
 
-const readers: Readonly<Record<Arguments["mode"], (text: string) => Input>> = {
-  input: readInput,
-  diff: readDiff,
-  "input-failure": (text) => fail(readInputFailure(text))
+const read = (mode: Arguments["mode"], stdin: string | Fields): Input => {
+  if (!isString(stdin) || mode === "input") return readInput(stdin)
+  return mode === "diff" ? readDiff(stdin) : fail(readInputFailure(stdin))
 }
 
 const answer = (status: number, messages: ReadonlyArray<string>): Answer => ({
@@ -34,9 +35,9 @@ const failClosed = (status: 2 | 3, fault: Fault, log: string, run: Run): Answer 
   return failedClosed(status, fault.message)
 }
 
-const judge = (text: string, config: Config, args: Arguments, run: Run): Answer => {
+const judge = (stdin: string | Fields, config: Config, args: Arguments, run: Run): Answer => {
   const log = telemetryPath(run, args.telemetryPath, config.logPath)
-  const input = attempt(() => readers[args.mode](text))
+  const input = attempt(() => read(args.mode, stdin))
   if (input instanceof Fault) return failClosed(3, input, log, run)
 
   const keepsBaseline = input.session !== undefined && !run.dryRun
@@ -55,17 +56,17 @@ const judge = (text: string, config: Config, args: Arguments, run: Run): Answer 
 /** `pdks covenant`, given the words after it. The returned function keeps the configs that it has compiled. */
 export const makeCovenantCheck = (): CovenantCheck => {
   const load = makeConfigLoader()
-  return (words, stdin, run) => {
+  return (words, given, run) => {
     const args = parseArguments(words)
     if (args === undefined) return answer(2, [usage])
-    const text = typeof stdin === "string" ? stdin.replace(/^\uFEFF/, "") : utf8.decode(stdin)
+    const stdin = given instanceof Uint8Array ? utf8.decode(given) : isString(given) ? withoutBom(given) : given
 
     const loaded = attempt(() => load(run.root, args.configLayer))
     if (loaded instanceof Fault) return failClosed(2, loaded, telemetryPath(run, args.telemetryPath), run)
     const { config } = loaded
-    if (!(config instanceof Fault)) return judge(text, config, args, run)
+    if (!(config instanceof Fault)) return judge(stdin, config, args, run)
 
-    const repaired = args.mode === "input" ? tryRepair(loaded, config, text, run.root) : config
+    const repaired = args.mode === "input" ? tryRepair(loaded, config, stdin, run.root) : config
     if (repaired instanceof Fault) return failClosed(2, repaired, telemetryPath(run, args.telemetryPath), run)
     const { name, logPath } = repaired
     appendRows(run, telemetryPath(run, args.telemetryPath, logPath), [["advised", "covenant-check", name]])

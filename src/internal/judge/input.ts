@@ -99,8 +99,8 @@ const readSession = (session: unknown): Session => {
 }
 
 /** The checks up to the actor, which are all that a config repair has to pass. */
-export const readEnvelope = (text: string): Pick<Input, "calls" | "actor"> & { readonly fields: Fields } => {
-  const fields = orFault("input is not JSON: ", () => parseJson(text))
+export const readEnvelope = (stdin: string | Fields): Pick<Input, "calls" | "actor"> & { readonly fields: Fields } => {
+  const fields = isString(stdin) ? orFault("input is not JSON: ", () => parseJson(stdin)) : stdin
   ensure(isObject(fields), "input is not a JSON object")
   const toolCalls = arrayAt(fields, "toolCalls")
   arrayAt(fields, "subagentSpawns")
@@ -115,8 +115,8 @@ export const readEnvelope = (text: string): Pick<Input, "calls" | "actor"> & { r
   return { fields, calls, actor }
 }
 
-export const readInput = (text: string): Input => {
-  const { fields, calls, actor } = readEnvelope(text)
+export const readInput = (stdin: string | Fields): Input => {
+  const { fields, calls, actor } = readEnvelope(stdin)
   ensure(!("world" in fields), "input carries a world key: the world axis is the runner’s")
   return {
     surface: "session",

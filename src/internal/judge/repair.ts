@@ -1,4 +1,5 @@
 import { attempt, Fault } from "../engine/fault.js"
+import { type Fields, withoutBom } from "../engine/values.js"
 import { compileConfig, type Config, readLayer } from "./config.js"
 import type { Loaded } from "./configCache.js"
 import { readEnvelope } from "./input.js"
@@ -6,14 +7,16 @@ import { relativise } from "./paths.js"
 
 const fails = (work: () => unknown): boolean => attempt(work) instanceof Fault
 
-/** Editors and tools disagree on whether a BOM is part of a file's text. */
-const withoutBom = (text: string): string => text.replace(/^\uFEFF/, "")
-
 /**
  * While the config does not load, the one call let through is the edit that mends it. Gives the config that this
  * input would leave behind, or the reason for refusing it.
  */
-export const tryRepair = ({ file, layer }: Loaded, error: Fault, stdin: string, root: string): Config | Fault => {
+export const tryRepair = (
+  { file, layer }: Loaded,
+  error: Fault,
+  stdin: string | Fields,
+  root: string
+): Config | Fault => {
   const envelope = attempt(() => readEnvelope(stdin))
   const layerIsToBlame = layer && (fails(() => readLayer(layer)) || !fails(() => compileConfig(file, undefined)))
   if (envelope instanceof Fault || layerIsToBlame) return error
@@ -21,6 +24,7 @@ export const tryRepair = ({ file, layer }: Loaded, error: Fault, stdin: string, 
   const hinted = `${error.message} — fix ${file.name} in one Edit or Write whose result loads; every other call stays blocked until it does`
   const { kind, path = "", pre, post } = (envelope.calls.length === 1 && envelope.calls[0]!.change) || {}
   if (kind !== "modify" || pre === undefined || post === undefined) return new Fault(hinted)
+  // Tools disagree on whether a BOM is part of a file's text.
   if (relativise(root, path) !== file.name || withoutBom(pre) !== withoutBom(file.bytes.toString()))
     return new Fault(hinted)
 

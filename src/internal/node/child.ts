@@ -5,7 +5,8 @@ import * as FiberId from "effect/FiberId"
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process"
 import type * as Spawner from "../../Spawner.js"
 import { Unjudged } from "../../Verdict.js"
-import { maxBytes, pastSizeLimit } from "../limits.js"
+import { tooLarge } from "../jsonSafety.js"
+import { maxBytes } from "../limits.js"
 import { checkProgram } from "./executables.js"
 import { enterRoot } from "./root.js"
 
@@ -34,7 +35,7 @@ const watch = (child: ChildProcessWithoutNullStreams, request: Spawner.Request):
   for (const pipe of ["stdout", "stderr"] as const) {
     child[pipe].on("error", onError).on("data", (chunk: Buffer) => {
       if ((size += chunk.length) <= maxBytes) chunks[pipe].push(chunk)
-      else fail(new Unjudged({ kind: "TooLarge", reason: pastSizeLimit("the output") }))
+      else fail(tooLarge("the output"))
     })
   }
   child.stdin.on("error", (error: NodeJS.ErrnoException) => closedByChild.includes(error.code ?? "") || onError(error))

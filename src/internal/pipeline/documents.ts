@@ -6,7 +6,7 @@ import * as Schema from "@effect/schema/Schema"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
-import { checkJsonSafety, pathText } from "../jsonSafety.js"
+import { copyJson, pathText } from "../jsonSafety.js"
 import { maxBytes, pastSizeLimit } from "../limits.js"
 import { causeOf } from "../replay/error.js"
 import { invalid, type InvalidPipeline } from "./errors.js"
@@ -49,9 +49,9 @@ const describeDeepest = (root: string, issue: ParseResult.ParseIssue): string =>
 
 /** `root` starts the place in a complaint. An unknown field is one. */
 export const decode = <A, I>(schema: Schema.Schema<A, I>, root: string, json: unknown): Either.Either<A, string> => {
-  const problem = checkJsonSafety(root, json)
-  if (problem !== undefined) return Either.left(problem.reason)
-  const decoded = ParseResult.decodeUnknownEither(schema)(json, { onExcessProperty: "error" })
+  const copied = copyJson(root, json)
+  if (Either.isLeft(copied)) return Either.left(copied.left.reason)
+  const decoded = ParseResult.decodeUnknownEither(schema)(copied.right, { onExcessProperty: "error" })
   return Either.mapLeft(decoded, (issue) => describeDeepest(root, issue))
 }
 

@@ -27,7 +27,7 @@ const hasCaselessBackreference = (source: string, flags: string): boolean => {
 }
 
 const lowered = (source: string, flags: string): RegExp | undefined => {
-  // Large, and needless from Node 23 on, so it loads on first use.
+  // Large, and needless for most patterns, so it loads on first use.
   const rewrite = createRequire(import.meta.url)("regexpu-core") as typeof rewritePattern
   let newFlags = flags
   try {
@@ -36,7 +36,7 @@ const lowered = (source: string, flags: string): RegExp | undefined => {
       namedGroups: "transform",
       onNewFlags: (changed) => (newFlags = changed)
     })
-    // Refused, since it would match less than it should.
+    // The rewritten pattern would match less than it should.
     if (!newFlags.includes("i") && hasCaselessBackreference(source, flags)) return undefined
     return native(rewritten, newFlags)
   } catch {
@@ -46,8 +46,10 @@ const lowered = (source: string, flags: string): RegExp | undefined => {
 }
 
 /** Compiles ECMAScript 2025 syntax on any supported Node; `undefined` when the pattern is invalid. */
-export const compileRegex = (source: string, flags: "" | "i" = ""): RegExp | undefined =>
-  native(source, flags) ??
-  (inlineModifier.test(source) || repeatedGroupName.test(source) ? lowered(source, flags) : undefined)
+export const compileRegex = (source: string, flags: "" | "i" = ""): RegExp | undefined => {
+  // Node 24 compiles modifiers but misses matches, such as "C" for `(?i:x|[a-c])`, so it gets only what cannot be lowered.
+  if (inlineModifier.test(source)) return lowered(source, flags) ?? native(source, flags)
+  return native(source, flags) ?? (repeatedGroupName.test(source) ? lowered(source, flags) : undefined)
+}
 
 export const globally = (regex: RegExp): RegExp => new RegExp(regex, `${regex.flags}g`)

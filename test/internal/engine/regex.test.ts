@@ -3,6 +3,9 @@ import { compileRegex } from "../../../src/internal/engine/regex.js"
 
 it.each([
   ["(?i:a)b", "", "Ab", "AB"],
+  ["(?i:x|[a-c])", "", "C", "D"],
+  ["(?i:xy?|[^a])", "", "B", "A"],
+  ["[(?i:]\\8", "", "i8", "I8"],
   ["(?-i:a)b", "i", "aB", "AB"],
   ["(?s:a.)b.", "", "a\nbb", "a\nb\n"],
   ["(?m:^b)$", "", "a\nb", "b\na"],

@@ -9,7 +9,7 @@ export interface TicketRule {
   readonly pattern: RegExp | undefined
 }
 
-export interface SupersedesRule {
+interface SupersedesRule {
   readonly line: RegExp
   readonly key: RegExp
   readonly direction: "supersedes" | "superseded-by"

@@ -1,6 +1,6 @@
 import { ensure } from "../engine/fault.js"
 
-export interface SearchArguments {
+interface SearchArguments {
   readonly query: string
   readonly json: boolean
   readonly limit: number

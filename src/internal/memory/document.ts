@@ -5,7 +5,7 @@ import { readOutline } from "./outline.js"
 import { characterCount, foldAscii, hasText } from "./text.js"
 
 /** Text as a search sees it. */
-export interface Passage {
+interface Passage {
   readonly folded: string
   readonly trigrams: number
 }

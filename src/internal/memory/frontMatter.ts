@@ -1,4 +1,3 @@
-import { attempt, Fault } from "../engine/fault.js"
 import { type Fields, isArray, isObject, isString } from "../engine/values.js"
 import { parseYaml } from "../engine/yaml.js"
 import { hasText } from "./text.js"
@@ -8,13 +7,20 @@ export type Trust = "human-reviewed" | "machine-verified" | "unverified"
 const opening = "---\n"
 const closing = "\n---\n"
 
+const readFields = (yaml: string): Fields => {
+  try {
+    const parsed = parseYaml(yaml)
+    return isObject(parsed) ? parsed : {}
+  } catch {
+    // Broken front matter, even one that overflows the parser's stack, costs a document only its metadata.
+    return {}
+  }
+}
+
 export const splitFrontMatter = (text: string): { readonly fields: Fields; readonly markdown: string } => {
   const end = text.startsWith(opening) ? text.indexOf(closing, opening.length - 1) : -1
   if (end < 0) return { fields: {}, markdown: text }
-  const parsed = attempt(() => parseYaml(text.slice(opening.length, end + 1)))
-  // Broken front matter costs a document its metadata, not its place in the search.
-  const fields = parsed instanceof Fault || !isObject(parsed) ? {} : parsed
-  return { fields, markdown: text.slice(end + closing.length) }
+  return { fields: readFields(text.slice(opening.length, end + 1)), markdown: text.slice(end + closing.length) }
 }
 
 export const trustOf = (verified: unknown): Trust => {

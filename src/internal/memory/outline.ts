@@ -1,12 +1,12 @@
 import { hasText, trimEndOf } from "./text.js"
 
-export interface OutlineSection {
+interface OutlineSection {
   readonly anchor: string
   readonly title: string
   readonly body: string
 }
 
-export interface Outline {
+interface Outline {
   /** The first H1 that has any text. */
   readonly title: string | undefined
   readonly sections: ReadonlyArray<OutlineSection>
@@ -25,7 +25,7 @@ const slug = (title: string): string =>
   title
     .toLowerCase()
     .replace(/[^\p{L}\p{M}\p{N}_ -]/gu, "")
-    .replace(/ +/g, (spaces) => "-".repeat(spaces.length))
+    .replaceAll(" ", "-")
 
 const readHeading = (raw: string): { readonly title: string; readonly anchor: string } => {
   const text = withoutClosingMarks(raw.trim())

@@ -30,6 +30,10 @@ describe("front matter", () => {
     }
   )
 
+  it("is cut even when it nests too deeply to parse", () => {
+    expect(withFields(`a:\n${"- ".repeat(20_000)}x\nb: 1`).sections).toMatchObject([{ body: "text" }])
+  })
+
   it.each(["---\na: 1\n---", "--- \na: 1\n---\n", "\n---\na: 1\n---\n"])("is absent from %j", (text) => {
     expect(outline(text)).toEqual([["#", "", text]])
   })

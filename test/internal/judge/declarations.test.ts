@@ -74,6 +74,16 @@ describe("steps", () => {
         ["3", "C3"]
       ]
     ],
+    [
+      "a\nb",
+      [lines, { op: "allMatches", re: "a?" }],
+      [
+        ["a", "a"],
+        ["", ""],
+        ["", ""],
+        ["", ""]
+      ]
+    ],
     ["v1\nv\nv2", [lines, { op: "keyByPattern", re: "v(\\d)?" }, { op: "drop", n: 1 }], [["2", "v2"]]],
     ["GIT push\ngit PUSH", [lines, { op: "matches", re: "(?i:git) push" }], [["1", "GIT push"]]],
     ["GIT push\ngit PUSH", [lines, { op: "matches", re: "(?-i:git) push", i: true }], [["2", "git PUSH"]]],

@@ -6,7 +6,7 @@ import { at } from "./place.js"
 import { readRelate, type RelateEntry } from "./relate.js"
 import { type Policy, readScope, readSources, readSupply, type Scope, type Sources } from "./sources.js"
 
-export interface Part {
+interface Part {
   readonly relate: ReadonlyArray<RelateEntry>
   readonly readsUserTexts: boolean
 }

@@ -6,7 +6,7 @@ import type { Witness } from "./relations.js"
 import type { World } from "./world.js"
 
 /** Why there is nothing to relate: a supply pass, or, with a `cause`, a failure. */
-export interface Gap {
+interface Gap {
   readonly items?: undefined
   readonly cause: string | undefined
 }
@@ -16,7 +16,7 @@ export interface Broken {
   readonly witnesses: ReadonlyArray<Witness>
 }
 
-export type Judgment =
+type Judgment =
   | { readonly result: "passed" | "no-observation" | "supply-pass" }
   | { readonly result: "cannot-judge"; readonly cause: string }
   | { readonly result: "broken"; readonly broken: ReadonlyArray<Broken>; readonly isWitnessed: () => boolean }
@@ -25,7 +25,7 @@ const supplied = ({ sources, supply }: Declaration, world: World, source: string
   const list = world.read(sources.get(source)!)
   if (list !== undefined) return list
   const policy = supply.get(source)
-  if (policy === "empty") return { items: [] }
+  if (policy === "empty") return world.nothing
   return { cause: policy === "pass" ? undefined : `${source} — the world carries no source named '${source}'` }
 }
 
@@ -68,7 +68,7 @@ const relatingIn = (declaration: Declaration, world: World): ((entry: RelateEntr
     const a = isPaired ? side(entry.of, "pre") : extract(entry.of)
     if (a.items === undefined) return a
     const b = isPaired ? side(entry.of, "post") : extract(entry.other ?? entry.of)
-    return b.items === undefined ? b : entry.relation.witnesses(a, b, entry)
+    return b.items === undefined ? b : derive(a, entry, b, () => entry.relation.witnesses(a, b, entry))!.items
   }
 }
 
@@ -88,7 +88,7 @@ const isInScope = (declaration: Declaration, world: World): boolean | Gap => {
   return text.items === undefined ? text : scope.admits(String(text.items[0]?.value ?? ""))
 }
 
-export interface Observation {
+interface Observation {
   readonly seesChangeSet: boolean
   readonly unattended: boolean
 }

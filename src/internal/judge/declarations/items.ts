@@ -18,7 +18,7 @@ export interface List {
 
 export const listOf = (value: unknown): List => ({ items: [{ key: "0", value }] })
 
-/** Remembers what `operation` made of `list` and, for a combinator, of `other`. */
+/** Remembers what `operation` made of `list` and, for a combinator or a relation, of `other`. */
 export const derive = (
   list: List,
   operation: unknown,

@@ -46,7 +46,7 @@ const axisOf = ({ kind }: Origin): Axis =>
         ? "world"
         : "change"
 
-export interface Shape {
+interface Shape {
   readonly origins: ReadonlyArray<Origin>
   readonly relations: ReadonlyArray<string>
   readonly scope: string | undefined

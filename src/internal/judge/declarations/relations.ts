@@ -1,4 +1,5 @@
-import { identity, type Item, keysOf, type List, orderOf, valuesOf } from "./items.js"
+import { onlyIn } from "./combinators.js"
+import { identity, type Item, type List, orderOf, valuesOf } from "./items.js"
 
 /** An item that violates a relation. */
 export interface Witness extends Item {
@@ -35,7 +36,7 @@ export const relations: Readonly<Record<string, Relation>> = {
     ]
   },
   subset: { operands: ["of", "in"], witnesses: missingFrom },
-  implies: { operands: ["of", "requires"], witnesses: (a, b) => a.items.filter(({ key }) => !keysOf(b).has(key)) },
+  implies: { operands: ["of", "requires"], witnesses: onlyIn },
   ordered: {
     operands: ["of"],
     options: ["strict"],

@@ -4,7 +4,7 @@ import { compileRegex } from "../../engine/regex.js"
 import { type Fields, isName, isObject, isStrings } from "../../engine/values.js"
 import { at, quoted } from "./place.js"
 
-export const fixedNames = ["target.path", "pre", "post", "state", "changes", "command", "actor"] as const
+const fixedNames = ["target.path", "pre", "post", "state", "changes", "command", "actor"] as const
 
 /** Where a name's value comes from. */
 export type Origin =

@@ -105,7 +105,11 @@ export const steps: Readonly<Record<string, Definition>> = {
     (step) => {
       const pattern = globally(regex(step))
       return each(({ value }, emit) => {
-        for (const match of stringForm(value).matchAll(pattern)) {
+        const searched = stringForm(value)
+        // Not `matchAll`, which copies the pattern for every item. A deadline may have stopped the last search midway.
+        pattern.lastIndex = 0
+        for (let match = pattern.exec(searched); match !== null; match = pattern.exec(searched)) {
+          if (match[0] === "") pattern.lastIndex++
           const key = match[match.length > 1 ? 1 : 0]
           if (key !== undefined) emit(key, match[0])
         }

@@ -13,9 +13,11 @@ export interface World {
   readonly hasFile: boolean
   /** A one-item list, or `undefined` when the source is absent. For `state` it only tells that both sides are there. */
   readonly read: (origin: Origin) => List | undefined
+  /** The empty list. All the worlds of a run share it, and so share what is derived from it. */
+  readonly nothing: List
 }
 
-export type BoundFiles = ReadonlyMap<string, List | undefined>
+type BoundFiles = ReadonlyMap<string, List | undefined>
 
 const present = (value: unknown): List | undefined => (value === undefined ? undefined : listOf(value))
 
@@ -55,7 +57,7 @@ const snapshotOf = (session: Session, observedAtMs: number, unattended: boolean)
   })
 })
 
-export interface Surroundings {
+interface Surroundings {
   readonly root: string
   readonly now: number
   readonly unattended: boolean
@@ -71,6 +73,7 @@ export const worldsOf = (
     actor: present(actor),
     sidecar: present(session?.sidecar)
   }
+  const nothing: List = { items: [] }
   return ({ change }, commandLines) => {
     const path = change && relativise(root, change.path)
     const command = commandLines?.length ? listOf(commandLines.join("\n")) : undefined
@@ -84,6 +87,7 @@ export const worldsOf = (
     return {
       subject: path ?? "-",
       hasFile: path !== undefined,
+      nothing,
       read: (origin) => {
         switch (origin.kind) {
           case "file":

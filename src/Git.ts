@@ -38,7 +38,7 @@ export const workingTree = ({ repoRoot }: Options): Effect.Effect<Uint8Array, Un
  * @category diffs
  */
 export const staged = ({ repoRoot }: Options): Effect.Effect<Uint8Array, Unjudged> =>
-  withRepository(repoRoot, process.env.GIT_INDEX_FILE, (repository) =>
+  withRepository(repoRoot, "committing", (repository) =>
     Effect.flatMap(Effect.zip(headTree(repository), stagedTree(repository)), (trees) => diffTrees(repository, trees))
   ).pipe(Effect.withSpan("Git.staged"))
 
@@ -49,6 +49,6 @@ export const staged = ({ repoRoot }: Options): Effect.Effect<Uint8Array, Unjudge
  * @category diffs
  */
 export const range = (options: Options & { readonly range: string }): Effect.Effect<Uint8Array, Unjudged> =>
-  withRepository(options.repoRoot, undefined, (repository) =>
+  withRepository(options.repoRoot, "usual", (repository) =>
     Effect.flatMap(rangeTrees(repository, options.range), (trees) => diffTrees(repository, trees))
   ).pipe(Effect.withSpan("Git.range"))

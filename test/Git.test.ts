@@ -2,6 +2,8 @@ import { afterEach, describe, expect, it, vi } from "@effect/vitest"
 import { Effect } from "effect"
 import {
   chmodSync,
+  cpSync,
+  mkdirSync,
   readdirSync,
   readFileSync,
   renameSync,
@@ -11,7 +13,7 @@ import {
   utimesSync,
   writeFileSync
 } from "node:fs"
-import { join } from "node:path"
+import { join, relative } from "node:path"
 import * as Embedded from "../src/Embedded.js"
 import * as Git from "../src/Git.js"
 import { checkChangeSet } from "../src/index.js"
@@ -26,6 +28,7 @@ const changes = (diff) =>
   Effect.map(text(diff), (patch) =>
     readDiff(patch).calls.map(({ args, change }) => `${change?.kind ?? "binary"} ${args.file_path}`)
   )
+const reason = (diff) => Effect.map(Effect.flip(diff), (error) => `${error._tag}: ${error.reason}`)
 const judged = (repoRoot: string) =>
   outcome(Effect.flatMap(Git.workingTree({ repoRoot }), (diff) => checkChangeSet({ repoRoot, diff })))
 
@@ -115,6 +118,69 @@ describe("the three diffs", () => {
     commitAll(repoRoot)
     write(repoRoot, { "lib/a": "2\n", "lib/é": "" })
     expect(yield* changes(Git.workingTree({ repoRoot }))).toEqual(["modify lib/a", "create lib/é"])
+  })
+
+  test("a submodule that became a file, a link or a plain folder is changed, and one not checked out is not", function* () {
+    const repoRoot = project({ "lib/a": "1\n" })
+    commitAll(join(repoRoot, "lib"))
+    commitAll(repoRoot)
+    rmSync(join(repoRoot, "lib/.git/HEAD"))
+    expect(yield* reason(Git.workingTree({ repoRoot }))).toMatch(/^Unjudged: git finds no work tree at .*lib$/)
+    rmSync(join(repoRoot, "lib/.git"), { recursive: true })
+    expect(yield* changes(Git.workingTree({ repoRoot }))).toEqual(["delete lib", "create lib/a"])
+    rmSync(join(repoRoot, "lib/a"))
+    expect(yield* changes(Git.workingTree({ repoRoot }))).toEqual([])
+    rmSync(join(repoRoot, "lib"), { recursive: true })
+    write(repoRoot, { lib: "1\n" })
+    expect(yield* changes(Git.workingTree({ repoRoot }))).toEqual(["delete lib", "create lib"])
+    rmSync(join(repoRoot, "lib"))
+    symlinkSync(".", join(repoRoot, "lib"))
+    expect(yield* changes(Git.workingTree({ repoRoot }))).toEqual(["delete lib", "create lib"])
+  })
+
+  test("an untracked repository is its files until its first commit, and then its path", function* () {
+    const repoRoot = commitAll(project())
+    write(repoRoot, { "new é/a": "1\n" })
+    git(join(repoRoot, "new é"), "init", "--quiet")
+    expect(yield* changes(Git.workingTree({ repoRoot }))).toEqual(["create new é/a"])
+    commitAll(join(repoRoot, "new é"))
+    expect(yield* changes(Git.workingTree({ repoRoot }))).toEqual(["create new é"])
+  })
+
+  test("during a conflict, the working tree is judged and the index is refused", function* () {
+    const repoRoot = commitAll(project({ a: "1\n" }))
+    git(repoRoot, "branch", "topic")
+    git(repoRoot, "mv", "a", "theirs")
+    git(commitAll(repoRoot), "checkout", "--quiet", "topic")
+    git(repoRoot, "mv", "a", "ours")
+    expect(() => git(commitAll(repoRoot), "merge", "main")).toThrow()
+    expect(yield* changes(Git.workingTree({ repoRoot }))).toEqual(["create theirs"])
+    expect(yield* reason(Git.staged({ repoRoot }))).toContain("the index has unmerged files")
+  })
+
+  test("GIT_INDEX_FILE is read on each run, and followed unless it is another repository's", function* () {
+    const main = commitAll(project({ a: "1\n" }))
+    const repoRoot = join(project(), "linked")
+    git(main, "worktree", "add", "--quiet", repoRoot)
+    write(repoRoot, { a: "2\n" })
+    git(repoRoot, "add", "a")
+    const staged = changes(Git.staged({ repoRoot }))
+    for (const index of [join(main, ".git/index"), ".git/index", ""]) {
+      vi.stubEnv("GIT_INDEX_FILE", index)
+      expect(yield* staged).toEqual(["modify a"])
+    }
+    for (const index of [join(project(), "index"), join(main, ".git/worktrees/linked/index.lock")]) {
+      cpSync(join(main, ".git/index"), index)
+      vi.stubEnv("GIT_INDEX_FILE", index)
+      expect(yield* staged).toEqual([])
+    }
+  })
+
+  test("a relative TMPDIR in the work tree adds nothing", function* () {
+    const repoRoot = commitAll(project({ a: "" }))
+    vi.stubEnv("TMPDIR", relative(".", repoRoot))
+    expect(yield* changes(Git.workingTree({ repoRoot }))).toEqual([])
+    expect(readdirSync(repoRoot).sort()).toEqual([".git", "a"])
   })
 
   test("linked work trees, SHA-256, sparse checkouts and partial clones work", function* () {
@@ -221,8 +287,25 @@ describe("nothing hides a change", () => {
       git(root, "update-index", flag, "vault/a")
       write(root, { "vault/a": "2\n" })
       expect((yield* judged(root))._tag).toBe("Blocked")
+      rmSync(join(root, "vault/a"))
+      expect(yield* changes(Git.workingTree({ repoRoot: root }))).toEqual(["delete vault/a"])
     })
   }
+
+  test("a new .gitignore cannot hide itself, though one above can", function* () {
+    const repoRoot = commitAll(project({ ".gitignore": "cache\n" }))
+    write(repoRoot, { "vault/.gitignore": "*\n", "vault/new": "", "cache/.gitignore": "*\n" })
+    expect(yield* changes(Git.workingTree({ repoRoot }))).toEqual(["create vault/.gitignore"])
+  })
+
+  it.live.skipIf(process.platform === "darwin")("core.ignoreCase hides no new file", () =>
+    Effect.gen(function* () {
+      const repoRoot = commitAll(project({ a: "" }))
+      git(repoRoot, "config", "core.ignoreCase", "true")
+      write(repoRoot, { A: "" })
+      expect(yield* changes(Git.workingTree({ repoRoot }))).toEqual(["create A"])
+    })
+  )
 
   test("an edit that keeps the size and the time of the index is seen", function* () {
     const repoRoot = commitAll(project({ a: "1\n" }))
@@ -245,8 +328,8 @@ describe("a failed git is no empty diff", () => {
   })
 
   test("no repository, a bad range, a damaged one and no git are Unjudged", function* () {
-    const reason = (diff) => Effect.map(Effect.flip(diff), (error) => `${error._tag}: ${error.reason}`)
     expect(yield* reason(Git.workingTree({ repoRoot: project() }))).toMatch(/^Unjudged: .*not a git repository/)
+    for (const repoRoot of ["", undefined]) expect(yield* reason(Git.staged({ repoRoot }))).toContain("repoRoot")
     const repoRoot = commitAll(project({ a: "" }))
     for (const range of ["nope..HEAD", "HEAD", "..", "--output=x..HEAD", "^HEAD..HEAD", "HEAD:a..HEAD:a"]) {
       expect(yield* reason(Git.range({ repoRoot, range }))).toMatch(/^Unjudged/)
@@ -259,6 +342,34 @@ describe("a failed git is no empty diff", () => {
 
   test("a root that the repository ignores is Unjudged", function* () {
     const top = commitAll(project({ ".gitignore": "scratch\n", "scratch/app/a": "" }))
-    expect((yield* Effect.flip(Git.workingTree({ repoRoot: join(top, "scratch/app") }))).reason).toContain("ignored")
+    for (const diff of [Git.workingTree, Git.staged, Git.range]) {
+      expect(yield* reason(diff({ repoRoot: join(top, "scratch/app"), range: "HEAD..HEAD" }))).toContain("ignored")
+    }
+  })
+
+  test("so is one whose core.worktree points elsewhere", function* () {
+    const repoRoot = commitAll(project({ a: "1\n" }))
+    git(repoRoot, "config", "core.worktree", project({ a: "1\n" }))
+    write(repoRoot, { a: "2\n" })
+    expect(yield* reason(Git.workingTree({ repoRoot }))).toContain("no work tree")
+  })
+
+  test("so is a folder that git cannot list", function* () {
+    // Too long a path stops root too, where permissions would not.
+    const deep = Array(12).fill("x".repeat(200)).join("/")
+    const repoRoot = commitAll(project())
+    write(repoRoot, { [`lower/${deep}/a`]: "" })
+    mkdirSync(join(repoRoot, deep), { recursive: true })
+    renameSync(join(repoRoot, "lower"), join(repoRoot, deep, "lower"))
+    const result = yield* Effect.merge(Git.workingTree({ repoRoot }))
+    renameSync(join(repoRoot, deep, "lower"), join(repoRoot, "lower"))
+    expect(result).toMatchObject({ _tag: "Unjudged", reason: expect.stringContaining("could not open directory") })
+  })
+
+  test("a range with no merge base says so", function* () {
+    const repoRoot = commitAll(project({ a: "" }))
+    git(repoRoot, "checkout", "--quiet", "--orphan", "unrelated")
+    write(repoRoot, { b: "" })
+    expect(yield* reason(Git.range({ repoRoot: commitAll(repoRoot), range: "main..." }))).toContain("shallow clone")
   })
 })

@@ -4,6 +4,7 @@ import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import { dirname } from "node:path"
 import { Unjudged } from "../../Verdict.js"
 import { enterRoot } from "../node/root.js"
 import { asBytes, asText, type Git, gitIn, withoutGitVariables } from "./run.js"
@@ -16,7 +17,18 @@ export interface Repository {
   readonly root: string
   /** The root within its work tree: empty, or ending in a slash. */
   readonly prefix: string
+  readonly isInWorkTree: boolean
 }
+
+/** A commit in progress can have an index of its own, which its hooks are told of. */
+type Index = "usual" | "committing"
+
+/** For `ls-files`. A `.gitignore` is listed even if it is ignored, or a new one could hide itself with its folder. */
+export const untrackedFiles: ReadonlyArray<string> = [
+  "--others",
+  "--exclude-per-directory=.gitignore",
+  "--exclude=!.gitignore"
+]
 
 // How to find git's helpers, the user's settings (for safe.directory and filters) and a partial clone's remote.
 const harmlessVariables = /^GIT_(EXEC_PATH|CONFIG_|SSH|SSL|ASKPASS|TERMINAL_PROMPT|CEILING_|DISCOVERY_)/
@@ -32,7 +44,9 @@ const settings = [
   "core.safecrlf=false",
   "core.sparseCheckout=false",
   "core.hooksPath=/dev/null",
-  "core.useReplaceRefs=false"
+  "core.useReplaceRefs=false",
+  // On macOS, names that differ in case really are one file.
+  ...(process.platform === "darwin" ? [] : ["core.ignoreCase=false"])
 ]
 
 const copyIndex = Effect.fnUntraced(function* (from: string, to: string) {
@@ -46,15 +60,25 @@ const copyIndex = Effect.fnUntraced(function* (from: string, to: string) {
   yield* fs.utimes(to, earlier, earlier)
 })
 
-const open = Effect.fnUntraced(function* (repoRoot: string, indexFile: string | undefined) {
+const open = Effect.fnUntraced(function* (repoRoot: string, which: Index) {
   const fs = yield* FileSystem
+  // An unset variable must not stand for the working directory.
+  if (typeof repoRoot !== "string" || repoRoot === "") {
+    return yield* new Unjudged({ kind: "InvalidInput", reason: "options.repoRoot: must be a path" })
+  }
   const root = enterRoot(repoRoot)
   if (typeof root !== "string") return yield* root
   const env = withoutGitVariables(harmlessVariables)
-  const facts = yield* gitIn(root, { ...env, GIT_INDEX_FILE: indexFile })(
-    "rev-parse --show-object-format --show-prefix --path-format=absolute --git-path objects --git-path index".split(" ")
-  )
-  const [format, prefix = "", objects, index = "", ...rest] = asText(facts).split("\n")
+  const named = which === "committing" ? process.env.GIT_INDEX_FILE : undefined
+  // `.git/index` is how a hook is told of the usual one, though in a submodule that is no path.
+  const facts = yield* gitIn(root, {
+    ...env,
+    GIT_INDEX_FILE: named === "" || named === ".git/index" ? undefined : named
+  })([
+    ..."rev-parse --show-object-format --is-inside-work-tree --show-prefix".split(" "),
+    ..."--path-format=absolute --git-dir --git-path objects --git-path index".split(" ")
+  ])
+  const [format, inWorkTree, prefix = "", gitDir, objects, index = "", ...rest] = asText(facts).split("\n")
   if (rest.length !== 1) {
     return yield* new Unjudged({
       kind: "InvalidOutput",
@@ -62,7 +86,12 @@ const open = Effect.fnUntraced(function* (repoRoot: string, indexFile: string | 
     })
   }
 
-  const scratch = yield* fs.makeTempDirectoryScoped({ prefix: "pdks-git-" })
+  // A hook of another repository, such as a superproject, names an index in that one's git folder.
+  const isForeign = dirname(index) !== gitDir && (yield* fs.exists(`${dirname(index)}/HEAD`))
+
+  // Git lists nothing below a `.git`, which matters when TMPDIR is in the work tree.
+  const scratch = `${yield* fs.realPath(yield* fs.makeTempDirectoryScoped({ prefix: "pdks-git-" }))}/.git/blank`
+  yield* fs.makeDirectory(scratch, { recursive: true })
   const blank = gitIn(scratch, {
     ...withoutGitVariables(/^GIT_EXEC_PATH$/),
     GIT_DIR: scratch,
@@ -73,18 +102,21 @@ const open = Effect.fnUntraced(function* (repoRoot: string, indexFile: string | 
   })
   yield* blank(["init", "--quiet", "--bare", "--template=", `--object-format=${format}`])
   yield* fs.writeFileString(`${scratch}/objects/info/alternates`, `${objects}\n`)
-  yield* copyIndex(index, `${scratch}/user-index`)
+  yield* copyIndex(isForeign ? `${gitDir}/index` : index, `${scratch}/user-index`)
   const redirected = { ...env, GIT_INDEX_FILE: `${scratch}/user-index`, GIT_OBJECT_DIRECTORY: `${scratch}/objects` }
-  return { git: gitIn(root, redirected, settings), blank, root, prefix }
+  const git = gitIn(root, redirected, settings)
+  if (prefix !== "" && (yield* git(["ls-files"])) === "" && (yield* git(["ls-files", ...untrackedFiles])) === "") {
+    return yield* new Unjudged({ kind: "InvalidInput", reason: `git sees no file in ${root}: it is empty or ignored` })
+  }
+  return { git, blank, root, prefix, isInWorkTree: inWorkTree === "true" }
 })
 
-/** `indexFile` is the index that a commit in progress uses, when that is not the usual one. */
 export const withRepository = <A>(
   repoRoot: string,
-  indexFile: string | undefined,
+  index: Index,
   use: (repository: Repository) => Effect.Effect<A, Unjudged, FileSystem>
 ): Effect.Effect<A, Unjudged> =>
-  open(repoRoot, indexFile).pipe(
+  open(repoRoot, index).pipe(
     Effect.mapError((error) =>
       error._tag === "Unjudged"
         ? error

@@ -28,9 +28,19 @@ export const gitIn =
       const command = findOnPath("git")
       if (command === undefined) return yield* new Unjudged({ kind: "NotFound", reason: "no git on PATH" })
       const options = settings.flatMap((setting) => ["-c", setting])
-      const child = yield* spawnChild({ command, args: [...options, ...args], cwd, env, stdin: asBytes(stdin) })
+      const child = yield* spawnChild({
+        command,
+        args: [...options, ...args],
+        cwd,
+        // Some of git's messages are read, so they must be in English.
+        env: { ...env, LANGUAGE: "en" },
+        stdin: asBytes(stdin)
+      })
       const { status, signal, stdout, stderr } = yield* child.output
-      if (status === 0) return Buffer.from(stdout).toString("latin1")
-      const cause = new TextDecoder().decode(stderr).trim() || (signal ?? `status ${status}`)
+      const complaint = new TextDecoder().decode(stderr).trim()
+      // Git only warns of a folder that it cannot list, and leaves its files out.
+      const isWhole = !complaint.includes("warning: could not open directory")
+      if (status === 0 && isWhole) return Buffer.from(stdout).toString("latin1")
+      const cause = complaint.replaceAll("\n", "; ") || (signal ?? `status ${status}`)
       return yield* new Unjudged({ kind: signal ? "Signal" : "Status", reason: `git ${args[0]} failed: ${cause}` })
     }).pipe(Effect.scoped)

@@ -29,7 +29,11 @@ export const headTree = (repository: Repository): Effect.Effect<string, Unjudged
 
 export const stagedTree = ({ git }: Repository): Effect.Effect<string, Unjudged> =>
   // A partial clone need not hold the blobs of unchanged files.
-  trimmed(git(["write-tree", "--missing-ok"]))
+  Effect.mapError(trimmed(git(["write-tree", "--missing-ok"])), (error) =>
+    error.reason.includes(": unmerged (")
+      ? new Unjudged({ kind: error.kind, reason: "the index has unmerged files: resolve and add them first" })
+      : error
+  )
 
 export const rangeTrees = (repository: Repository, range: string): Effect.Effect<readonly [string, string], Unjudged> =>
   Effect.gen(function* () {
@@ -39,5 +43,10 @@ export const rangeTrees = (repository: Repository, range: string): Effect.Effect
     }
     const from = yield* resolve(repository, left || "HEAD")
     const to = yield* resolve(repository, right || "HEAD")
-    return [dots === ".." ? from : yield* trimmed(repository.git(["merge-base", from, to])), to]
+    if (dots === "..") return [from, to]
+    const base = yield* Effect.mapError(repository.git(["merge-base", from, to]), ({ kind, reason }) => {
+      const advice = `cannot find a merge base for '${range}' (a shallow clone needs more history)`
+      return new Unjudged({ kind, reason: `${advice}: ${reason}` })
+    })
+    return [base.trim(), to]
   })

@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, it, vi } from "@effect/vitest"
 import { Config, ConfigProvider, Effect, Exit, Fiber, TestClock } from "effect"
 import { execa } from "execa"
-import { chmodSync, existsSync, readFileSync, symlinkSync } from "node:fs"
+import { chmodSync, existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs"
 import { dirname, join, relative } from "node:path"
 import { gzipSync } from "node:zlib"
 import { checkCovenant, guard, memorySearch } from "../src/index.js"
@@ -53,6 +53,7 @@ describe("a judge that never ran is no consent", () => {
     "a #! after a BOM": () => "\uFEFF#!/bin/sh\nexit 0\n",
     "a script saved with CRLF": () => "#!/bin/sh\r\nexit 0\r\n",
     "a script whose interpreter is empty": () => "#!./empty\nexit 0\n",
+    "a program cut short in its header": () => readFileSync("/bin/true").subarray(0, 500),
     "another machine's program": foreign
   }
   for (const [name, content] of Object.entries(downloads)) {
@@ -114,6 +115,16 @@ describe("the executable", () => {
       kind: "Spawn",
       reason: expect.stringContaining("EACCES")
     })
+  })
+
+  live("that cannot start gives up its descriptors with its slot", function* () {
+    const executable = join(project({ pdks: "#!/bin/sh\n" }), "pdks")
+    const descriptors = Effect.sync(() => readdirSync("/dev/fd").length)
+    const before = yield* descriptors
+    const counts = yield* Effect.replicateEffect(Effect.zipRight(judge(".", input, { executable }), descriptors), 100, {
+      concurrency: "unbounded"
+    })
+    expect(Math.max(...counts) - before).toBeLessThan(32)
   })
 
   it.live("and the deadline can come from Config, and a call's own win", () =>

@@ -2,7 +2,7 @@
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as FiberId from "effect/FiberId"
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process"
+import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from "node:child_process"
 import type * as Spawner from "../../Spawner.js"
 import { Unjudged } from "../../Verdict.js"
 import { tooLarge } from "../jsonSafety.js"
@@ -57,6 +57,10 @@ const watch = (child: ChildProcessWithoutNullStreams, request: Spawner.Request):
   }
 }
 
+const closePipes = ({ stdin, stdout, stderr }: ChildProcess): void => {
+  for (const pipe of [stdin, stdout, stderr]) pipe?.destroy()
+}
+
 const start = (request: Spawner.Request): Effect.Effect<Running, Unjudged> =>
   Effect.async((resume) => {
     const { command, args, cwd, env } = request
@@ -65,9 +69,10 @@ const start = (request: Spawner.Request): Effect.Effect<Running, Unjudged> =>
     const fail = (error: Error): void => resume(Effect.fail(spawnFailure(request, error)))
     try {
       const child = spawn(command, args, { cwd, env: env && { ...process.env, ...env } })
-      // Without a pid there may be no pipes either, and the cause follows as an event.
-      if (child.pid === undefined) child.on("error", fail)
-      else resume(Effect.succeed(watch(child, request)))
+      if (child.pid !== undefined) return resume(Effect.succeed(watch(child, request)))
+      // The cause follows as an event. Node would close the pipes, if there are any, only after the slot has passed on.
+      child.on("error", fail)
+      closePipes(child)
     } catch (error) {
       fail(error as Error)
     }
@@ -76,7 +81,7 @@ const start = (request: Spawner.Request): Effect.Effect<Running, Unjudged> =>
 const stop = ({ process: child }: Running): Effect.Effect<void> =>
   Effect.async((resume) => {
     const wasKilled = child.exitCode === null && child.signalCode === null && child.kill("SIGKILL")
-    for (const pipe of [child.stdin, child.stdout, child.stderr]) pipe.destroy()
+    closePipes(child)
     // On `exit`, since `close` would wait for a descendant that holds a pipe.
     if (wasKilled) child.once("exit", () => resume(Effect.void))
     else resume(Effect.void)

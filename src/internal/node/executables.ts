@@ -33,8 +33,11 @@ const elfMachines: Partial<Record<NodeJS.Architecture, number>> = {
   loong64: 258
 }
 
+// Past the tables that a native program starts with. Cut short within them, it too would be handed to `sh`.
+const headerSize = 1024
+
 const isNativeProgram = (header: Buffer): boolean => {
-  if (header.length < 20) return false
+  if (header.length < headerSize) return false
   if (process.platform === "darwin") return [0xcffaedfe, 0xcafebabe, 0xcafebabf].includes(header.readUInt32BE(0))
   const machine = header[5] === 2 ? header.readUInt16BE(18) : header.readUInt16LE(18)
   return header.toString("latin1", 0, 4) === "\x7fELF" && machine === elfMachines[process.arch]
@@ -43,7 +46,7 @@ const isNativeProgram = (header: Buffer): boolean => {
 const headerOf = (path: string): Buffer => {
   const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK)
   try {
-    const header = Buffer.allocUnsafe(256)
+    const header = Buffer.allocUnsafe(headerSize)
     return header.subarray(0, readSync(descriptor, header))
   } finally {
     closeSync(descriptor)
@@ -56,11 +59,13 @@ const interpretersFollowed = 4
 const whyNoProgram = (path: string, cwd: string, depth: number): string | undefined => {
   const header = headerOf(path)
   if (isNativeProgram(header)) return undefined
-  const interpreter = /^#![ \t]*([^ \t\n\0]+)[ \t\n]/.exec(header.toString())?.[1]
+  // Linux reads no further for a #! line.
+  const start = header.toString("utf8", 0, 256)
+  const interpreter = /^#![ \t]*([^ \t\n\0]+)[ \t\n]/.exec(start)?.[1]
   if (interpreter === undefined || depth === interpretersFollowed) {
     return "it is neither a native program for this machine nor a script with a #! line"
   }
-  if (/^[^\n]*\r\n/.test(header.toString())) return "its #! line ends in CRLF; save it with LF"
+  if (/^[^\n]*\r\n/.test(start)) return "its #! line ends in CRLF; save it with LF"
   const next = resolve(cwd, interpreter)
   if (isExecutableFile(next) && whyNoProgram(next, cwd, depth + 1) === undefined) return undefined
   return `its interpreter ${interpreter} cannot run`

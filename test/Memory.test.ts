@@ -59,7 +59,10 @@ scripted("every other fault is Unavailable, of its kind", function* () {
       "InvalidOutput",
       TestSpawner.output({ status: 0, stdout: Buffer.from(results({ ...hit, id: "\xff" }), "latin1") })
     ],
-    ["TooLarge", TestSpawner.output({ status: 0, stdout: `{"results":[],"a":${"[".repeat(300)}${"]".repeat(300)}}` })],
+    [
+      "TooLarge",
+      TestSpawner.output({ status: 0, stdout: `{"results":[],"zero":-0,"a":${"[".repeat(300)}${"]".repeat(300)}}` })
+    ],
     ["Status", TestSpawner.output({ status: 2, stdout: results() })],
     ["Signal", TestSpawner.output({ status: null })],
     ["NotFound", TestSpawner.failure("NotFound", "gone")],

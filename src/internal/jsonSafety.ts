@@ -11,6 +11,14 @@ export const toBytes = (data: string | Uint8Array): Uint8Array => (typeof data =
 
 export const tooLarge = (what: string): Unjudged => new Unjudged({ kind: "TooLarge", reason: pastSizeLimit(what) })
 
+export const tooDeep = (what: string): Unjudged =>
+  new Unjudged({ kind: "TooLarge", reason: `${what} is nested deeper than the limit of ${maxNesting} levels` })
+
+export const isTooDeep = (json: unknown, depth: number = 1): boolean =>
+  typeof json === "object" &&
+  json !== null &&
+  (depth > maxNesting || Object.values(json).some((member) => isTooDeep(member, depth + 1)))
+
 /** A lower bound, which is exact for the long texts that could reach the limit. */
 export const sizeOf = (data: string | Uint8Array): number =>
   data.length > 65_536 && data.length <= maxBytes ? toBytes(data).length : data.length
@@ -73,10 +81,7 @@ export const copyJson = (root: string, json: unknown): Either.Either<unknown, Un
     if (typeof value === "number" && Number.isFinite(value) && !Object.is(value, -0)) return value
     if (typeof value !== "object" || !(Array.isArray(value) || isPlain(value))) return refuse(describe(value))
     if (ancestors.includes(value)) return refuse("a cycle")
-    if (ancestors.push(value) > maxNesting) {
-      const reason = `${pathText(root, path.slice(0, 4))} is nested deeper than the limit of ${maxNesting} levels`
-      throw new Unjudged({ kind: "TooLarge", reason })
-    }
+    if (ancestors.push(value) > maxNesting) throw tooDeep(pathText(root, path.slice(0, 4)))
     const copied = copyMembers(value)
     ancestors.pop()
     return copied

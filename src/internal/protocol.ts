@@ -8,7 +8,7 @@ import * as Either from "effect/Either"
 import type { CovenantInput } from "../CovenantInput.js"
 import { Blocked, Empty, Found, Hit, Unavailable, Unjudged, Upheld } from "../Verdict.js"
 import { describeIssue } from "./issues.js"
-import { copyJson, tooLarge } from "./jsonSafety.js"
+import { isTooDeep, tooDeep, tooLarge } from "./jsonSafety.js"
 import { maxBytes } from "./limits.js"
 import type { CheckRequest, SearchRequest } from "./requests.js"
 
@@ -95,8 +95,7 @@ const toSearchResult = (reply: Reply): Either.Either<Found | Empty, Unjudged> =>
       try: (): unknown => JSON.parse(textOf(reply.stdout, strictUtf8)),
       catch: (error) => unreadable((error as Error).message)
     })
-    const copied = copyJson("output", json)
-    if (Either.isLeft(copied) && copied.left.kind === "TooLarge") return yield* Either.left(copied.left)
+    if (isTooDeep(json)) return yield* Either.left(tooDeep("the output"))
     const { results } = yield* Either.mapLeft(decodeSearchOutput(json), (issue) =>
       unreadable(describeIssue("output", issue))
     )

@@ -133,6 +133,13 @@ describe("init and doctor", () => {
     ]).toEqual(["{}", false])
   })
 
+  it("doctor blames a broken config, root or deadline on itself alone", async () => {
+    const root = project({ "polydeukes.config.yaml": "protectedPath: [vault]\n" })
+    expect(await cli(root, ["doctor"])).toEqual([3, expect.stringMatching(/^problem config.*\n.*\nok +unattended/m)])
+    expect(await cli(root, ["doctor", "--root", "gone"])).toEqual([3, expect.stringMatching(/→ correct --root$/)])
+    expect(await cli(root, ["doctor", "--timeout", "0"])).toEqual([3, expect.stringMatching(/→ raise --timeout$/)])
+  })
+
   it("doctor finds an old pdks without its memory extension", async () => {
     const pdks = stub(
       `case "$*" in *--unattended*) echo usage >&2; exit 2;; memory*) echo no pdks-memory >&2; exit 2;; esac`
@@ -168,7 +175,9 @@ it.each([
   ["diff --file - --engine embedded --executable pdks", "runs no executable"],
   ["check", "FILE"],
   ["check polydeukes.config.yaml", "is not JSON"],
-  ["search a --limit 0", "limit"],
+  ["search a --limit 0", "--limit needs a positive whole number"],
+  ["diff --timeout 5s", "--timeout needs a number of seconds, not '5s'"],
+  ["diff --file - --timeout 0.0", "deadline of 0"],
   ["init --root gone", "cannot write a config in gone"]
 ])("the mistake %j gets one line and exit 3", async (args, cause) => {
   const [status, output] = await cli(vaultProject(), args.split(" ").filter(Boolean))

@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import { checkChangeSet, checkCovenant, type Covenant, verdict } from "../../Covenant.js"
 import * as Embedded from "../../Embedded.js"
 import { type Memory, memorySearch } from "../../Memory.js"
+import type { Unjudged } from "../../Verdict.js"
 import { type Engine, engine, json, root } from "./engine.js"
 import { exitWith, print } from "./output.js"
 
@@ -37,6 +38,12 @@ const examineMemory = (root: string, executable: string | undefined): Effect.Eff
     }
   })
 
+const engineAdvice = (name: Engine["name"], { kind, reason }: Unjudged): string => {
+  if (reason.startsWith("the root ")) return "correct --root"
+  if (kind === "Timeout") return "raise --timeout"
+  return name === "pdks" ? "install pdks, correct --executable, or use --engine embedded" : "give no --executable"
+}
+
 const examine = (
   repoRoot: string,
   { label, name, executable }: Engine
@@ -45,17 +52,13 @@ const examine = (
     // With nothing to judge, only the set-up can fail. A diff is sent without --unattended, and an input with it.
     const options = { repoRoot, executable, telemetryPath: "/dev/null" }
     const loaded = yield* verdict(checkChangeSet({ ...options, diff: "" }))
-    if (loaded._tag === "Unjudged") {
-      const advice =
-        name === "pdks"
-          ? "check --root, and install pdks, correct --executable or use --engine embedded"
-          : "check --root, and give no --executable"
-      return [problem("engine", `${label}: ${loaded.reason}`, advice)]
-    }
+    if (loaded._tag === "Unjudged") return [problem("engine", `${label}: ${loaded.reason}`, engineAdvice(name, loaded))]
     const input = { toolCalls: [], subagentSpawns: [], userMessages: [] }
     const unattended = yield* verdict(checkCovenant({ ...options, input }))
-    // A broken config gives both calls the same reason, and is reached only after the flag was accepted.
-    const takesFlag = unattended._tag === "Upheld" || (loaded._tag === "Blocked" && unattended.reason === loaded.reason)
+    // A broken config is reached only after the flag was accepted. Its reason then goes on to say how to repair it.
+    const takesFlag =
+      unattended._tag === "Upheld" ||
+      (loaded._tag === "Blocked" && unattended.reason.startsWith(loaded.reason.trimEnd()))
     return [
       ok("engine", label),
       loaded._tag === "Upheld"

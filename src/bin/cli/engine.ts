@@ -1,5 +1,8 @@
+import * as HelpDoc from "@effect/cli/HelpDoc"
 import * as Options from "@effect/cli/Options"
+import * as ValidationError from "@effect/cli/ValidationError"
 import type * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
 import type * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import type { Covenant } from "../../Covenant.js"
@@ -29,6 +32,19 @@ export const optionalText = (
     Options.map(Option.getOrUndefined)
   )
 
+/** The parser's own numbers complain without naming their option. */
+export const optionalNumber = (
+  name: string,
+  placeholder: string,
+  description: string,
+  expected: { readonly pattern: RegExp; readonly words: string }
+): Options.Options<number | undefined> =>
+  Options.mapEffect(optionalText(name, placeholder, description), (text) =>
+    text === undefined || expected.pattern.test(text)
+      ? Effect.succeed(text === undefined ? undefined : Number(text))
+      : Effect.fail(ValidationError.invalidValue(HelpDoc.p(`--${name} needs ${expected.words}, not '${text}'`)))
+  )
+
 export const root: Options.Options<string> = Options.text("root").pipe(
   Options.withPseudoName("DIR"),
   Options.withDescription("The folder that holds the config; the current one by default."),
@@ -45,13 +61,12 @@ export const engine: Options.Options<Engine> = Options.all({
     Options.withDefault("auto")
   ),
   given: optionalText("executable", "FILE", "The pdks to run, instead of the one on PATH."),
-  seconds: Options.float("timeout").pipe(
-    Options.withPseudoName("SECONDS"),
-    Options.withDescription("The deadline of each check or search; 60 by default."),
-    Options.withDefault(60)
-  )
+  seconds: optionalNumber("timeout", "SECONDS", "The deadline of each check or search; 60 by default.", {
+    pattern: /^\d*\.?\d+$/,
+    words: "a number of seconds"
+  })
 }).pipe(
-  Options.map(({ choice, given, seconds }): Engine => {
+  Options.map(({ choice, given, seconds = 60 }): Engine => {
     const executable = given ?? (choice === "embedded" ? undefined : findOnPath("pdks"))
     const timeout = seconds * 1000
     if (choice === "embedded" || (choice === "auto" && executable === undefined)) {

@@ -1,12 +1,10 @@
 import * as Args from "@effect/cli/Args"
 import * as Command from "@effect/cli/Command"
-import * as Options from "@effect/cli/Options"
 import * as Schema from "@effect/schema/Schema"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import { memorySearch } from "../../Memory.js"
 import { type Hit, SearchResult } from "../../Verdict.js"
-import { engine, json, root } from "./engine.js"
+import { engine, json, optionalNumber, root } from "./engine.js"
 import { headline } from "./judging.js"
 import { exitWith, oneLine, print } from "./output.js"
 
@@ -19,19 +17,20 @@ export const search = Command.make(
   "search",
   {
     words: Args.text({ name: "QUERY" }).pipe(Args.withDescription("The words to look for."), Args.atLeast(1)),
-    limit: Options.integer("limit").pipe(Options.withDescription("The most hits; 20 by default."), Options.optional),
+    limit: optionalNumber("limit", "N", "The most hits; 20 by default.", {
+      pattern: /^[1-9]\d*$/,
+      words: "a positive whole number"
+    }),
     root,
     engine,
     json
   },
   Effect.fnUntraced(function* ({ words, limit, root, engine, json }) {
     const query = words.join(" ")
-    const result = yield* memorySearch({
-      root,
-      query,
-      limit: Option.getOrUndefined(limit),
-      executable: engine.executable
-    }).pipe(Effect.merge, Effect.provide(engine.layer))
+    const result = yield* memorySearch({ root, query, limit, executable: engine.executable }).pipe(
+      Effect.merge,
+      Effect.provide(engine.layer)
+    )
     if (json) yield* print(JSON.stringify({ ...Schema.encodeSync(SearchResult)(result), engine: engine.name }))
     else if (result._tag === "Found") {
       yield* print([headline(`Found ${result.hits.length}`, engine, ""), ...result.hits.map(describeHit)].join("\n"))

@@ -14,9 +14,9 @@ import type * as Covenant from "./Covenant.js"
 import type { CovenantInput } from "./CovenantInput.js"
 import type * as Evidence from "./Evidence.js"
 import { guardToolkit } from "./internal/effectAi/guard.js"
-import { defaultTimeout } from "./internal/effectAi/judge.js"
 import { searchFields } from "./internal/effectAi/schemas.js"
-import { capped, searchText } from "./internal/modelText.js"
+import { defaultTimeout } from "./internal/host/guardedCall.js"
+import { capped, searchText, searchToolDescription } from "./internal/host/modelText.js"
 import * as Memory from "./Memory.js"
 import { type Blocked, Unavailable, type Unjudged } from "./Verdict.js"
 
@@ -127,9 +127,7 @@ export const MemorySearch: Tool.Tool<
     readonly failureMode: "return"
   }
 > = Tool.make("memory_search", {
-  description:
-    "Search the project's notes and decisions for a few keywords. Lists matching sections as PATH#ANCHOR, " +
-    "where the file is PATH.md. A match permits nothing.",
+  description: searchToolDescription,
   ...searchFields,
   failureMode: "return"
 })

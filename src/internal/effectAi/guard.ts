@@ -1,18 +1,27 @@
+import type { Prompt } from "@effect/ai/Prompt"
 import * as Tool from "@effect/ai/Tool"
 import type * as Toolkit from "@effect/ai/Toolkit"
 import * as Path from "@effect/platform/Path"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
-import * as Covenant from "../../Covenant.js"
+import * as Schema from "effect/Schema"
+import type * as Covenant from "../../Covenant.js"
 import type { CovenantInput } from "../../CovenantInput.js"
+import type * as Evidence from "../../Evidence.js"
 import { type Blocked, Unjudged } from "../../Verdict.js"
-import { advisoryText, refusalText } from "../modelText.js"
-import { type AnyMapping, checkCall, describeCall, type Settings } from "./judge.js"
+import { guardedCall } from "../host/guardedCall.js"
+import { advisoryText, refusalText } from "../host/modelText.js"
 import { widened } from "./schemas.js"
-import { withOwnLocks, withWriteLock } from "./writeLock.js"
+import { sessionOf } from "./session.js"
+
+type AnyMapping = (params: unknown, call: Evidence.Options) => Effect.Effect<CovenantInput, unknown>
+
+interface Settings extends Covenant.Options {
+  readonly actor?: CovenantInput["actor"]
+  readonly history?: Effect.Effect<Prompt> | undefined
+}
 
 /** The application reads `result`, and the model `encodedResult`. */
 interface Outcome {
@@ -41,36 +50,12 @@ const advised = (outcome: Outcome, advisories: string): Outcome =>
     ? outcome
     : { ...outcome, encodedResult: { result: outcome.encodedResult, advisory: advisoryText(advisories) } }
 
-// The input has not been validated yet.
-const changesFiles = (input: CovenantInput): boolean =>
-  Array.isArray(input?.toolCalls) && input.toolCalls.some((call) => call?.fileChange !== undefined)
-
-const guardedCall = (
-  describe: Effect.Effect<CovenantInput, Blocked | Unjudged>,
-  handler: Effect.Effect<Outcome, unknown>,
-  root: string,
-  settings: Settings
-): Effect.Effect<Outcome, unknown, Covenant.Covenant> => {
-  const checkThenRun = (input: CovenantInput, run: Effect.Effect<Outcome, unknown>) =>
-    Effect.flatMap(Covenant.verdict(checkCall(input, settings)), (outcome) =>
-      outcome._tag === "Upheld"
-        ? Effect.map(run, (result) => advised(result, outcome.advisories))
-        : Effect.succeed(refused(outcome))
-    )
-  // A pre-image stays true only if nothing else writes between reading it and the handler's end. What changes no
-  // known file, such as a long command, is handed out of the lock to run.
-  return Effect.flatten(
-    withWriteLock(
-      Effect.gen(function* () {
-        const input = yield* Effect.either(describe)
-        if (Either.isLeft(input)) return Effect.succeed(refused(input.left))
-        if (!changesFiles(input.right)) return checkThenRun(input.right, handler)
-        return Effect.succeed(yield* checkThenRun(input.right, withOwnLocks(handler)))
-      }),
-      root
-    )
-  )
-}
+const describeCall = (tool: Tool.Any, mapping: AnyMapping, encoded: unknown, { actor, history, repoRoot }: Settings) =>
+  Effect.gen(function* () {
+    const params = yield* Schema.decodeUnknown(Schema.make(tool.parametersSchema.ast))(encoded)
+    const session = history && sessionOf(yield* history)
+    return yield* mapping(params, { repoRoot, tool: tool.name, actor, session })
+  })
 
 const runsAtProvider = (tool: Tool.Any): boolean => Tool.isProviderDefined(tool) && !tool.requiresHandler
 
@@ -81,7 +66,7 @@ export const guardToolkit = (
   Effect.gen(function* () {
     const { handle, tools } = (yield* toolkit) as unknown as Handled
     const context = yield* Effect.context<Covenant.Covenant>()
-    const root = (yield* Effect.provide(Path.Path, Path.layer)).resolve(options.repoRoot)
+    const repoRoot = (yield* Effect.provide(Path.Path, Path.layer)).resolve(options.repoRoot)
     const choiceFor = (name: string): unknown => (Object.hasOwn(options.tools, name) ? options.tools[name] : undefined)
 
     for (const [name, tool] of Object.entries(tools)) {
@@ -99,11 +84,16 @@ export const guardToolkit = (
           const reason = `the guard has no mapping for the tool ${name}`
           return Effect.succeed(refused(new Unjudged({ kind: "InvalidInput", reason })))
         }
-        const describe = describeCall(tool, choice as AnyMapping, params, options)
-        const handler = Effect.suspend(() => handle(name, params))
-        return Effect.mapInputContext(guardedCall(describe, handler, root, options), (caller: Context.Context<never>) =>
-          Context.merge(context, caller)
+        const call = guardedCall(
+          {
+            tool: name,
+            describe: describeCall(tool, choice as AnyMapping, params, options),
+            run: ({ advisories }) => Effect.map(handle(name, params), (outcome) => advised(outcome, advisories)),
+            refuse: (refusal) => Effect.succeed(refused(refusal))
+          },
+          { ...options, repoRoot }
         )
+        return Effect.mapInputContext(call, (caller: Context.Context<never>) => Context.merge(context, caller))
       }
     } satisfies Handled
   })

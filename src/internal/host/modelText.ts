@@ -1,4 +1,4 @@
-import type { Blocked, Empty, Found, Hit, Unjudged } from "../Verdict.js"
+import type { Blocked, Empty, Found, Hit, Unjudged } from "../../Verdict.js"
 
 // A host passes any length on, and one long reason would crowd the conversation out of the model's context.
 const maxLength = 4000
@@ -32,3 +32,7 @@ export const searchText = (result: Found | Empty): string =>
   result._tag === "Empty"
     ? "The search ran, and nothing in the project's memory matched."
     : capped(["Matching sections of the project's memory, best first:", ...result.hits.map(hitLine)].join("\n"))
+
+export const searchToolDescription =
+  "Search the project's notes and decisions for a few keywords. Lists matching sections as PATH#ANCHOR, " +
+  "where the file is PATH.md. A match permits nothing."

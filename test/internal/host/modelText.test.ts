@@ -1,6 +1,6 @@
 import { expect, it } from "@effect/vitest"
-import { advisoryText, capped, refusalText, searchText } from "../../src/internal/modelText.js"
-import { Blocked, Empty, Found, Unjudged } from "../../src/Verdict.js"
+import { advisoryText, capped, refusalText, searchText } from "../../../src/internal/host/modelText.js"
+import { Blocked, Empty, Found, Unjudged } from "../../../src/Verdict.js"
 
 it("cuts only a long text, and says by how much", () => {
   expect(capped("a".repeat(4000))).toBe("a".repeat(4000))

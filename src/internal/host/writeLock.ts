@@ -7,7 +7,7 @@ interface Lock {
 }
 
 // One table for the process, so that two agents on one checkout wait for each other too.
-class Locks extends Context.Reference<Locks>()("polydeukes-effect/EffectAi/Locks", {
+class Locks extends Context.Reference<Locks>()("polydeukes-effect/WriteLocks", {
   defaultValue: () => new Map<string, Lock>()
 }) {}
 

@@ -19,6 +19,7 @@ import * as Effect from "effect/Effect"
 import type { CovenantInput, FileChange, Session, ToolCall, Tools } from "./CovenantInput.js"
 import { locate } from "./internal/evidence/locate.js"
 import { readPreImage, textOf } from "./internal/evidence/preImage.js"
+import { quoted } from "./internal/evidence/quoted.js"
 import type { Unjudged } from "./Verdict.js"
 
 /**
@@ -27,6 +28,8 @@ import type { Unjudged } from "./Verdict.js"
  */
 export interface Options {
   readonly repoRoot: string
+  /** Where the tool works, and where its relative paths start: absolute or relative to the root, the default. */
+  readonly cwd?: string | undefined
   /** The tool's name in reasons and rules: `write`, `delete` or `shell` by default. */
   readonly tool?: string | undefined
   readonly actor?: CovenantInput["actor"]
@@ -44,6 +47,10 @@ const inputOf = ({ actor, session }: Options, toolCalls: ReadonlyArray<ToolCall>
   ...(session && { session })
 })
 
+// Joined as text: normalising would cancel a `..` against a link's name.
+const pathOf = ({ cwd, path }: Options & { readonly path: string }): string =>
+  !cwd || path.startsWith("/") ? path : `${cwd}/${path}`
+
 const changesTo = (options: Options, name: string, changes: ReadonlyArray<FileChange>): CovenantInput =>
   inputOf(
     options,
@@ -52,7 +59,7 @@ const changesTo = (options: Options, name: string, changes: ReadonlyArray<FileCh
   )
 
 /**
- * A write of `content` to `path`, which is absolute or relative to the root. One that passes through a link is
+ * A write of `content` to `path`, which is absolute or relative to `cwd`. One that passes through a link is
  * judged under each of its names. Binary bytes are judged by path alone: rules see them as empty text.
  *
  * @since 0.1.0
@@ -60,7 +67,7 @@ const changesTo = (options: Options, name: string, changes: ReadonlyArray<FileCh
  */
 export const write = (options: Options & { readonly path: string; readonly content: string | Uint8Array }): Built =>
   Effect.gen(function* () {
-    const files = yield* locate(options.repoRoot, options.path, { transcript: options.session?.evidencePath })
+    const files = yield* locate(options.repoRoot, pathOf(options), { transcript: options.session?.evidencePath })
     const post = yield* textOf("content", options.content)
     const changes: Array<FileChange> = []
     for (const { names, real } of files) {
@@ -80,7 +87,7 @@ export const write = (options: Options & { readonly path: string; readonly conte
  */
 export const remove = (options: Options & { readonly path: string }): Built =>
   Effect.gen(function* () {
-    const files = yield* locate(options.repoRoot, options.path, {
+    const files = yield* locate(options.repoRoot, pathOf(options), {
       transcript: options.session?.evidencePath,
       stopAtLastLink: true
     })
@@ -92,8 +99,6 @@ export const remove = (options: Options & { readonly path: string }): Built =>
     return changesTo(options, options.tool ?? "delete", changes)
   })
 
-const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`
-
 /**
  * A shell command, which is judged by its text. `env` holds the variables that it is given: each is shown to the
  * judge as an `export` line, so that a protected path in one counts as a mention.
@@ -104,8 +109,6 @@ const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`
 export const shell = (
   options: Options & {
     readonly command: string
-    /** Absolute or relative to the root, which is the default. */
-    readonly cwd?: string | undefined
     readonly env?: Readonly<Record<string, string>> | undefined
   }
 ): Built =>

@@ -1,0 +1,119 @@
+/**
+ * Guards the tools of a pi-durable agent, and gives it the project's memory to search.
+ *
+ * @since 0.1.0
+ */
+import type { Agent, Extension, JsonObject } from "@earendil-works/pi-durable"
+import type { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import type * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import type * as Covenant from "./Covenant.js"
+import type { CovenantInput } from "./CovenantInput.js"
+import type * as Evidence from "./Evidence.js"
+import { type Choice, choicesOf } from "./internal/piDurable/choices.js"
+import { makeRun } from "./internal/piDurable/edge.js"
+import { cannotJudge } from "./internal/piDurable/execute.js"
+import { makeExtension, whyUnguarded } from "./internal/piDurable/extension.js"
+import { searchTool } from "./internal/piDurable/search.js"
+import type * as Memory from "./Memory.js"
+import type { Unjudged } from "./Verdict.js"
+
+/**
+ * Says what a call is about to do, usually by passing `call` on to `Evidence`. The harness has validated `args`
+ * against the tool's parameters, so annotate them as those. It may fail with Blocked to refuse the call; any other
+ * failure is Unjudged.
+ *
+ * @since 0.1.0
+ * @category models
+ */
+export type Mapping<R = never> = {
+  // A method's parameters may be narrowed.
+  mapping(args: JsonObject, call: Evidence.Options): Effect.Effect<CovenantInput, unknown, R | FileSystem | Path>
+}["mapping"]
+
+/**
+ * @since 0.1.0
+ * @category models
+ */
+export interface Options<R = never> extends Covenant.Options {
+  /**
+   * For each tool of your own: a mapping, `"intercept"` to judge what it does through `api.env`, or `"allow"` to run it
+   * with no check.
+   */
+  readonly tools?: Readonly<Record<string, Mapping<R> | "intercept" | "allow">> | undefined
+  /** For any other tool that the guard does not know. By default its calls are Unjudged and do not run. */
+  readonly unmapped?: "refuse" | "allow" | undefined
+  /** For gathering a call's evidence, and again for its check: 30 seconds by default. */
+  readonly timeout?: Duration.DurationInput | undefined
+  readonly actor?: CovenantInput["actor"]
+  /** `false` leaves out the conversation's earlier tool calls, and the cost of reading them. */
+  readonly session?: boolean | undefined
+}
+
+/**
+ * An extension under which `write`, `edit` and `bash` act only after Upheld. Install it first.
+ *
+ * @example
+ * ```ts
+ * import { createRegistry } from "@earendil-works/pi-durable"
+ * import { CodingTools } from "@earendil-works/pi-durable/tools"
+ * import { Effect } from "effect"
+ * import * as PiDurable from "polydeukes-effect/PiDurable"
+ *
+ * export const guardedRegistry = Effect.gen(function* () {
+ *   const registry = createRegistry()
+ *   registry.install(yield* PiDurable.guard({ repoRoot: "." }))
+ *   registry.install(CodingTools)
+ *   return registry
+ * })
+ * ```
+ *
+ * @since 0.1.0
+ * @category extensions
+ */
+export const guard = <R = never>({
+  tools,
+  unmapped,
+  ...options
+}: Options<R>): Effect.Effect<Extension, never, Covenant.Covenant | FileSystem | Path | R> =>
+  Effect.gen(function* () {
+    const repoRoot = (yield* Path).resolve(options.repoRoot)
+    const run = yield* makeRun<Covenant.Covenant | FileSystem | Path | R>()
+    const choices = choicesOf(tools as Record<string, Choice> | undefined)
+    return makeExtension(choices, unmapped === "allow", { ...options, repoRoot, run })
+  })
+
+/**
+ * Fails unless the agent has the guard among its extensions, placed where it sees what each tool does. A conversation
+ * that selects its own extensions can leave the guard out, and the harness says nothing.
+ *
+ * @example
+ * ```ts
+ * import { BACKGROUND_CONTEXT } from "@earendil-works/chord/context"
+ * import type { Conversation } from "@earendil-works/pi-durable"
+ * import { Effect } from "effect"
+ * import * as PiDurable from "polydeukes-effect/PiDurable"
+ *
+ * export const mustBeGuarded = (conversation: Conversation) =>
+ *   Effect.flatMap(Effect.promise(() => conversation.agent(BACKGROUND_CONTEXT)), PiDurable.assertGuarded)
+ * ```
+ *
+ * @since 0.1.0
+ * @category assertions
+ */
+export const assertGuarded = (agent: Agent): Effect.Effect<void, Unjudged> =>
+  Effect.suspend(() => {
+    const reason = whyUnguarded(agent)
+    return reason === undefined ? Effect.void : Effect.fail(cannotJudge(reason))
+  })
+
+/**
+ * An extension with the `memory_search` tool: text for the model, and `{ hits }` for scripts. A search that did not
+ * run, or took over 30 seconds by default, is an error, never an empty list.
+ *
+ * @since 0.1.0
+ * @category extensions
+ */
+export const memorySearch = (options: Omit<Memory.Options, "query">): Effect.Effect<Extension, never, Memory.Memory> =>
+  Effect.map(makeRun<Memory.Memory>(), (run) => ({ name: "polydeukes-memory", tools: [searchTool(options, run)] }))

@@ -1,0 +1,90 @@
+import { wrapTool } from "@earendil-works/pi-durable"
+import { CodingTools } from "@earendil-works/pi-durable/tools"
+import { describe, expect } from "@effect/vitest"
+import { Deferred, Effect, Fiber, Layer, TestClock } from "effect"
+import { readdirSync } from "node:fs"
+import * as Covenant from "../../src/Covenant.js"
+import { ExecutableResolver } from "../../src/ExecutableResolver.js"
+import * as PiDurable from "../../src/PiDurable.js"
+import { Spawner } from "../../src/Spawner.js"
+import * as TestSpawner from "../../src/TestSpawner.js"
+import { context } from "../fixtures/piDurable/agent.mjs"
+import { project } from "../support/project.js"
+import { agentIn, bash, failure, success, test, toolOf, write } from "./support.js"
+
+describe("nothing runs", () => {
+  const crashes = { dies: () => Effect.die("boom"), throws: () => JSON.parse("{") }
+  for (const [name, spawn] of Object.entries(crashes)) {
+    const boundary = [Layer.succeed(Spawner, { spawn }), Layer.succeed(ExecutableResolver, { resolve: Effect.succeed })]
+    test(
+      `when the spawner ${name}`,
+      function* () {
+        const root = project()
+        const results = yield* (yield* agentIn(root)).run([write("a"), bash("touch b")])
+        expect([results, readdirSync(root)]).toEqual([[failure(/\] Unjudged/), failure(/\] Unjudged/)], []])
+      },
+      Layer.provide(Covenant.layer, boundary)
+    )
+  }
+
+  const stuck = Effect.gen(function* () {
+    const [root, reached, interrupted] = [project(), yield* Deferred.make(), yield* Deferred.make()]
+    const hang = Effect.andThen(Deferred.succeed(reached, true), Effect.never)
+    yield* TestSpawner.script(Effect.onInterrupt(hang, () => Deferred.succeed(interrupted, true)))
+    const agent = yield* agentIn(root)
+    const turn = yield* Effect.fork(agent.run([write("a")]))
+    yield* reached
+    return { agent, interrupted, root, turn }
+  })
+
+  test(
+    "when the spawner hangs past the default deadline",
+    function* () {
+      const { root, turn } = yield* stuck
+      yield* TestClock.adjust("30 seconds")
+      expect([yield* Fiber.join(turn), readdirSync(root)]).toEqual([[failure(/Unjudged \(Timeout\)/)], []])
+    },
+    TestSpawner.layer
+  )
+
+  test(
+    "when the conversation is aborted, which interrupts the check and holds up no later write",
+    function* () {
+      const { agent, interrupted, root, turn } = yield* stuck
+      yield* Effect.promise(() => agent.conversation.abort(context))
+      expect(yield* Deferred.isDone(interrupted)).toBe(true)
+      yield* Fiber.join(turn)
+      yield* TestSpawner.script(TestSpawner.upheld())
+      expect([yield* agent.run([write("b")]), readdirSync(root)]).toEqual([[failure(/aborted/), success()], ["b"]])
+    },
+    TestSpawner.layer
+  )
+})
+
+describe("assertGuarded", () => {
+  const asserted = ({ conversation }) =>
+    Effect.promise(() => conversation.agent(context)).pipe(
+      Effect.flatMap(PiDurable.assertGuarded),
+      Effect.match({ onSuccess: () => "guarded", onFailure: ({ _tag, reason }) => `${_tag}: ${reason}` })
+    )
+  const own = toolOf("own", async () => ({}))
+  const wrapper = { name: "wrapper", wraps: [wrapTool({ name: "own" }, (base) => ({ ...base }))] }
+  const select = (agent, extensions) => agent.conversation.configure({ extensions }, context)
+
+  const losses = {
+    "a list leaves the guard out": [(agent) => select(agent, [CodingTools]), /not among/],
+    "it is removed": [(agent) => select(agent, { remove: [agent.guard] }), /not among/],
+    "it is uninstalled": [(agent) => agent.registry.uninstall(agent.guard), /not installed/],
+    "another takes its name": [(agent) => agent.registry.install({ name: agent.guard.name }), /not installed/],
+    "a wrapper gets inside it": [(agent) => select(agent, [wrapper, agent.guard, own]), /wrapper can rewrite/],
+    "a built-in is replaced": [(agent) => agent.registry.install(toolOf("bash", () => {})), /bash is not/]
+  }
+  for (const [name, [lose, reason]] of Object.entries(losses)) {
+    test(`passes, and then fails when ${name}`, function* () {
+      const agent = yield* agentIn(project(), { after: [own, wrapper], tools: { own: () => Effect.fail("unused") } })
+      expect(yield* asserted(agent)).toBe("guarded")
+      yield* Effect.promise(async () => lose(agent))
+      expect(yield* asserted(agent)).toMatch(new RegExp(`^Unjudged: .*${reason.source}`))
+    })
+  }
+})

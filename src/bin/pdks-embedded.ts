@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 // Speaks the command line of pdks. It loads no Effect, so that it starts nearly as fast as Node itself.
+import { fstatSync } from "node:fs"
 import { noDeadline } from "../internal/engine/deadline.js"
 import type { Answer, Run } from "../internal/engine/run.js"
 import { parseArguments, usage } from "../internal/judge/arguments.js"
@@ -13,6 +14,8 @@ const answer = async ([command, ...words]: ReadonlyArray<string>): Promise<Answe
   if (command === "memory") return makeMemorySearch()(words, run)
   if (command !== "covenant" || parseArguments(words) === undefined)
     return { status: 2, stdout: "", stderr: `${usage}\n` }
+  // Node reads a folder as an empty stream, which would be an empty diff.
+  if (fstatSync(0).isDirectory()) return failedClosed(2, "stdin is a folder")
   const stdin = await readUpToLimit(process.stdin)
   return stdin === undefined ? failedClosed(3, pastSizeLimit("the input")) : makeCovenantCheck()(words, stdin, run)
 }
@@ -27,5 +30,6 @@ void answer(args)
   .then(({ status, stdout, stderr }) => {
     process.exitCode = status
     if (stdout !== "") process.stdout.write(stdout)
-    if (stderr !== "") process.stderr.write(stderr)
+    // With nobody to read the reason, the verdict must still stand: an unhandled error would make the status 1.
+    if (stderr !== "") process.stderr.on("error", () => {}).write(stderr)
   })

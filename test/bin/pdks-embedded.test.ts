@@ -44,3 +44,20 @@ it("refuses endless input", async () => {
     expect.stringContaining("64 MiB")
   ])
 })
+
+const redirected = (redirection: string, args: string, input = "") =>
+  execa("sh", ["-c", `exec "$0" covenant check ${args} ${redirection}`, bin("pdks-embedded")], {
+    cwd: vaultProject(),
+    input,
+    reject: false
+  })
+
+it("does not take a folder on stdin for an empty diff", async () => {
+  expect(await redirected("< .", "--diff")).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("folder") })
+})
+
+it("keeps its status when stderr cannot be written", async () => {
+  const input = JSON.stringify(inputOf(create("vault/a")))
+  const runs = ["block", "advise"].map((level) => redirected("2< polydeukes.config.yaml", `--enforce ${level}`, input))
+  expect((await Promise.all(runs)).map(({ exitCode }) => exitCode)).toEqual([2, 0])
+})

@@ -19,4 +19,7 @@ export const findConfig = (root: string): string | undefined => {
 const utf8 = new TextDecoder("utf-8", { fatal: true })
 
 export const parseConfig = (name: string, bytes: Uint8Array): unknown =>
-  within(`failed to parse ${name}`, () => parseYaml(orFault("save it as UTF-8: ", () => utf8.decode(bytes))))
+  within(`failed to parse ${name}`, () => {
+    const text = orFault("save it as UTF-8: ", () => utf8.decode(bytes))
+    return parseYaml(text, name.endsWith(".json"))
+  })

@@ -1,7 +1,16 @@
 import { parseConfig } from "../engine/configFile.js"
 import { ensure, within } from "../engine/fault.js"
 import { readMemoryConfig } from "../engine/memoryConfig.js"
-import { ensureKeys, type Fields, isArray, isObject, isString, isStrings, strayKey } from "../engine/values.js"
+import {
+  ensureKeys,
+  type Fields,
+  inWrittenOrder,
+  isArray,
+  isObject,
+  isString,
+  isStrings,
+  strayKey
+} from "../engine/values.js"
 import { type Disciplines, listNames, readDisciplines } from "./declarations/disciplines.js"
 import { type Entry, makeEntry, normaliseEntry } from "./entries.js"
 
@@ -96,12 +105,12 @@ export const readLayer = ({ name, bytes }: ConfigFile): Fields => {
 /** Whatever is malformed in the config stays so, for validation to name. */
 const merge = (config: unknown, layer: Fields): unknown => {
   if (!isObject(config)) return config
-  const merged = { ...config }
+  const merged = Object.entries(config)
   for (const name of listNames) {
     const { [name]: list = [] } = config
-    if (isArray(list)) merged[name] = list.concat(layer[name] ?? [])
+    if (isArray(list)) merged.push([name, list.concat(layer[name] ?? [])])
   }
-  return merged
+  return inWrittenOrder(merged)
 }
 
 export const compileConfig = ({ name, bytes }: ConfigFile, layer: ConfigFile | undefined): Config => {

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest"
 import { create, forbid, inputOf, modify } from "../../support/calls.js"
-import { relate, rule, run, source } from "./support.js"
+import { project } from "../../support/project.js"
+import { relate, rule, run, runIn, source } from "./support.js"
 
 const name = "polydeukes.config.yaml"
 const reasonOf = (config, args: Array<string> = [], files = {}) => {
@@ -14,8 +15,11 @@ describe("a broken config names the file, the place and the cause", () => {
     ["a: [\nb", /line 2/],
     ["witness: 1\nwitness: 2", /unique at line 2/],
     ["protectedPaths: !custom [a]", /!custom at line 1/],
-    ["{}\n---\n{}", /multiple documents/],
-    ["adapters: &a { b: *a }", /./]
+    ["{}\n---\n{}", /multiple documents at line 2/],
+    ["adapters: &a { b: *a }", /\*a contains itself at line 1/],
+    ["protectedPaths:\n  - *.env", /\*\.env needs quotes.* at line 2/],
+    ["&k protectedPaths: [a]\n*k : []", /as a key at line 2/],
+    ["adapters: { 1: {}, '1': {} }", /'1' occurs twice/]
   ])("%j", (text, cause) => {
     expect(reasonOf(text)).toMatch(`failed to parse ${name}: `)
     expect(reasonOf(text)).toMatch(cause)
@@ -97,8 +101,29 @@ describe("a broken config names the file, the place and the cause", () => {
     expect(withLayer({ z: 1 }, { witness: {} })).toMatch(
       /^invalid config layer in \/.*\/l: unknown key 'witness' in config layer/
     )
+    expect(withLayer("z: 1\n1: 1", lists)).toMatch(/unknown key 'z' in config$/)
     expect(withLayer(lists, lists)).toMatch(/ with layer \/.*\/l: disciplines\[1\] \('d'\) duplicates/)
   })
+})
+
+it("an alias stands for its anchor's value", () => {
+  const config = "adapters: { a: { paths: &paths [vault] } }\nprotectedPaths: *paths"
+  expect(run(config, inputOf(create("vault"))).rows).toEqual(["blocked self-mod vault"])
+})
+
+it("a lone CR ends a line of a config", () => {
+  expect(run("protectedPaths:\n  - a # note\r  - vault\r", inputOf(create("vault"))).rows).toEqual([
+    "blocked self-mod vault"
+  ])
+})
+
+it("a comment in a JSON config is refused, not joined to the next path", () => {
+  const judged = (list: string) =>
+    runIn(project({ "polydeukes.config.json": `{"protectedPaths": [\n${list}]}` }), inputOf(create("vault")))
+  for (const list of ['// keys, and so on\n"vault"', '/* keys */ "vault"', '"a", // keys\n"vault"']) {
+    expect(judged(list).lines[0]).toContain("polydeukes.config.json: JSON allows no comment at line 2")
+  }
+  expect(judged('"//vault"').rows).toEqual(["blocked self-mod //vault"])
 })
 
 describe("repair", () => {

@@ -1,4 +1,5 @@
 import { ensure, fail } from "../engine/fault.js"
+import { withoutBom } from "../engine/values.js"
 import { headerPaths, sidePath, unquote } from "./diffPaths.js"
 import { type Call, defaultRoster, type FileChange, type Input } from "./input.js"
 
@@ -16,6 +17,9 @@ interface Block {
 }
 
 const hunkHeader = /^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@/
+
+// Diff tools quote a name that holds a CR, so a bare one means line ends that were converted badly.
+const pathWithCr = /^(?:diff --git|---|\+\+\+|rename from|rename to) [^\r]*\r/
 
 const refuse = (reason: string): never => fail(`unified diff: ${reason}`)
 
@@ -50,8 +54,10 @@ const readBlocks = (text: string): Array<Block> => {
   // No diff tool ends a header with CR, so one that does was saved with CRLF. Its CR is no part of a path.
   let savedWithCrlf = false
   while (position < text.length) {
-    const saved = nextLine()
+    // Patches joined into one keep a BOM each.
+    const saved = withoutBom(nextLine())
     const line = withoutCr(saved)
+    if (pathWithCr.test(line)) refuse("a file header holds a carriage return: save the patch with LF or CRLF line ends")
     const hunk = hunkHeader.exec(line)
     if (hunk !== null) {
       const block = current()

@@ -4,7 +4,7 @@ import { dirname } from "node:path"
 import { errorCode } from "./fault.js"
 
 /** Never waits for the writer of a named pipe, which no deadline could cut short. */
-export const readBytes = (path: string): Buffer => {
+export const readBytes = (path: string | Buffer): Buffer => {
   const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK)
   try {
     return readFileSync(descriptor)

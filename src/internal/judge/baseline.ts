@@ -1,6 +1,6 @@
 // Records changes to protected entries that no judged call explains. It only ever adds rows.
 import { createHash, type Hash, randomUUID } from "node:crypto"
-import { readdirSync, renameSync, writeFileSync } from "node:fs"
+import { readdirSync, renameSync, rmSync, writeFileSync } from "node:fs"
 import { posix } from "node:path"
 import { attempt, Fault, orFault } from "../engine/fault.js"
 import { readBytes, writeRecord } from "../engine/files.js"
@@ -15,16 +15,19 @@ const unlessFailing = <A>(work: () => A): A | undefined => {
   return result instanceof Fault ? undefined : result
 }
 
-const hashLeaves = (hash: Hash, path: string, name: string, run: Run): Hash => {
+// The path stays bytes, since a name that is not UTF-8 would not open as text.
+const hashLeaves = (hash: Hash, path: Buffer, name: string, run: Run): Hash => {
   run.deadline.check()
   const names = unlessFailing(() => readdirSync(path, "buffer"))
   if (names === undefined) return hash.update(name).update(unlessFailing(() => readBytes(path)) ?? "\0absent")
-  for (const child of names.sort(Buffer.compare)) hashLeaves(hash, `${path}/${child}`, `${name}/${child}`, run)
+  for (const child of names.sort(Buffer.compare)) {
+    hashLeaves(hash, Buffer.concat([path, Buffer.from("/"), child]), `${name}/${child}`, run)
+  }
   return hash
 }
 
 const hashOf = (entry: string, run: Run): string =>
-  hashLeaves(createHash("sha256"), posix.join(run.root, entry), entry, run).digest("hex")
+  hashLeaves(createHash("sha256"), Buffer.from(posix.join(run.root, entry)), entry, run).digest("hex")
 
 const baselinePath = (run: Run): string => posix.join(run.root, ".polydeukes/baseline.json")
 
@@ -58,7 +61,12 @@ export const storeBaseline = (entries: ReadonlyArray<Entry>, run: Run): void => 
   writeRecord(path, () => {
     // Renamed into place, so that a concurrent run never reads half a file.
     const draft = `${path}.${randomUUID()}`
-    writeFileSync(draft, JSON.stringify({ entries: hashes, cutAt: new Date(run.now()).toISOString() }))
-    renameSync(draft, path)
+    try {
+      writeFileSync(draft, JSON.stringify({ entries: hashes, cutAt: new Date(run.now()).toISOString() }))
+      renameSync(draft, path)
+    } catch (error) {
+      rmSync(draft, { force: true })
+      throw error
+    }
   })
 }

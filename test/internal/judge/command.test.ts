@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto"
-import { readFileSync } from "node:fs"
+import { readdirSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, it } from "vitest"
 import { create, inputOf, tools } from "../../support/calls.js"
@@ -89,6 +89,21 @@ describe("the baseline", () => {
     expect([entries.vault, cutAt]).toEqual([sha256("vault/B1vault/a/é2"), "2030-01-01T00:00:00.000Z"])
     write(root, { "vault/B": "changed" })
     expect([observe(), observe()]).toEqual([["unattributed baseline vault"], []])
+  })
+
+  it.runIf(process.platform === "linux")("sees a change to a file whose name is not UTF-8", () => {
+    const root = vaultProject({ "vault/a": "" })
+    const observed = ["1", "2"].map((content) => {
+      writeFileSync(Buffer.concat([Buffer.from(`${root}/vault/`), Buffer.from("é", "latin1")]), content)
+      return runIn(root, { ...inputOf(), session }).rows
+    })
+    expect(observed).toEqual([[], ["unattributed baseline vault"]])
+  })
+
+  it("leaves no draft behind when it cannot be stored", () => {
+    const root = vaultProject({ ".polydeukes/baseline.json/a": "" })
+    expect(runIn(root, { ...inputOf(), session }).status).toBe(0)
+    expect(readdirSync(join(root, ".polydeukes")).sort()).toEqual(["baseline.json", "roi.log"])
   })
 
   it("takes an advised row as the explanation, but no blocked one", () => {

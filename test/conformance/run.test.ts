@@ -33,3 +33,12 @@ it("fails a case for each kind of difference, and a folder with no case", async 
   })
   expect((await conformance({})).exitCode).toBe(2)
 })
+
+it("runs a case whose log is a folder, or already holds half a line", async () => {
+  const seeded = (tree, rows) => ({ ...agreeing, tree: { ...agreeing.tree, ...tree }, expect: { exit: 2, rows } })
+  const cases = {
+    "folder.json": seeded({ ".polydeukes/roi.log/a": "" }, []),
+    "half.json": seeded({ ".polydeukes/roi.log": "time\tpassed" }, agreeing.expect.rows)
+  }
+  expect((await conformance(cases)).stdout).toBe("conformance: 2 passed, 0 failed")
+})

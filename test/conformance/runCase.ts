@@ -1,6 +1,15 @@
 import * as Schema from "@effect/schema/Schema"
 import { execa } from "execa"
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs"
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  writeFileSync
+} from "node:fs"
 import { tmpdir } from "node:os"
 import { dirname, join, resolve } from "node:path"
 
@@ -26,7 +35,8 @@ const decodeCase = Schema.decodeUnknownSync(Schema.parseJson(Case), { onExcessPr
 
 const asText = (value: unknown) => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""))
 
-const linesOf = (file: string) => (existsSync(file) ? readFileSync(file, "utf8").split("\n").slice(0, -1) : [])
+// A case may put a folder where the log belongs, to make it unwritable.
+const logText = (file: string) => (existsSync(file) && statSync(file).isFile() ? readFileSync(file, "utf8") : "")
 
 /** Runs one case in a new root, and lists how the run differs from what the case expects. */
 export const runCase = async (source: string, executable: string) => {
@@ -53,7 +63,7 @@ export const runCase = async (source: string, executable: string) => {
       writeFileSync(join(root, name), asText(content))
     }
     const log = resolve(root, expect.log ?? ".polydeukes/roi.log")
-    const rowsBefore = linesOf(log).length
+    const seeded = logText(log).length
     const { exitCode, shortMessage, stdout, stderr } = await execa(executable, ["covenant", "check", ...args], {
       cwd: root,
       env: { PATH: process.env.PATH, HOME: home, ...env },
@@ -65,8 +75,10 @@ export const runCase = async (source: string, executable: string) => {
     })
     if (exitCode === undefined) return [shortMessage]
     const rows = JSON.stringify(
-      linesOf(log)
-        .slice(rowsBefore)
+      logText(log)
+        .slice(seeded)
+        .split("\n")
+        .slice(0, -1)
         .map((line) => line.split("\t").slice(1))
     )
     const printed = JSON.stringify(stderr)

@@ -1,5 +1,4 @@
 // Paths are compared as text: nothing here reads the disk or follows a link.
-import { posix } from "node:path"
 import { isString } from "../engine/values.js"
 
 export type Segments = ReadonlyArray<string>
@@ -14,24 +13,32 @@ export const segmentsOf = (path: string): Segments => withoutLeadingDots(path).s
 
 /** Folds `.` and `..`. A `..` with nothing to cancel stays, unless the path is `rooted`. */
 export const fold = (segments: Segments, rooted = false): Segments => {
-  const folded: Array<string> = []
+  const kept: Array<string> = []
   for (const segment of segments) {
     if (segment === "..") {
-      if (folded.length > 0 && folded.at(-1) !== "..") folded.pop()
-      else if (!rooted) folded.push(segment)
-    } else if (segment !== ".") folded.push(segment)
+      if (kept.length > 0 && kept.at(-1) !== "..") kept.pop()
+      else if (!rooted) kept.push(segment)
+    } else if (segment !== ".") kept.push(segment)
   }
-  return folded
+  return kept
 }
 
 export const namesSomething = (path: string): boolean => segmentsOf(path).some((segment) => segment !== ".")
 
 export const basename = (path: string): string => path.slice(path.lastIndexOf("/") + 1)
 
+/** A path as seen from `directory`, with nothing folded. */
+export const under = (directory: string, path: string): string => (path.startsWith("/") ? path : `${directory}/${path}`)
+
+/** A path's folded segments, joined. Node's own folding takes quadratic time on a long path with many `..`. */
+export const folded = (path: string): string => fold(segmentsOf(path), path.startsWith("/")).join("/")
+
 /** The root-relative form of a path that lies strictly inside the root. */
 export const relativise = (root: string, path: string): string | undefined => {
-  const relative = path.startsWith("/") ? posix.relative(root, path) : posix.normalize(path)
-  return /^(\.\/?)?$|^\.\.(\/|$)/.test(relative) ? undefined : relative
+  const text = folded(path)
+  if (!path.startsWith("/")) return /^$|^\.\.(\/|$)/.test(text) ? undefined : path.endsWith("/") ? `${text}/` : text
+  const prefix = root === "/" ? "" : `${root.slice(1)}/`
+  return text !== "" && text.startsWith(prefix) ? text.slice(prefix.length) : undefined
 }
 
 /** The parts of a text that could each be a path. */

@@ -1,5 +1,4 @@
-import { posix } from "node:path"
-import { basename, relativise } from "./paths.js"
+import { basename, relativise, under } from "./paths.js"
 import type { Command, Line } from "./shellLexer.js"
 import type { Word } from "./shellWords.js"
 
@@ -57,7 +56,7 @@ export const writtenPaths = (line: Line, root: string, cwd = "."): Array<string>
   const isKnown = knownIn(line)
   return line.commands
     .flatMap(detectedWrites)
-    .flatMap(({ target }) => (isKnown(target) ? (relativise(root, posix.resolve(root, cwd, target.text)) ?? []) : []))
+    .flatMap(({ target }) => (isKnown(target) ? (relativise(root, under(under(root, cwd), target.text)) ?? []) : []))
 }
 
 /** Whether a line may write somewhere that its text does not show. */

@@ -1,6 +1,7 @@
 import { posix } from "node:path"
 import { appendLog } from "../engine/files.js"
 import type { Run } from "../engine/run.js"
+import { under } from "./paths.js"
 
 export type Event = "passed" | "advised" | "blocked" | "witnessed" | "skipped" | "unattributed"
 
@@ -8,8 +9,7 @@ export type Row = readonly [event: Event, label: string, subject: string, detail
 
 export const telemetryPath = (run: Run, flag: string | undefined, configured = ".polydeukes/roi.log"): string => {
   const given = flag ?? run.env.POLYDEUKES_TELEMETRY_PATH
-  if (!given) return posix.resolve(run.root, configured)
-  return given.startsWith("/") ? given : `${run.root}/${given}`
+  return given ? under(run.root, given) : posix.resolve(run.root, configured)
 }
 
 export const appendRows = (run: Run, path: string, rows: ReadonlyArray<Row>): void => {

@@ -1,7 +1,7 @@
 import { homedir } from "node:os"
 import type { Run } from "../engine/run.js"
 import type { Call } from "./input.js"
-import { basename, fold, namesSomething, piecesOf, segmentsOf, stringsIn } from "./paths.js"
+import { basename, folded, namesSomething, piecesOf, stringsIn } from "./paths.js"
 import { provenPath } from "./protection.js"
 import type { Line } from "./shellLexer.js"
 import { type Break, firstReference } from "./shellMentions.js"
@@ -11,8 +11,6 @@ export type TranscriptJudge = (
   lines: ReadonlyArray<Line> | undefined,
   mutates: boolean
 ) => Break | undefined
-
-const folded = (path: string): string => fold(segmentsOf(path), path.startsWith("/")).join("/")
 
 /** A text, its pieces, and the tail of each from where a path could start, as in `-o/abs/file`. */
 const candidatesIn = (text: string): Array<string> =>
@@ -35,12 +33,19 @@ export const makeTranscriptJudge = (subject: string | undefined, run: Run): Tran
     if (folded(path) === transcript) return true
     return directory !== undefined && !path.startsWith("/") && folded(`${directory}/${path}`) === transcript
   }
-  const someTextNames = (texts: ReadonlyArray<string>, directory?: string): boolean =>
-    texts.some((text) => candidatesIn(text).some((path) => pathNames(path, directory)))
+  // Folding invents no segment, so the file's name must stand in the text, the directory or home.
+  const fileName = basename(transcript)
+  const someTextNames = (texts: ReadonlyArray<string>, directory?: string): boolean => {
+    const isImplied = home.includes(fileName) || directory?.includes(fileName)
+    return texts.some(
+      (text) => (isImplied || text.includes(fileName)) && candidatesIn(text).some((path) => pathNames(path, directory))
+    )
+  }
 
   return (call, lines = [], mutates) => {
+    const directory = `${run.root}/${call.cwd ?? "."}`
     const inShell = firstReference(lines, {
-      find: (texts) => (someTextNames(texts, `${run.root}/${call.cwd ?? "."}`) ? subject : undefined),
+      find: (texts) => (someTextNames(texts, directory) ? subject : undefined),
       verb: "names",
       noun: "the session transcript",
       reportsOpaqueTokens: false

@@ -1,11 +1,12 @@
 import { FastCheck as fc } from "effect"
 import { renameSync, rmSync } from "node:fs"
-import { join } from "node:path"
+import { join, posix } from "node:path"
 import { expect, it } from "vitest"
 import { deadlineIn } from "../../../src/internal/engine/deadline.js"
 import { attempt, Fault } from "../../../src/internal/engine/fault.js"
 import { readDiff } from "../../../src/internal/judge/diff.js"
 import { parseJson } from "../../../src/internal/judge/json.js"
+import { relativise } from "../../../src/internal/judge/paths.js"
 import { lex } from "../../../src/internal/judge/shellLexer.js"
 import { commitAll, git, project, write } from "../../support/project.js"
 
@@ -143,4 +144,27 @@ it("JSON keeps its values and the written order of its keys", () => {
     }),
     { seed, numRuns: 500 }
   )
+})
+
+it("JSON keeps the order of integer keys that are spelled with escapes", () => {
+  expect(Object.keys(parseJson('{"b": 0, "\\u0031": 0}'))).toEqual(["b", "1"])
+})
+
+it("no key of a JSON object replaces another", () => {
+  const text = JSON.stringify({ 1: 0, command: "first", "\0integer key:command": "second" })
+  expect(JSON.stringify(parseJson(text))).toBe(text)
+})
+
+it("a path is relativised as Node would, and a long one does not hang", () => {
+  const path = fc.array(fc.constantFrom("/", "/", ".", "..", "r", "s", "/r/s/"), { maxLength: 9 })
+  fc.assert(
+    fc.property(fc.constantFrom("/", "/r", "/r/s"), path, (root, parts) => {
+      const text = parts.join("")
+      const byNode = text.startsWith("/") ? posix.relative(root, text) : posix.normalize(text)
+      expect(relativise(root, text)).toBe(["", ".", ".."].includes(byNode.split("/")[0]) ? undefined : byNode)
+    }),
+    { seed, numRuns: 5000 }
+  )
+  const deep = "a/".repeat(500_000)
+  expect(unlessHanging(() => relativise("/r", `${deep}${"b/../".repeat(500_000)}`)) === deep).toBe(true)
 })

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest"
 import { create, forbid, inputOf, shell } from "../../support/calls.js"
-import { run } from "./support.js"
+import { project } from "../../support/project.js"
+import { run, runIn } from "./support.js"
 
 const config = { protectedPaths: ["vault", "app/conf/keys"] }
 const reason = (command: string, cwd?: string) => run(config, inputOf(shell(command, cwd))).lines[0]
@@ -113,6 +114,12 @@ describe("the transcript", () => {
     "-o/../home/kim/logs/t.jsonl",
     "../../../../home/kim/logs/t.jsonl"
   ])("is named by %s", (path) => expect(isGuarded(shell(`du ${path}`))).toBe(true))
+
+  it("is named by a working directory alone", () => {
+    const root = project({ "polydeukes.config.yaml": {} })
+    const input = { ...inputOf(shell("du .", "t.jsonl")), session: { ...session, evidencePath: `${root}/t.jsonl` } }
+    expect(runIn(root, input).rows).toEqual([`blocked transcript-mod ${root}/t.jsonl`])
+  })
 
   it("is one file only, for file-changing tools too", () => {
     const calls = [

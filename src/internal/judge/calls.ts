@@ -15,7 +15,7 @@ import type { Event, Row } from "./telemetry.js"
 import { makeTranscriptJudge } from "./transcript.js"
 import { makeValve } from "./valve.js"
 
-export interface Judged {
+interface Judged {
   readonly rows: ReadonlyArray<Row>
   readonly messages: ReadonlyArray<string>
   readonly isBlocked: boolean

@@ -12,7 +12,7 @@ import { tryRepair } from "./repair.js"
 import { appendRows, telemetryPath } from "./telemetry.js"
 
 /** An input may be given already parsed. */
-export type CovenantCheck = (words: ReadonlyArray<string>, stdin: string | Uint8Array | Fields, run: Run) => Answer
+type CovenantCheck = (words: ReadonlyArray<string>, stdin: string | Uint8Array | Fields, run: Run) => Answer
 
 const utf8 = new TextDecoder()
 

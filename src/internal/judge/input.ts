@@ -16,7 +16,7 @@ export interface Call {
   readonly change?: FileChange | undefined
 }
 
-export interface Roster {
+interface Roster {
   readonly mutating: ReadonlyArray<string>
   readonly shell: ReadonlyArray<string>
   readonly commandArgs: ReadonlyArray<string>

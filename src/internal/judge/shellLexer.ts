@@ -1,7 +1,7 @@
 // A flat reading with no compound syntax. That is the contract, and a true bash parser disagrees with it.
 import { type Scanned, scanSubstitution, scanWord, type Word } from "./shellWords.js"
 
-export interface Redirect {
+interface Redirect {
   readonly operator: string
   readonly target: Word
 }

@@ -9,7 +9,7 @@ export interface Break {
 }
 
 /** The thing that a command line must leave alone, and how reasons speak of it. */
-export interface Watched {
+interface Watched {
   /** The subject that some text refers to. `isPlace` is false for a program's name and for text it only prints. */
   readonly find: (texts: ReadonlyArray<string>, isPlace: boolean) => string | undefined
   readonly verb: "mentions" | "names"

@@ -2,7 +2,7 @@ import { basename, relativise, under } from "./paths.js"
 import type { Command, Line } from "./shellLexer.js"
 import type { Word } from "./shellWords.js"
 
-export interface Write {
+interface Write {
   readonly rule: "redirect-write" | "tee" | "sed-in-place"
   readonly target: Word
 }

@@ -6,11 +6,7 @@ import { provenPath } from "./protection.js"
 import type { Line } from "./shellLexer.js"
 import { type Break, firstReference } from "./shellMentions.js"
 
-export type TranscriptJudge = (
-  call: Call,
-  lines: ReadonlyArray<Line> | undefined,
-  mutates: boolean
-) => Break | undefined
+type TranscriptJudge = (call: Call, lines: ReadonlyArray<Line> | undefined, mutates: boolean) => Break | undefined
 
 /** A text, its pieces, and the tail of each from where a path could start, as in `-o/abs/file`. */
 const candidatesIn = (text: string): Array<string> =>

@@ -3,7 +3,7 @@ import { isObject, isString } from "../engine/values.js"
 import type { Config } from "./config.js"
 
 /** Lets a person lift blocks for a while by sending the config's witness token. */
-export interface Valve {
+interface Valve {
   readonly isOpen: boolean
   /** Tells a blocked agent what a person could do. It never holds the token. */
   readonly hint: () => string

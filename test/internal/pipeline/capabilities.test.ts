@@ -1,0 +1,127 @@
+import { describe, expect } from "@effect/vitest"
+import { Context, Effect } from "effect"
+import * as fs from "node:fs"
+import { join } from "node:path"
+import { Covenant } from "../../../src/index.js"
+import * as ReplayLog from "../../../src/ReplayLog.js"
+import * as TestSpawner from "../../../src/TestSpawner.js"
+import { commitAll, project, vaultProject } from "../../support/project.js"
+import { call, put, read, run, sh, test } from "../../support/pipeline.js"
+
+describe("built-in capabilities", () => {
+  test("pass values along", function* () {
+    const root = vaultProject({ old: "" })
+    const steps = [
+      sh('printf "%s!" "$VALUE_text"'),
+      put("a/b", { from: "stdout" }),
+      put("c", [1, true]),
+      call("file.delete", { path: "old" })
+    ]
+    const text = "$(touch pwned); 'é'\n"
+    expect((yield* run(root, steps, { inputs: { text } })).output).toEqual({ deleted: "old", existed: "true" })
+    expect(["a/b", "c", "old", "pwned"].map((name) => read(root, name))).toEqual([
+      `${text}!`,
+      "[1,true]",
+      undefined,
+      undefined
+    ])
+  })
+
+  test("are Blocked on a protected path, however it is reached, and no later step runs", function* () {
+    const root = vaultProject({ "vault/key": "secret" })
+    fs.symlinkSync("vault", join(root, "door"))
+    for (const [steps, inputs] of [
+      [[put("vault/key")]],
+      [[put("door/key")]],
+      [[call("file.delete", { path: "door/key" })]],
+      [[sh("rm vault/key")]],
+      [[sh('rm "$VALUE_file"')], { file: "vault/key" }],
+      [[sh("./clean")], { file: "vault/key" }],
+      [[sh("printf 'v%s/key' ault"), sh('rm "$VALUE_stdout"')]]
+    ]) {
+      expect((yield* run(root, [...steps, put("later")], { inputs })).status).toBe("Blocked")
+      expect([read(root, "vault/key"), read(root, "later")]).toEqual(["secret", undefined])
+    }
+  })
+
+  test("do not act when the judge fails", function* () {
+    const root = vaultProject()
+    const result = yield* Effect.provide(run(root, [put("a"), put("b")]), TestSpawner.layer)
+    expect([result.status, result.executedNodeCount, read(root, "a")]).toEqual(["Unjudged", 1, undefined])
+  })
+
+  test("do not follow a link that appears during the judgment", function* () {
+    const root = vaultProject({ "vault/key": "secret" })
+    const swap = Effect.sync(() => fs.symlinkSync("vault", join(root, "door")))
+    const result = yield* Effect.updateService(run(root, [put("door/key")]), Covenant.Covenant, ({ check }) => ({
+      check: (request) => Effect.zipLeft(check(request), swap)
+    }))
+    expect([result.status, read(root, "vault/key")]).toEqual(["Unjudged", "secret"])
+  })
+
+  test("do not write over the log", function* () {
+    const root = vaultProject()
+    const log = join(root, "log")
+    expect((yield* run(root, [put("log")], { log })).reason).toBe("log is the log of this run")
+    expect((yield* ReplayLog.verify({ path: log })).entries).toBe(2)
+  })
+
+  test("no value changes what the shell runs, and an unnamed result does not reach it", function* () {
+    const steps = [sh("printf 'v%s' ault"), sh('echo "$PATH|$BASH_ENV|$LD_PRELOAD"; env | grep ^VALUE | sort')]
+    const { output } = yield* run(vaultProject(), steps, { inputs: { PATH: "p", BASH_ENV: "b", LD_PRELOAD: "l" } })
+    const { PATH, BASH_ENV = "", LD_PRELOAD = "" } = process.env
+    expect(output.stdout).toBe(
+      `${PATH}|${BASH_ENV}|${LD_PRELOAD}\nVALUE_BASH_ENV=b\nVALUE_LD_PRELOAD=l\nVALUE_PATH=p\n`
+    )
+  })
+
+  test("changes.check judges the working tree, less the run's own log", function* () {
+    const name = 'vault/l"ög 1.jsonl'
+    const root = commitAll(vaultProject())
+    const unlogged = yield* run(root, [put("a"), call("changes.check")])
+    expect(unlogged.output.verdict).toBe("Upheld")
+    fs.rmSync(join(root, "a"))
+    expect((yield* run(root, [put("a"), call("changes.check")], { log: join(root, name) })).report).toBe(
+      unlogged.report
+    )
+    expect((yield* run(root, [call("changes.check")])).status).toBe("Blocked")
+  })
+
+  test("memory.search gives ids, and fails when it cannot search", function* () {
+    const steps = [call("memory.search", { query: "release", limit: 1 })]
+    const root = project({ "polydeukes.config.yaml": "memory: { include: ['*.md'] }", "a.md": "# A\n\nrelease\n" })
+    expect((yield* run(root, steps)).output).toEqual({ count: "1", hits: expect.stringMatching(/^a/) })
+    expect(yield* run(vaultProject(), steps)).toMatchObject({
+      status: "Failed",
+      reason: expect.stringContaining("memory.include")
+    })
+  })
+})
+
+describe("added capabilities", () => {
+  test("are Effects with services of their own, judged first", function* () {
+    const Prefix = Context.GenericTag<string>("Prefix")
+    const tag = {
+      name: "tag",
+      args: ["text"],
+      results: ["tagged"],
+      run: ({ args }) => Effect.map(Prefix, (p) => ({ tagged: p + args.text }))
+    }
+    const runWith = (text: string) =>
+      run(vaultProject(), [call("tag", { text })], { capabilities: [tag] }).pipe(Effect.provideService(Prefix, "v"))
+    expect((yield* runWith("1")).output).toEqual({ tagged: "v1" })
+    expect((yield* runWith("vault/a")).status).toBe("Blocked")
+  })
+
+  test("fail with their real error", function* () {
+    for (const [effect, reason] of [
+      [Effect.fail(new Error("no route")), "no route"],
+      [Effect.die(new TypeError("oops")), "oops"],
+      [Effect.succeed({}), "the result of x lacks id"],
+      [Effect.succeed({ id: 1 }), "the result of x must have a string under id"]
+    ]) {
+      const capabilities = [{ name: "x", results: ["id"], run: () => effect }]
+      expect(yield* run(vaultProject(), [call("x")], { capabilities })).toMatchObject({ status: "Failed", reason })
+    }
+  })
+})

@@ -16,7 +16,9 @@ import { project, vaultProject } from "./support/project.js"
 import { hashOf, linesOf, logOf, newLog, open, recording, test } from "./support/replay.js"
 
 it("schema/replay-log.json is what the code generates", async () => {
-  await expect(`${JSON.stringify(JSONSchema.make(Line), null, 2)}\n`).toMatchFileSnapshot("../schema/replay-log.json")
+  // The generator gives every unknown value the same `$id`, and Ajv compiles no schema that repeats one.
+  const text = JSON.stringify(JSONSchema.make(Line), (key, value) => (key === "$id" ? undefined : value), 2)
+  await expect(`${text}\n`).toMatchFileSnapshot("../schema/replay-log.json")
 })
 
 describe("recording", () => {

@@ -10,7 +10,7 @@ export const headerLine: string = `${JSON.stringify(header)}\n`
 /** Room for the largest request and the largest outcome, escaped. */
 export const maxLineBytes: number = 256 * 1024 * 1024
 
-export const Hash = Schema.String.pipe(Schema.pattern(/^[0-9a-f]{64}$/))
+const Hash = Schema.String.pipe(Schema.pattern(/^[0-9a-f]{64}$/))
 
 const Values = Schema.Record({ key: Schema.String, value: Schema.String })
 

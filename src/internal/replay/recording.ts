@@ -18,7 +18,7 @@ import type { Writer } from "./writer.js"
 const encodeVerdict = Schema.encodeSync(Verdict)
 const encodeSearchResult = Schema.encodeSync(SearchResult)
 
-export const unrecorded = ({ reason }: ReplayLogError): Unjudged => new Unjudged({ kind: "Spawn", reason })
+const unrecorded = ({ reason }: ReplayLogError): Unjudged => new Unjudged({ kind: "Spawn", reason })
 
 /** The two services in the context, each holding an outcome back until it is in the log. */
 export const recordingTo = (

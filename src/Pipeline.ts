@@ -84,7 +84,7 @@ export const load = (path: string): Effect.Effect<Definition, InvalidPipeline, F
   Effect.flatMap(readJson(path), (json) => Either.mapLeft(parseDefinition(json), (why) => invalid(`${path}: ${why}`)))
 
 /**
- * The capabilities of every `*.provider.json` manifest under a folder.
+ * The capabilities of every `*.provider.json` manifest under a folder, outside `node_modules`.
  *
  * @example
  * ```ts

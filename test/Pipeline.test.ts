@@ -63,6 +63,11 @@ describe("before any step", () => {
     [call("file.write", { path: "a" }), /needs the argument content/],
     [call("file.delete", { path: "a", force: true }), /has no argument force/],
     [put({ form: "name" }), /args\.path\.form: is unexpected/],
+    [put("a", [{ from: "name" }]), /args\.content\[0\]: must be a string/],
+    [put("a", 2 ** 64), /args\.content: .*number below 2\^53/],
+    [sh({ from: "written" }), /takes its command as a literal/],
+    [call("shell.run", { command: "true", timeout: "5s" }), /timeout of shell\.run .* not 5s/],
+    [call("memory.search", { query: "a", limit: 0 }), /limit of memory\.search .* not 0/],
     [put({ from: "name" }), /needs input\.name/],
     [put({ from: "constructor" }), /needs input\.constructor/],
     [sh('rm -r "./${VALUE_dir}"'), /needs input\.dir/]

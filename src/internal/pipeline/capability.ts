@@ -64,6 +64,8 @@ export interface Invocation {
 export interface Operation<R = Services> extends Omit<Capability, "evidence" | "run"> {
   /** The keys that literal arguments refer to, other than with `from`. */
   readonly reads?: (literals: Values) => ReadonlyArray<string>
+  /** What is wrong with the arguments. It is asked of the literal ones before any step, and of all before the call. */
+  readonly whyNot?: (args: Values) => string | undefined
   /** Judges the call, changing nothing, and gives the action. The intent is logged between the two. */
   readonly prepare: (invocation: Invocation) => Effect.Effect<Effect.Effect<Values, unknown, R>, unknown, R>
 }

@@ -30,9 +30,11 @@ export const whyNotValues = (what: string, values: unknown): string | undefined 
   return undefined
 }
 
+const literalsOf = ({ args }: CallNode): Values => Record.filter(args, Predicate.isString)
+
 export const keysRead = <R>(node: CallNode, { reads }: Operation<R>): ReadonlyArray<string> => [
   ...Object.values(node.args).flatMap((arg) => (typeof arg === "string" ? [] : arg.from)),
-  ...(reads?.(Record.filter(node.args, Predicate.isString)) ?? [])
+  ...(reads?.(literalsOf(node)) ?? [])
 ]
 
 /** The first call that could not run, given the inputs and what the nodes before it declare as results. */
@@ -47,6 +49,8 @@ export const whyNotRunnable = <R>(program: Program, registry: Registry<R>, input
     if (unknown !== undefined) return `${name} has no argument ${unknown}; it takes ${taken.join(", ") || "none"}`
     const missing = args.find((key) => !Object.hasOwn(node.args, key))
     if (missing !== undefined) return `${name} needs the argument ${missing}`
+    const refusal = operation.whyNot?.(literalsOf(node))
+    if (refusal !== undefined) return refusal
     const unbound = keysRead(node, operation).find((key) => !known.has(key))
     if (unbound !== undefined) {
       return `${name} needs input.${unbound}, which is neither given nor among the results that earlier steps declare`

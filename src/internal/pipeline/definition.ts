@@ -1,7 +1,9 @@
 // Version 1 of the pipeline format.
 import * as Schema from "@effect/schema/Schema"
 import type * as Either from "effect/Either"
-import { decodeVersioned, Key, Name } from "./documents.js"
+import { decodeVersioned, expecting, Key, Name } from "./documents.js"
+
+type Scalar = string | number | boolean | null
 
 /**
  * A literal, or the latest value under a key. A literal that is no string is passed as its JSON text.
@@ -9,7 +11,7 @@ import { decodeVersioned, Key, Name } from "./documents.js"
  * @since 0.1.0
  * @category models
  */
-export type Argument = string | number | boolean | null | ReadonlyArray<unknown> | { readonly from: string }
+export type Argument = Scalar | ReadonlyArray<Scalar> | { readonly from: string }
 
 /**
  * @since 0.1.0
@@ -50,8 +52,6 @@ export interface Definition {
 
 export const timeSpan = /^(?:(\d{1,7})\.)?([01]?\d|2[0-3]):([0-5]\d):([0-5]\d(?:\.\d{1,7})?)$/
 
-const expecting = (what: string) => ({ message: () => ({ message: `must be ${what}`, override: true }) })
-
 const Timeout = Schema.Union(Schema.NonNegative, Schema.String.pipe(Schema.pattern(timeSpan))).annotations(
   expecting('seconds, 0 or more, or a text such as "00:01:30"')
 )
@@ -60,14 +60,16 @@ const Iterations = Schema.Int.pipe(Schema.between(0, 2 ** 31 - 1)).annotations(
   expecting("a whole number from 0 to 2147483647")
 )
 
-const Argument = Schema.Union(
-  Schema.String,
-  Schema.Number,
-  Schema.Boolean,
-  Schema.Null,
-  Schema.Array(Schema.Unknown),
-  Schema.Struct({ from: Key })
-)
+// A larger number has lost digits by the time it is parsed.
+const Exact = Schema.Number.pipe(Schema.between(Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER))
+
+const Scalar = Schema.Union(Schema.String, Exact, Schema.Boolean, Schema.Null).annotations({
+  identifier: "Scalar",
+  ...expecting("a string, a boolean, null or a number below 2^53; write anything else as a string")
+})
+
+// No object in a list: a `from` there would pass for a value, and be text.
+const Argument = Schema.Union(Scalar, Schema.Array(Scalar), Schema.Struct({ from: Key }))
 
 const Child: Schema.Schema<Node> = Schema.suspend(() => AnyNode).annotations({ identifier: "Node" })
 

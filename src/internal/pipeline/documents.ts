@@ -1,6 +1,7 @@
 // Reading and checking the two formats that people write: pipelines and manifests.
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as ArrayFormatter from "@effect/schema/ArrayFormatter"
+import type { MessageAnnotation } from "@effect/schema/AST"
 import * as ParseResult from "@effect/schema/ParseResult"
 import * as Schema from "@effect/schema/Schema"
 import * as Effect from "effect/Effect"
@@ -15,6 +16,11 @@ import { invalid, type InvalidPipeline } from "./errors.js"
 export const keyPattern = /^[A-Za-z][A-Za-z0-9_]*$/
 
 export const keyRule = "a key is a letter followed by letters, digits and underscores, in ASCII"
+
+/** Replaces the complaints of a schema and of its parts. */
+export const expecting = (what: string): { readonly message: MessageAnnotation } => ({
+  message: () => ({ message: `must be ${what}`, override: true })
+})
 
 export const Key = Schema.String.pipe(Schema.pattern(keyPattern, { message: () => keyRule }))
 

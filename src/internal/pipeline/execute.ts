@@ -1,14 +1,13 @@
 // Runs a program. Resuming is the same walk, with each outcome taken from the journal for as long as it has one.
-import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
 import type { Event, Failure, Status } from "../replay/format.js"
 import type { Invocation, Operation, Services, Values } from "./capability.js"
 import { keysRead, type Registry, whyNotValues } from "./compile.js"
-import type { CallNode, LoopNode, Program } from "./program.js"
+import { attempt } from "./failure.js"
 import type { Journal } from "./journal.js"
+import type { CallNode, LoopNode, Program } from "./program.js"
 
 interface Halt {
   readonly status: Exclude<Status, "Succeeded">
@@ -22,19 +21,6 @@ export interface Ending {
   readonly output: Values
   readonly reason?: string | undefined
 }
-
-const failureOf = (error: unknown): Failure => ({
-  status: (["Blocked", "Unjudged"] as const).find((tag) => Predicate.isTagged(error, tag)) ?? "Failed",
-  error: messageOf(error).trimEnd()
-})
-
-// No stack trace: it would be full of this machine's paths.
-const messageOf = (error: unknown): string =>
-  typeof error === "string" ? error : (Cause.prettyErrors(Cause.fail(error))[0]?.message ?? String(error))
-
-/** Errors and defects alike. An interruption stays one. */
-const attempt = <A, R>(self: Effect.Effect<A, unknown, R>): Effect.Effect<A, Failure, R> =>
-  Effect.mapError(Effect.catchAllDefect(self, Effect.fail), failureOf)
 
 const haltOn = ({ status, error }: Failure): Halt => ({ status, reason: error })
 
@@ -66,6 +52,8 @@ export const execute = <R>(
         return yield* Effect.fail<Halt>({ status: "Failed", reason: `no step that ran has given ${unbound}` })
       }
       const args = Record.map(node.args, (arg) => (typeof arg === "string" ? arg : values[arg.from]!))
+      const refusal = operation.whyNot?.(args)
+      if (refusal !== undefined) return yield* Effect.fail<Halt>({ status: "Failed", reason: refusal })
       const invocation = { args, inputs, values, options, log: journal.writer.realPath }
       const action = yield* Effect.mapError(attempt(operation.prepare(invocation)), haltOn)
       yield* record({ type: "intent", step, name, args })
@@ -90,7 +78,8 @@ export const execute = <R>(
       const outcome = finished ?? (yield* perform(node, operation))
       if ("error" in outcome) return yield* Effect.fail(haltOn(outcome))
       output = outcome.values
-      values = { ...values, ...output }
+      // A key that a provider starts to return must not take the place of an input.
+      values = { ...values, ...Record.filter(output, (_, key) => operation.results?.includes(key) ?? false) }
     })
 
     const hasTimedOut = Effect.fnUntraced(function* (timeoutMs: number) {

@@ -1,20 +1,19 @@
-// External capabilities: version 1 of the manifest, and of the exchange with its command.
+// External capabilities: version 1 of the manifest, and how its command is judged and run.
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Schema from "@effect/schema/Schema"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import * as Record from "effect/Record"
 import type { CovenantInput } from "../../CovenantInput.js"
-import type { Output, Spawner } from "../../Spawner.js"
+import type { Spawner } from "../../Spawner.js"
 import { checkProgram, findOnPath } from "../node/executables.js"
 import { causeOf } from "../replay/error.js"
 import { replacing, rootsOf } from "../replay/roots.js"
+import { readAnswer } from "./answer.js"
 import { type Capability, toolCallInput, type Values } from "./capability.js"
-import { describeExit, runChild } from "./child.js"
-import { asText } from "./program.js"
-import { decode, decodeVersioned, Key, parseJson, readJson } from "./documents.js"
+import { runChild } from "./child.js"
+import { decodeVersioned, expecting, Key, readJson } from "./documents.js"
 import { invalid, type InvalidPipeline } from "./errors.js"
 
 const defaultSeconds = 60
@@ -30,7 +29,8 @@ export const Manifest = Schema.Struct({
   version: Schema.Literal(1),
   providerId: Id,
   command: Schema.NonEmptyArray(Schema.String).annotations({
-    description: "The program and its arguments. A word that starts with ./ or ../ is relative to the manifest."
+    description: "The program and its arguments. A word that starts with ./ or ../ is relative to the manifest.",
+    ...expecting('a list of the program and its arguments, such as ["node", "./main.mjs"]')
   }),
   timeout: Schema.optional(Schema.Positive.annotations({ description: "Seconds for each call; 60 by default." })),
   capabilities: Schema.NonEmptyArray(
@@ -45,27 +45,6 @@ export const Manifest = Schema.Struct({
   )
 }).annotations({ title: "Provider manifest" })
 
-const Envelope = Schema.Union(
-  Schema.Struct({ result: Schema.Record({ key: Key, value: Schema.Unknown }) }),
-  Schema.Struct({ error: Schema.Struct({ code: Schema.optional(Schema.String), message: Schema.String }) })
-)
-
-const readAnswer = (output: Output): Either.Either<Values, string> => {
-  const answer = parseJson(output.stdout).pipe(
-    Either.mapLeft((why) => `it ${why}`),
-    Either.flatMap((json) => decode(Envelope, "answer", json))
-  )
-  if (Either.isRight(answer) && "error" in answer.right) {
-    const { code, message } = answer.right.error
-    return Either.left(code === undefined ? message : `${code}: ${message}`)
-  }
-  if (output.status !== 0) return Either.left(describeExit("the provider", output))
-  return Either.mapBoth(answer, {
-    onLeft: (why) => `the provider's answer is neither a result nor an error: ${why}`,
-    onRight: (envelope) => Record.map("result" in envelope ? envelope.result : {}, asText)
-  })
-}
-
 const shellWord = (word: string): string => (/^[\w./:@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)
 
 /** The tool call, and the command line as the manifest spells it, so that rules about commands apply too. */
@@ -79,7 +58,7 @@ const evidenceOf = (name: string, args: Values, words: ReadonlyArray<string>): C
 })
 
 const loadManifest = Effect.fnUntraced(function* (file: string) {
-  const path = yield* Path
+  const [fs, path] = [yield* FileSystem, yield* Path]
   const broken = (why: string): InvalidPipeline => invalid(`${file}: ${why}`)
   const manifest = yield* Either.mapLeft(decodeVersioned(Manifest, "manifest", yield* readJson(file)), broken)
   const folders = yield* rootsOf(path.dirname(file))
@@ -89,7 +68,14 @@ const loadManifest = Effect.fnUntraced(function* (file: string) {
   if (command === undefined) return yield* broken(`there is no ${program} on PATH; write ./${program} for a file`)
   const refusal = checkProgram(command, folder)
   if (refusal !== undefined) return yield* broken(refusal.reason)
-  const commandArgs = words.map((word) => (/^\.\.?\//.test(word) ? path.resolve(folder, word) : word))
+  const locate = (word: string) =>
+    Effect.mapBoth(fs.access(path.resolve(folder, word)), {
+      onFailure: (error) => broken(`cannot find ${word}: ${causeOf(error)}`),
+      onSuccess: () => path.resolve(folder, word)
+    })
+  const commandArgs = yield* Effect.forEach(words, (word) =>
+    /^\.\.?\//.test(word) ? locate(word) : Effect.succeed(word)
+  )
   const timeout = Duration.seconds(manifest.timeout ?? defaultSeconds)
 
   return manifest.capabilities.map((declared): Capability<Spawner> => {
@@ -110,14 +96,32 @@ const loadManifest = Effect.fnUntraced(function* (file: string) {
   })
 })
 
+/** Follows links, but enters no folder twice, and takes no manifest from a provider's dependencies. */
+const findManifests = Effect.fnUntraced(function* (top: string) {
+  const [fs, path] = [yield* FileSystem, yield* Path]
+  const [folders, entered, manifests] = [[top], new Set<string>(), new Array<string>()]
+  for (const folder of folders) {
+    const [real, names] = yield* Effect.mapError(Effect.all([fs.realPath(folder), fs.readDirectory(folder)]), (error) =>
+      invalid(`cannot read the provider folder ${folder}: ${causeOf(error)}`)
+    )
+    if (entered.has(real)) continue
+    entered.add(real)
+    for (const name of names.filter((name) => name !== "node_modules").sort()) {
+      const child = path.join(folder, name)
+      if (name.endsWith(".provider.json")) manifests.push(child)
+      // A link that leads nowhere holds no manifest.
+      else if (yield* Effect.isSuccess(Effect.filterOrFail(fs.stat(child), ({ type }) => type === "Directory"))) {
+        folders.push(child)
+      }
+    }
+  }
+  return manifests
+})
+
 export const loadProviders = (
   folder: string
 ): Effect.Effect<ReadonlyArray<Capability<Spawner>>, InvalidPipeline, FileSystem | Path> =>
-  Effect.gen(function* () {
-    const [fs, path] = [yield* FileSystem, yield* Path]
-    const names = yield* Effect.mapError(fs.readDirectory(folder, { recursive: true }), (error) =>
-      invalid(`cannot read the provider folder ${folder}: ${causeOf(error)}`)
-    )
-    const manifests = names.filter((name) => name.endsWith(".provider.json")).sort()
-    return (yield* Effect.forEach(manifests, (name) => loadManifest(path.join(folder, name)))).flat()
-  })
+  findManifests(folder).pipe(
+    Effect.flatMap((manifests) => Effect.forEach(manifests, (file) => loadManifest(file))),
+    Effect.map((declared) => declared.flat())
+  )

@@ -47,6 +47,10 @@ export const searchMemory: Operation = {
   optionalArgs: ["limit"],
   results: ["hits", "count"],
   safeToRepeat: true,
+  whyNot: ({ limit }) =>
+    limit === undefined || (Number.isSafeInteger(Number(limit)) && Number(limit) > 0)
+      ? undefined
+      : `the limit of memory.search must be a positive whole number, not ${limit}`,
   prepare: Effect.fnUntraced(function* ({ args, options: { repoRoot, executable, timeout } }) {
     const limit = args.limit === undefined ? undefined : Number(args.limit)
     const result = yield* memorySearch({ root: repoRoot, query: args.query!, limit, executable, timeout })

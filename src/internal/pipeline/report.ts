@@ -10,7 +10,7 @@ const escaped = (text: string): string =>
   )
 
 /** Sorted by code unit, which no locale changes. */
-export const keyValueLines = (fields: ReadonlyArray<readonly [string, string]>): string =>
+const keyValueLines = (fields: ReadonlyArray<readonly [string, string]>): string =>
   fields
     .toSorted(([a], [b]) => (a < b ? -1 : 1))
     .map(([key, value]) => `${key}: ${escaped(value)}\n`)

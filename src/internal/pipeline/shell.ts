@@ -9,6 +9,16 @@ const prefix = "VALUE_"
 const mention = /\bVALUE_(\w+)/g
 const expansionWithoutDefault = /\$(?:VALUE_(\w+)|\{VALUE_(\w+)\})/g
 
+/** Linux's limit for one variable. It holds everywhere, so that a pipeline runs alike on every machine. */
+const maxVariableBytes = 128 * 1024
+
+const whyNotVariable = ([name, value]: [string, string]): string | undefined => {
+  if (value.includes("\0")) return `${name} holds a NUL, which no variable can`
+  return Buffer.byteLength(`${name}=${value}`) < maxVariableBytes
+    ? undefined
+    : `${name} is larger than the limit of 128 KiB for a variable; pass it in a file`
+}
+
 /** A result is passed only where it is named: one long listing must not block, or overflow, every later command. */
 const environmentOf = (command: string, { inputs, values }: Invocation): Values => {
   const keys = [...Object.keys(inputs), ...Array.from(command.matchAll(mention), ([, key]) => key!)]
@@ -28,12 +38,19 @@ export const shellRun: Operation = {
   results: ["stdout"],
   reads: ({ command = "" }) =>
     Array.from(command.matchAll(expansionWithoutDefault), ([, bare, braced]) => (bare ?? braced)!),
+  whyNot: ({ command, timeout }) => {
+    if (command === undefined) return 'shell.run takes its command as a literal; write "$VALUE_key" in it for a value'
+    return timeout === undefined || Number(timeout) > 0
+      ? undefined
+      : `the timeout of shell.run must be a number of seconds above 0, not ${timeout}`
+  },
   prepare: Effect.fnUntraced(function* (invocation) {
     const { args, options } = invocation
     const command = args.command!
-    const seconds = Number(args.timeout ?? Infinity)
-    if (!(seconds > 0)) return yield* Effect.fail(`timeout must be a number of seconds above 0, not ${args.timeout}`)
+    const timeout = Duration.seconds(Number(args.timeout ?? Infinity))
     const env = environmentOf(command, invocation)
+    const problem = Object.entries(env).map(whyNotVariable).find(Boolean)
+    if (problem !== undefined) return yield* Effect.fail(problem)
     const request = {
       command: "/bin/sh",
       args: ["-c", "--", command],
@@ -41,7 +58,7 @@ export const shellRun: Operation = {
       stdin: new Uint8Array(),
       env: { ...inherited(), ...env }
     }
-    const action = Effect.flatMap(runChild("sh", request, Duration.seconds(seconds)), (output) =>
+    const action = Effect.flatMap(runChild("sh", request, timeout), (output) =>
       output.status === 0
         ? Effect.succeed({ stdout: textOf(output.stdout) })
         : Effect.fail(describeExit("the command", output))

@@ -1,5 +1,5 @@
 import { describe, expect } from "@effect/vitest"
-import { Context, Effect } from "effect"
+import { Context, Data, Effect } from "effect"
 import * as fs from "node:fs"
 import { join } from "node:path"
 import { Covenant } from "../../../src/index.js"
@@ -75,6 +75,22 @@ describe("built-in capabilities", () => {
     )
   })
 
+  test("a value that a shell cannot take fails the step before it is judged", function* () {
+    for (const [text, reason] of [
+      ["a\0b", "VALUE_text holds a NUL"],
+      ["é".repeat(65_536), "VALUE_text is larger than the limit of 128 KiB"],
+      ["soon", "the timeout of shell.run must be"]
+    ]) {
+      const root = vaultProject()
+      const node = call("shell.run", { command: "touch ran", timeout: text === "soon" ? { from: "text" } : 9 })
+      const result = yield* run(root, [node], { inputs: { text } })
+      expect(result).toMatchObject({ status: "Failed", reason: expect.stringContaining(reason) })
+      expect(fs.readdirSync(root)).toEqual(["polydeukes.config.yaml"])
+    }
+    const text = "x".repeat(128 * 1024 - "VALUE_text=\0".length)
+    expect((yield* run(vaultProject(), [sh('printf %s "$VALUE_text"')], { inputs: { text } })).output.stdout).toBe(text)
+  })
+
   test("changes.check judges the working tree, less the run's own log", function* () {
     const name = 'vault/l"ög 1.jsonl'
     const root = commitAll(vaultProject())
@@ -113,10 +129,26 @@ describe("added capabilities", () => {
     expect((yield* runWith("vault/a")).status).toBe("Blocked")
   })
 
+  test("replace a value only with a result that they declare", function* () {
+    const root = vaultProject()
+    const capabilities = [{ name: "x", results: ["text"], run: () => Effect.succeed({ text: "new", path: "other" }) }]
+    const steps = [call("x"), put({ from: "path" }, { from: "text" })]
+    yield* run(root, steps, { capabilities, inputs: { path: "mine", text: "old" } })
+    expect([read(root, "mine"), read(root, "other")]).toEqual(["new", undefined])
+  })
+
   test("fail with their real error", function* () {
+    class NotFound extends Data.TaggedError("NotFound")<{ id: number }> {}
+    const circular = new Error("again")
+    circular.cause = circular
     for (const [effect, reason] of [
       [Effect.fail(new Error("no route")), "no route"],
       [Effect.die(new TypeError("oops")), "oops"],
+      [Effect.tryPromise(() => Promise.reject(new Error("refused"))), "refused"],
+      [Effect.fail(new Error("fetch failed", { cause: new Error("offline") })), "fetch failed: offline"],
+      [new NotFound({ id: 7 }), "NotFound id=7"],
+      [Effect.fail({ code: 7 }), '{"code":7}'],
+      [Effect.fail(circular), expect.stringMatching(/^again/)],
       [Effect.succeed({}), "the result of x lacks id"],
       [Effect.succeed({ id: 1 }), "the result of x must have a string under id"]
     ]) {

@@ -1,5 +1,7 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Effect } from "effect"
+import { symlinkSync } from "node:fs"
+import { join } from "node:path"
 import * as Pipeline from "../../../src/Pipeline.js"
 import { project, vaultProject } from "../../support/project.js"
 import { call, read, run, services, test } from "../../support/pipeline.js"
@@ -21,6 +23,8 @@ describe("providers", () => {
       [call("demo.print", { text: '{"error":{"code":"E1","message":"no"}}', status: 1 }), /^E1: no$/],
       [call("demo.print", { text: '{"result":{}}', status: 7 }), /status 7/],
       [call("demo.print", { text: '{"result":{},"error":{"message":"no"}}' }), /neither a result nor an error/],
+      [call("demo.print", { text: '{"error":"no"}' }), /answer\.error: Expected .*message/],
+      [call("demo.print", { text: '{"result":{"ids":[12345678901234567890]}}' }), /result\.ids: .*lose digits/],
       [call("demo.print", { text: "done" }), /not JSON/],
       [call("demo.crash"), /<provider>\/demo\.mjs.*out of order/s]
     ]) {
@@ -43,12 +47,29 @@ describe("providers", () => {
     }).pipe(Effect.provide(services))
   )
 
+  test("are found through links, once each, and not among dependencies", function* () {
+    const root = project({
+      "providers/a/p.provider.json": manifest,
+      "providers/a/node_modules/d/d.provider.json": { ...manifest, providerId: "dependency" },
+      "shared/s.provider.json": { ...manifest, providerId: "shared" }
+    })
+    for (const [name, target] of Object.entries({ self: ".", "a/up": "..", b: "../shared", dangling: "gone" })) {
+      symlinkSync(target, join(root, "providers", name))
+    }
+    expect((yield* Pipeline.providers(join(root, "providers"))).map(({ name }) => name)).toEqual([
+      "p.nap",
+      "shared.nap"
+    ])
+  })
+
   test("are refused when a manifest is broken", function* () {
     for (const [content, reason] of [
       ["{", "is not JSON"],
       [{ ...manifest, version: 2 }, "of version 2"],
       [{ ...manifest, comand: [] }, "manifest.comand: is unexpected"],
       [{ ...manifest, capabilities: [] }, "manifest.capabilities[0]: is missing"],
+      [{ ...manifest, command: "sleep 30" }, "manifest.command: must be a list"],
+      [{ ...manifest, command: ["node", "./gone.mjs"] }, "cannot find ./gone.mjs"],
       [{ ...manifest, command: ["./gone"] }, "does not exist"]
     ]) {
       const error = yield* Effect.flip(Pipeline.providers(project({ "p.provider.json": content })))

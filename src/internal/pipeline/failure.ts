@@ -1,0 +1,31 @@
+// Whatever a capability fails with, as the log and the report hold it.
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Inspectable from "effect/Inspectable"
+import * as Predicate from "effect/Predicate"
+import type { Failure } from "../replay/format.js"
+
+const deepestCause = 5
+
+/** No stack trace: it would be full of this machine's paths. */
+const messageOf = (error: unknown, depth = 0): string => {
+  if (typeof error === "string") return error
+  if (depth > deepestCause) return "…"
+  // What `Effect.tryPromise` wraps a rejection in says nothing of its own.
+  if (Cause.isUnknownException(error)) return messageOf(error.error, depth + 1)
+  if (!Predicate.isError(error)) return Inspectable.toStringUnknown(error, 0)
+  const { _tag, cause: _cause, ...fields } = error as Error & { readonly _tag?: unknown }
+  const described = Object.entries(fields).map(([key, value]) => ` ${key}=${messageOf(value, depth + 1)}`)
+  const own = error.message || `${_tag ?? error.name}${described.join("")}`
+  const cause = error.cause === undefined ? "" : messageOf(error.cause, depth + 1)
+  return own.includes(cause) ? own : `${own}: ${cause}`
+}
+
+const failureOf = (error: unknown): Failure => ({
+  status: (["Blocked", "Unjudged"] as const).find((tag) => Predicate.isTagged(error, tag)) ?? "Failed",
+  error: messageOf(error).trimEnd()
+})
+
+/** Errors and defects alike. An interruption stays one. */
+export const attempt = <A, R>(self: Effect.Effect<A, unknown, R>): Effect.Effect<A, Failure, R> =>
+  Effect.mapError(Effect.catchAllDefect(self, Effect.fail), failureOf)

@@ -1,7 +1,6 @@
 import { createRequire } from "node:module"
 import type rewritePattern from "regexpu-core"
 
-const inlineModifier = /\(\?[ims-]+:/
 const repeatedGroupName = /\(\?<([^=!>][^>]*)>.*\(\?<\1>/s
 
 const native = (source: string, flags: string): RegExp | undefined => {
@@ -15,7 +14,10 @@ const native = (source: string, flags: string): RegExp | undefined => {
 
 const syntax = /\\.|\[(?:\\.|[^\]\\])*\]|\(\?([ims]*)(-[ims]*)?:|[()]/gs
 
-/** Whether a backreference ignores case. Only a flag on the whole pattern can say that to an older runtime. */
+const hasModifier = (source: string): boolean =>
+  source.includes("(?") && [...source.matchAll(syntax)].some(([, added, removed]) => added || removed)
+
+/** Whether a backreference ignores case. Without modifiers, only a flag on the whole pattern can say that. */
 const hasCaselessBackreference = (source: string, flags: string): boolean => {
   const caseless = [flags.includes("i")]
   for (const [token, added = "", removed = ""] of source.matchAll(syntax)) {
@@ -47,8 +49,8 @@ const lowered = (source: string, flags: string): RegExp | undefined => {
 
 /** Compiles ECMAScript 2025 syntax on any supported Node; `undefined` when the pattern is invalid. */
 export const compileRegex = (source: string, flags: "" | "i" = ""): RegExp | undefined => {
-  // Node 24 compiles modifiers but misses matches, such as "C" for `(?i:x|[a-c])`, so it gets only what cannot be lowered.
-  if (inlineModifier.test(source)) return lowered(source, flags) ?? native(source, flags)
+  // Node 24 compiles modifiers but misses matches, such as "C" for `(?i:x|[a-c])`.
+  if (hasModifier(source)) return lowered(source, flags)
   return native(source, flags) ?? (repeatedGroupName.test(source) ? lowered(source, flags) : undefined)
 }
 

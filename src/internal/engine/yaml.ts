@@ -1,4 +1,4 @@
-import { type Document, isAlias, isScalar, type Node, parseDocument, visit } from "yaml"
+import { type Document, isAlias, isMap, isScalar, type Node, parseDocument, visit } from "yaml"
 import { fail, orFault } from "./fault.js"
 import { inWrittenOrder, isArray } from "./values.js"
 
@@ -18,14 +18,22 @@ const checkNodes = (text: string, document: Document, isMeantAsJson: boolean): v
   const anchored = new Map<string, Node>()
   visit(document, {
     Node: (role, node, ancestors) => {
-      const refuse = (cause: string): never =>
-        fail(`${cause} at line ${text.slice(0, node.range?.[0]).split("\n").length}`)
+      const refuse = (cause: string, at: Node = node): never =>
+        fail(`${cause} at line ${text.slice(0, at.range?.[0]).split("\n").length}`)
       if (isAlias(node)) {
         const target = anchored.get(node.source) ?? refuse(`*${node.source} needs quotes, or an anchor before it,`)
         if (ancestors.includes(target)) refuse(`the alias *${node.source} contains itself`)
         // It would replace an equal key unnoticed.
         if (role === "key") refuse(`the alias *${node.source} is used as a key`)
       } else if (node.anchor !== undefined) anchored.set(node.anchor, node)
+      // The parser's own check takes quadratic time.
+      if (isMap(node)) {
+        const seen = new Set<unknown>()
+        for (const key of node.items.map((pair) => pair.key).filter(isScalar)) {
+          if (seen.has(key.value)) refuse("Map keys must be unique", key)
+          seen.add(key.value)
+        }
+      }
       // YAML joins such a comment to the next value, and a protected path would then protect nothing.
       if (isMeantAsJson && isScalar(node) && node.type === "PLAIN" && /^\/[/*]/.test(node.source ?? "")) {
         refuse("JSON allows no comment")
@@ -38,7 +46,7 @@ const checkNodes = (text: string, document: Document, isMeantAsJson: boolean): v
 export const parseYaml = (saved: string, isMeantAsJson = false): unknown => {
   // A lone CR is a line break in YAML 1.2, but not to this parser.
   const text = saved.replace(/\r(?!\n)/g, "\n")
-  const document = parseDocument(text, { schema: "core", merge: false, resolveKnownTags: false })
+  const document = parseDocument(text, { schema: "core", merge: false, resolveKnownTags: false, uniqueKeys: false })
   orFault("", () => checkNodes(text, document, isMeantAsJson))
   const problem = document.errors[0] ?? document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED")
   if (problem !== undefined) fail(problem.message.replace(/:?\n.*/s, "").replace(/; please use \S+/, ""))

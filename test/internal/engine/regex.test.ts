@@ -15,7 +15,6 @@ it.each([
   expect([matching, other].map((text) => compileRegex(source, flags).test(text))).toEqual([true, false])
 })
 
-it("a backreference that ignores case works or is refused, and never matches less", () => {
-  expect(compileRegex("(?i:(a)\\1)")?.test("aA")).not.toBe(false)
-  expect(compileRegex("(?-i:x)(a)\\1", "i")?.test("xaA")).not.toBe(false)
+it("a backreference that ignores case beside a modifier is refused, since it would match less", () => {
+  expect([compileRegex("(?i:(a)\\1)"), compileRegex("(?-i:x)(a)\\1", "i")]).toEqual([undefined, undefined])
 })

@@ -1,22 +1,19 @@
 #!/usr/bin/env node
 // Speaks the command line of pdks. It loads no Effect, so that it starts nearly as fast as Node itself.
-import { fstatSync } from "node:fs"
 import { noDeadline } from "../internal/engine/deadline.js"
 import type { Answer, Run } from "../internal/engine/run.js"
 import { parseArguments, usage } from "../internal/judge/arguments.js"
 import { failedClosed, makeCovenantCheck } from "../internal/judge/command.js"
 import { pastSizeLimit } from "../internal/limits.js"
 import { makeMemorySearch } from "../internal/memory/command.js"
-import { readUpToLimit } from "./readUpToLimit.js"
+import { openStdin, readUpToLimit } from "./readUpToLimit.js"
 
 const answer = async ([command, ...words]: ReadonlyArray<string>): Promise<Answer> => {
   const run: Run = { root: process.cwd(), env: process.env, now: Date.now, deadline: noDeadline, dryRun: false }
   if (command === "memory") return makeMemorySearch()(words, run)
   if (command !== "covenant" || parseArguments(words) === undefined)
     return { status: 2, stdout: "", stderr: `${usage}\n` }
-  // Node reads a folder as an empty stream, which would be an empty diff.
-  if (fstatSync(0).isDirectory()) return failedClosed(2, "stdin is a folder")
-  const stdin = await readUpToLimit(process.stdin)
+  const stdin = await readUpToLimit(openStdin())
   return stdin === undefined ? failedClosed(3, pastSizeLimit("the input")) : makeCovenantCheck()(words, stdin, run)
 }
 

@@ -1,4 +1,11 @@
+import { fstatSync } from "node:fs"
 import { maxBytes } from "../internal/limits.js"
+
+export const openStdin = (): AsyncIterable<Uint8Array> => {
+  // Node reads a folder as an empty stream, which would be an empty diff.
+  if (fstatSync(0).isDirectory()) throw new Error("stdin is a folder")
+  return process.stdin
+}
 
 /** A stream's bytes, or `undefined` as soon as they pass the size limit. */
 export const readUpToLimit = async (stream: AsyncIterable<Uint8Array>): Promise<Uint8Array | undefined> => {

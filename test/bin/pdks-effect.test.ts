@@ -28,6 +28,12 @@ const upheld = [0, "Upheld (engine: embedded)"]
 const blocked = [2, "Blocked (engine: embedded): staged-write would modify protected path vault/a"]
 
 describe("diff", () => {
+  it("does not take a folder on stdin for an empty diff", async () => {
+    const run = execa({ cwd: vaultProject(), reject: false })
+    const ran = await run("sh", ["-c", '"$0" diff --file - --engine embedded < .', bin("pdks-effect")])
+    expect(ran).toMatchObject({ exitCode: 3, stdout: expect.stringContaining("folder") })
+  })
+
   it("judges the working tree, the index and a range", async () => {
     const root = commitAll(vaultProject())
     expect(await cli(root, ["diff"])).toEqual(upheld)

@@ -6,7 +6,7 @@ import { createReadStream } from "node:fs"
 import * as Covenant from "../../Covenant.js"
 import { tooLarge } from "../../internal/jsonSafety.js"
 import { type Blocked, Unjudged, type Upheld, Verdict } from "../../Verdict.js"
-import { readUpToLimit } from "../readUpToLimit.js"
+import { openStdin, readUpToLimit } from "../readUpToLimit.js"
 import { type Engine, engine, json, optionalText, root } from "./engine.js"
 import { exitWith, print, type Stop } from "./output.js"
 
@@ -43,7 +43,7 @@ export const judging: Options.Options<Judging> = Options.all({
 /** Reads a file, or stdin for `-`. */
 export const readSource = (source: string): Effect.Effect<Uint8Array, Unjudged> =>
   Effect.tryPromise({
-    try: () => readUpToLimit(source === "-" ? process.stdin : createReadStream(source)),
+    try: () => readUpToLimit(source === "-" ? openStdin() : createReadStream(source)),
     catch: (error) =>
       new Unjudged({ kind: "InvalidInput", reason: `cannot read ${source}: ${(error as Error).message}` })
   }).pipe(

@@ -35,6 +35,18 @@ const failClosed = (status: 2 | 3, fault: Fault, log: string, run: Run): Answer 
   return failedClosed(status, fault.message)
 }
 
+// A deep value, or a pattern on a long text, can exhaust the stack. That refusal must leave its row too.
+const withinStack = <A>(work: () => A): A => {
+  try {
+    return work()
+  } catch (error) {
+    // By name, since the error may come from the deadline's realm.
+    if ((error as Error).name === "RangeError")
+      return fail(`a rule cannot read this input: ${(error as Error).message}`)
+    throw error
+  }
+}
+
 const judge = (stdin: string | Fields, config: Config, args: Arguments, run: Run): Answer => {
   const log = telemetryPath(run, args.telemetryPath, config.logPath)
   const input = attempt(() => read(args.mode, stdin))
@@ -44,7 +56,7 @@ const judge = (stdin: string | Fields, config: Config, args: Arguments, run: Run
   if (keepsBaseline) appendRows(run, log, compareBaseline(config.entries, log, run))
   const result = attempt(() => {
     if (input.calls.length === 0) return answer(0, [])
-    const { rows, messages, isBlocked } = judgeCalls(input, config, args, run)
+    const { rows, messages, isBlocked } = withinStack(() => judgeCalls(input, config, args, run))
     appendRows(run, log, rows)
     return answer(isBlocked ? 2 : 0, messages)
   })

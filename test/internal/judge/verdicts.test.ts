@@ -113,3 +113,12 @@ it("relates lists that the files of a diff share once, not once for each file", 
   expect(first).toHaveLength(2)
   expect(second).toBe(first)
 })
+
+it("a value too deep for the stack is refused with a row", () => {
+  const { lines, rows, status } = judged(
+    { x: source("post", json) },
+    {},
+    create("a", "[".repeat(1e5) + "]".repeat(1e5))
+  )
+  expect([status, rows, lines]).toEqual([2, ["blocked covenant-check -"], [expect.stringMatching(/cannot read/)]])
+})

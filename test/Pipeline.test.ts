@@ -1,20 +1,10 @@
-import * as JSONSchema from "@effect/schema/JSONSchema"
-import { describe, expect, it } from "@effect/vitest"
+import { describe, expect } from "@effect/vitest"
 import { Effect, TestClock } from "effect"
 import * as fs from "node:fs"
 import { join } from "node:path"
-import { Definition } from "../src/internal/pipeline/definition.js"
-import { Manifest } from "../src/internal/pipeline/providers.js"
 import * as Pipeline from "../src/Pipeline.js"
 import { project, vaultProject } from "./support/project.js"
 import { call, put, read, run, sh, suspend, test } from "./support/pipeline.js"
-
-it.each([
-  ["pipeline", Definition],
-  ["provider-manifest", Manifest]
-])("schema/%s.json is what the code generates", async (name, schema) => {
-  await expect(`${JSON.stringify(JSONSchema.make(schema), null, 2)}\n`).toMatchFileSnapshot(`../schema/${name}.json`)
-})
 
 describe("nodes", () => {
   test("nest, repeat and count", function* () {

@@ -1,25 +1,17 @@
 import { FileSystem } from "@effect/platform"
 import { SystemError } from "@effect/platform/Error"
-import * as JSONSchema from "@effect/schema/JSONSchema"
-import { describe, expect, it } from "@effect/vitest"
+import { describe, expect } from "@effect/vitest"
 import canonicalize from "canonicalize"
 import { Effect, TestClock } from "effect"
 import { createHash } from "node:crypto"
 import * as fs from "node:fs"
 import { join } from "node:path"
 import { checkChangeSet, guard, memorySearch } from "../src/index.js"
-import { Line } from "../src/internal/replay/format.js"
 import * as ReplayLog from "../src/ReplayLog.js"
 import * as TestSpawner from "../src/TestSpawner.js"
 import { create, inputOf, judge, judgeDiff, shell } from "./support/calls.js"
 import { project, vaultProject } from "./support/project.js"
 import { hashOf, linesOf, logOf, newLog, open, recording, test } from "./support/replay.js"
-
-it("schema/replay-log.json is what the code generates", async () => {
-  // The generator gives every unknown value the same `$id`, and Ajv compiles no schema that repeats one.
-  const text = JSON.stringify(JSONSchema.make(Line), (key, value) => (key === "$id" ? undefined : value), 2)
-  await expect(`${text}\n`).toMatchFileSnapshot("../schema/replay-log.json")
-})
 
 describe("recording", () => {
   test("an entry is in the file, chained as documented, before the caller goes on", function* () {

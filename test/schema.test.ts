@@ -3,10 +3,18 @@ import * as JSONSchema from "@effect/schema/JSONSchema"
 import { expect, it } from "vitest"
 import { CovenantInput } from "../src/CovenantInput.js"
 import { SearchOutput } from "../src/internal/protocol.js"
+import { Definition } from "../src/internal/pipeline/definition.js"
+import { Manifest } from "../src/internal/pipeline/providers.js"
+import { Line } from "../src/internal/replay/format.js"
 
 it.each([
   ["covenant-input", CovenantInput],
-  ["search-output", SearchOutput]
+  ["search-output", SearchOutput],
+  ["replay-log", Line],
+  ["pipeline", Definition],
+  ["provider-manifest", Manifest]
 ])("schema/%s.json is what the code generates", async (name, schema) => {
-  await expect(`${JSON.stringify(JSONSchema.make(schema), null, 2)}\n`).toMatchFileSnapshot(`../schema/${name}.json`)
+  // The generator gives every unknown value the same `$id`, and Ajv compiles no schema that repeats one.
+  const text = JSON.stringify(JSONSchema.make(schema), (key, value) => (key === "$id" ? undefined : value), 2)
+  await expect(`${text}\n`).toMatchFileSnapshot(`../schema/${name}.json`)
 })

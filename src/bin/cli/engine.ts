@@ -55,20 +55,27 @@ export const json: Options.Options<boolean> = Options.boolean("json").pipe(
   Options.withDescription("Print the encoded result, with the engine's name, as one line of JSON.")
 )
 
+/** In milliseconds. */
+export const timeout: Options.Options<number> = optionalNumber(
+  "timeout",
+  "SECONDS",
+  "The deadline of each check or search; 60 by default.",
+  {
+    pattern: /^\d*\.?\d+$/,
+    words: "a number of seconds"
+  }
+).pipe(Options.map((seconds = 60) => seconds * 1000))
+
 export const engine: Options.Options<Engine> = Options.all({
   choice: Options.choice("engine", ["auto", "pdks", "embedded"]).pipe(
     Options.withDescription("auto, the default, takes pdks if one is on PATH, and else the embedded engine."),
     Options.withDefault("auto")
   ),
   given: optionalText("executable", "FILE", "The pdks to run, instead of the one on PATH."),
-  seconds: optionalNumber("timeout", "SECONDS", "The deadline of each check or search; 60 by default.", {
-    pattern: /^\d*\.?\d+$/,
-    words: "a number of seconds"
-  })
+  timeout
 }).pipe(
-  Options.map(({ choice, given, seconds = 60 }): Engine => {
+  Options.map(({ choice, given, timeout }): Engine => {
     const executable = given ?? (choice === "embedded" ? undefined : findOnPath("pdks"))
-    const timeout = seconds * 1000
     if (choice === "embedded" || (choice === "auto" && executable === undefined)) {
       // An executable given to this engine reaches it with the call, and is refused there.
       return { name: "embedded", label: "embedded", executable, timeout, layer: Embedded.layerWith({ timeout }) }

@@ -3,7 +3,7 @@ import * as Command from "@effect/cli/Command"
 import * as Options from "@effect/cli/Options"
 import * as Effect from "effect/Effect"
 import * as Embedded from "../../Embedded.js"
-import { optionalText, root } from "./engine.js"
+import { optionalText, root, timeout } from "./engine.js"
 import { configLayer } from "./judging.js"
 import { exitWith, mistake, oneLine, print, Stop } from "./output.js"
 
@@ -21,13 +21,9 @@ export const replay = Command.make(
       Options.withDescription("Only the embedded engine can rejudge without writing to the project."),
       Options.withDefault("auto")
     ),
-    seconds: Options.float("timeout").pipe(
-      Options.withPseudoName("SECONDS"),
-      Options.withDescription("The deadline of each check; 60 by default."),
-      Options.withDefault(60)
-    )
+    timeout
   },
-  ({ path, expect, rejudge, repoRoot, configLayer, engine, seconds }) =>
+  ({ path, expect, rejudge, repoRoot, configLayer, engine, timeout }) =>
     Effect.gen(function* () {
       if (configLayer !== undefined && !rejudge) return yield* mistake("--config-layer needs --rejudge")
       if (rejudge && engine === "pdks") {
@@ -46,7 +42,7 @@ export const replay = Command.make(
       const { listChanges } = yield* Effect.promise(() => import("../../internal/replay/changes.js"))
       const counts = yield* listChanges(ReplayLog.rejudge({ path, repoRoot, configLayer }), (lines) =>
         print(lines.map(oneLine).join("\n  "))
-      ).pipe(Effect.provide(Embedded.layerWith({ dryRun: true, timeout: seconds * 1000 })))
+      ).pipe(Effect.provide(Embedded.layerWith({ dryRun: true, timeout })))
       const totals = Object.entries(counts).map(([kind, count]) => `${count} ${kind}`)
       yield* print(`rejudged (engine: embedded): ${totals.join(", ")}`)
       yield* exitWith(counts.changed > 0 ? 2 : counts.unjudged > 0 ? 3 : 0)

@@ -15,7 +15,7 @@ import type { CovenantInput } from "./CovenantInput.js"
 import type * as Evidence from "./Evidence.js"
 import { guardToolkit } from "./internal/effectAi/guard.js"
 import { searchFields } from "./internal/effectAi/schemas.js"
-import { defaultTimeout } from "./internal/host/guardedCall.js"
+import { type ContextOf, defaultTimeout } from "./internal/host/guardedCall.js"
 import { capped, searchText, searchToolDescription } from "./internal/host/modelText.js"
 import * as Memory from "./Memory.js"
 import { type Blocked, Unavailable, type Unjudged } from "./Verdict.js"
@@ -50,7 +50,7 @@ export type Mappings<Tools extends Record<string, Tool.Any>> = {
  */
 export interface Options<M> extends Covenant.Options {
   readonly tools: M
-  /** For a call's mapping, and again for its check: 30 seconds by default. */
+  /** For a call's mapping, for its check, and for waiting behind another: 30 seconds each by default. */
   readonly timeout?: Duration.DurationInput | undefined
   readonly actor?: CovenantInput["actor"]
   /** The conversation so far, such as `chat.history`, for rules about earlier tool calls. */
@@ -80,8 +80,6 @@ type Refusable<T> =
 export type Guarded<Tools extends Record<string, Tool.Any>, M extends Mappings<Tools>> = {
   readonly [Name in keyof Tools]: M[Name] extends "allow" ? Tools[Name] : Refusable<Tools[Name]>
 }
-
-type ContextOf<M> = M extends (...args: never) => Effect.Effect<unknown, unknown, infer R> ? R : never
 
 /**
  * A toolkit whose handlers run only after Upheld. A refusal goes back to the model as the tool's failure, whatever

@@ -3,17 +3,17 @@
  *
  * @since 0.1.0
  */
-import type { Agent, Extension, JsonObject } from "@earendil-works/pi-durable"
+import type { Agent, Extension } from "@earendil-works/pi-durable"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import type * as Covenant from "./Covenant.js"
+import * as Covenant from "./Covenant.js"
 import type { CovenantInput } from "./CovenantInput.js"
 import type * as Evidence from "./Evidence.js"
+import { cannotJudge, type ContextOf } from "./internal/host/guardedCall.js"
 import { type Choice, choicesOf } from "./internal/piDurable/choices.js"
 import { makeRun } from "./internal/piDurable/edge.js"
-import { cannotJudge } from "./internal/piDurable/execute.js"
 import { makeExtension, whyUnguarded } from "./internal/piDurable/extension.js"
 import { searchTool } from "./internal/piDurable/search.js"
 import type * as Memory from "./Memory.js"
@@ -27,24 +27,29 @@ import type { Unjudged } from "./Verdict.js"
  * @since 0.1.0
  * @category models
  */
-export type Mapping<R = never> = {
-  // A method's parameters may be narrowed.
-  mapping(args: JsonObject, call: Evidence.Options): Effect.Effect<CovenantInput, unknown, R | FileSystem | Path>
+export type Mapping<Args, R = never> = {
+  // As a method, so that a mapping of any arguments fits `Options`.
+  mapping(args: Args, call: Evidence.Options): Effect.Effect<CovenantInput, unknown, R | FileSystem | Path>
 }["mapping"]
+
+/**
+ * For each tool of your own: a mapping, `"intercept"` to judge what it does through `api.env`, or `"allow"` to run it
+ * with no check.
+ *
+ * @since 0.1.0
+ * @category models
+ */
+export type Mappings<R = never> = Readonly<Record<string, Mapping<object, R> | "intercept" | "allow">>
 
 /**
  * @since 0.1.0
  * @category models
  */
-export interface Options<R = never> extends Covenant.Options {
-  /**
-   * For each tool of your own: a mapping, `"intercept"` to judge what it does through `api.env`, or `"allow"` to run it
-   * with no check.
-   */
-  readonly tools?: Readonly<Record<string, Mapping<R> | "intercept" | "allow">> | undefined
+export interface Options<M = Mappings> extends Covenant.Options {
+  readonly tools?: M | undefined
   /** For any other tool that the guard does not know. By default its calls are Unjudged and do not run. */
   readonly unmapped?: "refuse" | "allow" | undefined
-  /** For gathering a call's evidence, and again for its check: 30 seconds by default. */
+  /** For gathering a call's evidence, for its check, and for waiting behind another: 30 seconds each by default. */
   readonly timeout?: Duration.DurationInput | undefined
   readonly actor?: CovenantInput["actor"]
   /** `false` leaves out the conversation's earlier tool calls, and the cost of reading them. */
@@ -72,16 +77,19 @@ export interface Options<R = never> extends Covenant.Options {
  * @since 0.1.0
  * @category extensions
  */
-export const guard = <R = never>({
-  tools,
-  unmapped,
-  ...options
-}: Options<R>): Effect.Effect<Extension, never, Covenant.Covenant | FileSystem | Path | R> =>
+export const guard: {
+  (options: Options<never>): Effect.Effect<Extension, never, Covenant.Covenant | FileSystem | Path>
+  <const M extends Mappings<unknown>>(
+    options: Options<M>
+  ): Effect.Effect<Extension, never, Covenant.Covenant | FileSystem | Path | ContextOf<M[keyof M]>>
+} = ({ tools, unmapped, ...options }: Options<Mappings<unknown>>) =>
   Effect.gen(function* () {
     const repoRoot = (yield* Path).resolve(options.repoRoot)
-    const run = yield* makeRun<Covenant.Covenant | FileSystem | Path | R>()
+    const covenant = yield* Covenant.Covenant
+    // The runtime holds every service at hand, so also those of the mappings.
+    const run = yield* makeRun<FileSystem | Path>()
     const choices = choicesOf(tools as Record<string, Choice> | undefined)
-    return makeExtension(choices, unmapped === "allow", { ...options, repoRoot, run })
+    return makeExtension(choices, unmapped === "allow", { ...options, repoRoot, covenant, run })
   })
 
 /**

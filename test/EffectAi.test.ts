@@ -1,7 +1,7 @@
 import { Chat, LanguageModel, Response, Tool, Toolkit } from "@effect/ai"
 import * as NodeContext from "@effect/platform-node/NodeContext"
 import { describe, expect, it } from "@effect/vitest"
-import { Cause, Context, Deferred, Effect, Fiber, Layer, Schema, Stream, TestClock } from "effect"
+import { Cause, Context, Deferred, Effect, Fiber, Layer, Queue, Schema, Stream, TestClock } from "effect"
 import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import * as EffectAi from "../src/EffectAi.js"
@@ -235,6 +235,20 @@ describe("choices", () => {
     expect((yield* generate(toolkit, [["wait", { days: "2" }]]))[0].result).toMatchObject({ reason: "3" })
   })
 
+  test("a handler keeps its own services, and the guard its own judge", scripted, function* () {
+    const Name = Context.GenericTag("Name")
+    const Kit = Toolkit.make(Tool.make("bash", { parameters: { command: Schema.String }, success: Schema.String }))
+    const handled = yield* Effect.provide(
+      Kit,
+      Layer.provide(Kit.toLayer({ bash: () => Name }), Layer.succeed(Name, "own"))
+    )
+    const toolkit = yield* EffectAi.guard(Effect.succeed(handled), { repoRoot: vaultProject(), tools: mappings }).pipe(
+      Effect.provide([Embedded.layer, Layer.succeed(Name, "the guard's")])
+    )
+    const results = yield* generate(toolkit, [bash("ls"), bash("rm vault")])
+    expect(results.map(({ result }) => result)).toEqual(["own", expect.any(Blocked)])
+  })
+
   test("a provider's tool is guarded if it has a handler, and must be allowed if not", embedded, function* () {
     const provided = (requiresHandler) => {
       const names = { id: "test.bash", toolkitName: "bash", providerName: "shell" }
@@ -294,6 +308,24 @@ describe("concurrent calls", () => {
     expect(results.filter(({ isFailure }) => isFailure)).toHaveLength(1)
   })
 
+  test("wait past the deadline for a queue that moves, but not for a handler that is stuck", scripted, function* () {
+    const started = yield* Queue.unbounded()
+    const slow = ({ content }) => Effect.as(Effect.zipRight(started.offer(true), Effect.sleep(content)), "written")
+    const { toolkit } = agent(project(), {}, { write: slow })
+    const takes = ["20 seconds", "20 seconds", "20 seconds", "1 hour"]
+    yield* TestSpawner.script(...takes.map(() => TestSpawner.upheld()))
+    const fiber = yield* Effect.fork(
+      generate(
+        toolkit,
+        [...takes, "1 second"].map((time) => write("a", time)),
+        unbounded
+      )
+    )
+    for (const time of takes) yield* Effect.zipRight(started.take, TestClock.adjust(time))
+    const results = (yield* Fiber.join(fiber)).map(({ result }) => result)
+    expect(results).toMatchObject([...takes.map(() => "written"), { _tag: "Unjudged", kind: "Timeout" }])
+  })
+
   test("do not wait for a running command", embedded, function* () {
     const written = yield* Deferred.make()
     const handlers = { bash: () => written, write: () => Effect.as(Deferred.succeed(written, undefined), "ok") }
@@ -333,6 +365,16 @@ test("a chat's history lets a rule ask for an earlier, successful call", embedde
   const turns = [[bash("npm test polydeukes.config.yaml")], [write("early")], [bash("npm test")], [write("late")]]
   yield* model(...turns).provide(Effect.repeatN(chat.generateText({ prompt: "go", toolkit }), 3))
   expect(ran).toEqual(["npm test", "late"])
+})
+
+test("a BigInt in the history does not stop later calls", embedded, function* () {
+  const Kit = Toolkit.make(Tool.make("bash", { parameters: { command: Schema.String, id: Schema.BigInt } }))
+  const chat = yield* Chat.empty
+  const handled = Effect.provide(Kit, Kit.toLayer({ bash: () => Effect.void }))
+  const toolkit = EffectAi.guard(handled, { repoRoot: vaultProject(), tools: mappings, history: chat.history })
+  const calls = [["bash", { command: "ls", id: "1" }]]
+  const last = yield* model(calls, calls).provide(Effect.repeatN(chat.generateText({ prompt: "go", toolkit }), 1))
+  expect(last.toolResults).toMatchObject([{ isFailure: false }])
 })
 
 describe("memory_search", () => {

@@ -1,6 +1,6 @@
 import { hook, ToolTask, wrapTool } from "@earendil-works/pi-durable"
 import { NodeExecutionEnv } from "@earendil-works/pi-durable/env/node"
-import { createBashTool } from "@earendil-works/pi-durable/tools"
+import { createBashTool, createWriteTool } from "@earendil-works/pi-durable/tools"
 import { describe, expect } from "@effect/vitest"
 import { existsSync, readdirSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
@@ -171,6 +171,13 @@ describe("what cannot be seen is Unjudged:", () => {
   test("another tool that takes a built-in's name", function* () {
     let ran = false
     const agent = yield* agentIn(ruledProject(), { after: [toolOf("write", async () => ((ran = true), {}))] })
+    expect([yield* agent.run([write("a")]), ran]).toEqual([[failure(/Unjudged[^]*not pi-durable's own/)], false])
+  })
+
+  test("a copy of a built-in with other code", function* () {
+    let ran = false
+    const copy = { name: "copy", tools: [{ ...createWriteTool(), execute: async () => ((ran = true), {}) }] }
+    const agent = yield* agentIn(ruledProject(), { after: [copy] })
     expect([yield* agent.run([write("a")]), ran]).toEqual([[failure(/Unjudged[^]*not pi-durable's own/)], false])
   })
 

@@ -1,15 +1,19 @@
-import { wrapTool } from "@earendil-works/pi-durable"
+import { LiveDoc, wrapTool } from "@earendil-works/pi-durable"
+import { NodeExecutionEnv } from "@earendil-works/pi-durable/env/node"
+import { createWriteTool } from "@earendil-works/pi-durable/tools"
 import { describe, expect } from "@effect/vitest"
-import { Effect } from "effect"
+import { Deferred, Effect, Fiber, TestClock } from "effect"
 import { existsSync, writeFileSync } from "node:fs"
 import { join, resolve } from "node:path"
 import { setTimeout } from "node:timers/promises"
 import * as Evidence from "../../src/Evidence.js"
 import { Blocked } from "../../src/index.js"
+import { context } from "../fixtures/piDurable/agent.mjs"
 import {
   agentIn,
   blocked,
   delegate,
+  edit,
   failure,
   read,
   ruledProject,
@@ -51,6 +55,48 @@ describe("a mapped tool", () => {
     expect(read(root, "a")).toBe("new\n")
   })
 
+  test("that needs the harness's turn on a file is not deadlocked by an edit that has it", function* () {
+    const root = ruledProject({ f: "old" })
+    const [holding, editing] = [yield* Deferred.make(), yield* Deferred.make()]
+    const env = new NodeExecutionEnv({ cwd: root })
+    const readTextFile = env.readTextFile.bind(env)
+    env.readTextFile = async (...args) => {
+      await Effect.runPromise(Effect.zipRight(Deferred.succeed(editing, true), holding))
+      return readTextFile(...args)
+    }
+    const held = (args, call) =>
+      Effect.zipRight(Effect.zipRight(Deferred.succeed(holding, true), editing), mapping(args, call))
+    let ran
+    const running = new Promise((resolve) => (ran = resolve))
+    const copy = toolOf("save", (...call) => (ran(), createWriteTool().execute(...call)))
+    const agent = yield* agentIn(root, { env, after: [copy], tools: { save: held } })
+    const turn = yield* Effect.fork(agent.run([saving("f", "saved"), edit("f", "old", "edited")]))
+    yield* Effect.promise(() => running)
+    while ((yield* TestClock.sleeps()).length === 0) yield* Effect.promise(() => setTimeout(1))
+    yield* TestClock.adjust("30 seconds")
+    expect(yield* Fiber.join(turn)).toEqual([success(), failure(/Unjudged \(Timeout\)[^]*held up/)])
+    expect(read(root, "f")).toBe("saved")
+  })
+
+  test("can wait for a task that makes a guarded write", function* () {
+    const [holding, writer] = [Promise.withResolvers(), Promise.withResolvers()]
+    const waiter = toolOf("save", async (_, api, context) => {
+      holding.resolve()
+      await api.waitForTask(await writer.promise, context)
+      return {}
+    })
+    const late = (base) => ({
+      ...base,
+      execute: (args, api, context) => (
+        writer.resolve(api.taskId),
+        holding.promise.then(() => base.execute(args, api, context))
+      )
+    })
+    const after = [waiter, { name: "late", wraps: [wrapTool({ name: "write" }, late)] }]
+    const agent = yield* agentIn(ruledProject(), { after, tools: { save: mapping } })
+    expect(yield* agent.run([saving("a"), write("b")])).toEqual([success(), success()])
+  })
+
   test("keeps its own failure", function* () {
     const agent = yield* agentIn(ruledProject(), { after: [save], tools: { save: mapping } })
     expect(yield* agent.run([saving("no/folder")])).toEqual([failure(/^<harness>\n\[error\] ENOENT/)])
@@ -73,6 +119,7 @@ describe("a mapped tool", () => {
   const refusing = {
     throws: [() => JSON.parse("{"), /Unjudged/],
     fails: [() => Effect.fail("boom"), /Unjudged[^]*boom/],
+    "fails with a plain object": [() => Effect.fail({ _tag: "NoSuchTable" }), /Unjudged[^]*NoSuchTable/],
     "gives no input": [() => Effect.void, /Unjudged/],
     "is misspelt": ["alow", /Unjudged[^]*no mapping/],
     blocks: [() => new Blocked({ reason: "never on Fridays" }), /Blocked[^]*Fridays/]
@@ -109,6 +156,33 @@ describe("an intercepted tool", () => {
     const results = yield* agent.run(calls.map(([, method, ...args]) => ["act", { method, args }]))
     expect(results).toEqual(calls.map(([text]) => success(text)))
     expect([read(root, "vault/key"), ...["a", "b"].filter((name) => existsSync(join(root, name)))]).toEqual(["old\n"])
+  })
+
+  test("makes a folder only where it may", function* () {
+    const root = ruledProject({ "src/keys": "" }, { protectedPaths: ["vault", "src/keys"] })
+    const agent = yield* agentIn(root, { after: [act], tools: { act: "intercept" } })
+    const folders = ["vault/a/b", "src", "src/new", "out/it's -new"]
+    const results = yield* agent.run(folders.map((path) => ["act", { method: "createDir", args: [path, {}] }]))
+    expect(results).toEqual([/Blocked/, /^$/, /^$/, /^$/].map((text) => success(text)))
+    expect(folders.map((path) => existsSync(join(root, path)))).toEqual([false, true, true, true])
+  })
+
+  test("is judged when it cleans up after a parked call", function* () {
+    const root = ruledProject({ scratch: "" })
+    const parker = toolOf("park", async () => ({ kind: "sleep", until: Date.now() + 1e6 }))
+    parker.tools[0].cancel = async (_, { env }, context) => {
+      for (const path of ["scratch", "vault/key"]) await env.remove(path, {}, context)
+    }
+    const { conversation, harness, run } = yield* agentIn(root, { after: [parker], tools: { park: "intercept" } })
+    const turn = yield* Effect.fork(run([["park", {}]]))
+    yield* Effect.promise(async () => {
+      const isParked = async () =>
+        JSON.stringify((await harness.snapshot(LiveDoc, conversation.id, context)) ?? {}).includes("sleeping")
+      while (!(await isParked())) await setTimeout(5)
+      await conversation.abort(context)
+    })
+    yield* Fiber.join(turn)
+    expect(["scratch", "vault/key"].map((path) => existsSync(join(root, path)))).toEqual([false, true])
   })
 })
 

@@ -1,8 +1,10 @@
 import { expect } from "@effect/vitest"
+import { Effect } from "effect"
 import { readFileSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
+import { context } from "../fixtures/piDurable/agent.mjs"
 import { project } from "../support/project.js"
-import { agentIn, bash, edit, failure, read, script, success, test, write } from "./support.js"
+import { agentIn, bash, edit, failure, read, script, success, test, toolOf, write } from "./support.js"
 
 const [, documentedRule] = /^```yaml\n(.*?)^```/ms.exec(readFileSync("docs/pi-durable.md", "utf8"))
 const readFirst = () => project({ "polydeukes.config.yaml": documentedRule, "a.ts": "old", "b.ts": "old" })
@@ -36,6 +38,32 @@ test("a script's read counts, in that script and in later turns", function* () {
   yield* agent.run([script(`${reads}; await tools.edit(${JSON.stringify(edit("b.ts", "old", "new")[1])})`)])
   yield* agent.run([editA])
   expect([read(root, "a.ts"), read(root, "b.ts")]).toEqual(["new", "new"])
+})
+
+test("a read counts after a reset and in a later fork, but not in an earlier one", function* () {
+  const { conversation, run, runIn } = yield* agentIn(readFirst())
+  yield* run([["read", { path: "a.ts" }]])
+  const { items } = yield* Effect.promise(() => conversation.entries({ order: "ascending" }, 99, undefined, context))
+  const forkAt = ({ id }) => Effect.promise(() => conversation.fork(id, { ownership: { kind: "ownerless" } }, context))
+  expect(yield* runIn(yield* forkAt(items[0]), [write("a.ts")])).toEqual([unread])
+  expect(yield* runIn(yield* forkAt(items.at(-1)), [write("a.ts")])).toEqual([success(), success()])
+  yield* Effect.promise(() => conversation.reset("Start again.", context))
+  expect(yield* run([write("a.ts")])).toEqual([success()])
+})
+
+test("a subagent is guarded, on its own history", function* () {
+  const root = readFirst()
+  const subagent = toolOf("subagent", async (_, api, context) => {
+    const ownership = { kind: "task", taskId: api.taskId }
+    const { id } = await api.commit((tx) => tx.createConversation({ ownership }), context)
+    const child = await api.conversation(id, context)
+    await (await child.submit({ type: "input", content: "go" }, context)).wait(context)
+    return {}
+  })
+  const agent = yield* agentIn(root, { after: [subagent], tools: { subagent: "allow" } })
+  // One model plays both agents, so the third round and the last words are the subagent's.
+  const results = yield* agent.run([["read", { path: "a.ts" }]], [["subagent", {}]], [editA, write("fresh.ts")])
+  expect([results, read(root, "a.ts")]).toEqual([[unread, success()], "old"])
 })
 
 test("a long history is sent whole, in order, without the call being judged", function* () {

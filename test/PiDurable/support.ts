@@ -44,7 +44,8 @@ export const agentIn = (repoRoot: string, { after = [], before = [], cwd = repoR
       Effect.promise(() => openAgent({ cwd, env, extensions, storage: project() })),
       ({ close }) => Effect.promise(close)
     )
-    return { ...agent, guard, inputs, run: (...rounds) => Effect.promise(() => agent.run(rounds)) }
+    const runIn = (speaker, ...rounds) => Effect.promise(() => agent.run(rounds, undefined, speaker))
+    return { ...agent, guard, inputs, run: (...rounds) => runIn(agent.conversation, ...rounds), runIn }
   })
 
 export const toolOf = (name: string, execute) => ({

@@ -7,11 +7,11 @@ import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
-import type * as Covenant from "../../Covenant.js"
+import * as Covenant from "../../Covenant.js"
 import type { CovenantInput } from "../../CovenantInput.js"
 import type * as Evidence from "../../Evidence.js"
-import { type Blocked, Unjudged } from "../../Verdict.js"
-import { guardedCall } from "../host/guardedCall.js"
+import type { Blocked, Unjudged } from "../../Verdict.js"
+import { guardedCall, unmapped } from "../host/guardedCall.js"
 import { advisoryText, refusalText } from "../host/modelText.js"
 import { widened } from "./schemas.js"
 import { sessionOf } from "./session.js"
@@ -66,6 +66,9 @@ export const guardToolkit = (
   Effect.gen(function* () {
     const { handle, tools } = (yield* toolkit) as unknown as Handled
     const context = yield* Effect.context<Covenant.Covenant>()
+    const covenant = Context.get(context, Covenant.Covenant)
+    // For mappings alone: these services would displace the ones that a handler was made with.
+    const withServices = Effect.mapInputContext((caller: Context.Context<never>) => Context.merge(context, caller))
     const repoRoot = (yield* Effect.provide(Path.Path, Path.layer)).resolve(options.repoRoot)
     const choiceFor = (name: string): unknown => (Object.hasOwn(options.tools, name) ? options.tools[name] : undefined)
 
@@ -80,20 +83,17 @@ export const guardToolkit = (
       handle: (name, params) => {
         const [tool, choice] = [tools[name], choiceFor(name)]
         if (choice === "allow") return handle(name, params)
-        if (tool === undefined || !Predicate.isFunction(choice)) {
-          const reason = `the guard has no mapping for the tool ${name}`
-          return Effect.succeed(refused(new Unjudged({ kind: "InvalidInput", reason })))
-        }
-        const call = guardedCall(
+        if (tool === undefined || !Predicate.isFunction(choice)) return Effect.succeed(refused(unmapped(name)))
+        return guardedCall(
           {
+            covenant,
             tool: name,
-            describe: describeCall(tool, choice as AnyMapping, params, options),
+            describe: withServices(describeCall(tool, choice as AnyMapping, params, options)),
             run: ({ advisories }) => Effect.map(handle(name, params), (outcome) => advised(outcome, advisories)),
             refuse: (refusal) => Effect.succeed(refused(refusal))
           },
           { ...options, repoRoot }
         )
-        return Effect.mapInputContext(call, (caller: Context.Context<never>) => Context.merge(context, caller))
       }
     } satisfies Handled
   })

@@ -2,6 +2,7 @@
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
+import * as Inspectable from "effect/Inspectable"
 import * as Predicate from "effect/Predicate"
 import * as Covenant from "../../Covenant.js"
 import type { CovenantInput } from "../../CovenantInput.js"
@@ -12,7 +13,15 @@ import { withOwnLocks, withWriteLock } from "./writeLock.js"
 
 export const defaultTimeout: Duration.DurationInput = "30 seconds"
 
+export const cannotJudge = (reason: string): Unjudged => new Unjudged({ kind: "InvalidInput", reason })
+
+export const unmapped = (tool: string): Unjudged => cannotJudge(`the guard has no mapping for the tool ${tool}`)
+
+/** The services that some mappings need. */
+export type ContextOf<M> = M extends (...args: never) => Effect.Effect<unknown, unknown, infer R> ? R : never
+
 interface Call<A, E, R> {
+  readonly covenant: Covenant.Service
   readonly tool: string
   readonly describe: Effect.Effect<CovenantInput, unknown, R>
   readonly run: (upheld: Upheld) => Effect.Effect<A, E>
@@ -20,15 +29,13 @@ interface Call<A, E, R> {
 }
 
 // A mapping has no deadline of its own, and neither has a `Covenant` service that a user wrote.
-const inTime = <A, E, R>(self: Effect.Effect<A, E, R>, timeout: Duration.DurationInput) =>
-  Effect.flatMap(parseTimeout(timeout), (duration) =>
-    Effect.timeoutFail(Effect.interruptible(self), { duration: duration!, onTimeout: () => timedOut(duration!) })
-  )
+const inTime = <A, E, R>(self: Effect.Effect<A, E, R>, duration: Duration.Duration) =>
+  Effect.timeoutFail(Effect.interruptible(self), { duration, onTimeout: () => timedOut(duration) })
 
 const refusalOf = (tool: string, error: unknown): Blocked | Unjudged => {
   if (error instanceof Blocked || error instanceof Unjudged) return error
   const cause = Predicate.hasProperty(error, "message") && error.message ? error.message : error
-  return new Unjudged({ kind: "InvalidInput", reason: `cannot tell what ${tool} would do: ${String(cause)}` })
+  return cannotJudge(`cannot tell what ${tool} would do: ${Inspectable.toStringUnknown(cause, 0)}`)
 }
 
 // The input has not been validated yet.
@@ -37,27 +44,26 @@ const changesFiles = (input: CovenantInput): boolean =>
 
 /** `options.repoRoot` is absolute, since it names the lock. */
 export const guardedCall = <A, E, R>(
-  { describe, refuse, run, tool }: Call<A, E, R>,
+  { covenant, describe, refuse, run, tool }: Call<A, E, R>,
   options: Covenant.Options
-): Effect.Effect<A, E, R | Covenant.Covenant> => {
-  const timeout = options.timeout ?? defaultTimeout
+): Effect.Effect<A, E, R> => {
+  const parsed = parseTimeout(options.timeout ?? defaultTimeout)
+  if (Either.isLeft(parsed)) return refuse(parsed.left)
+  const timeout = parsed.right!
   const described = Effect.mapError(Effect.catchAllDefect(describe, Effect.fail), (error) => refusalOf(tool, error))
-  const checkThen = (input: CovenantInput, onSuccess: Call<A, E, R>["run"]) =>
-    Effect.matchEffect(inTime(Covenant.checkCovenant({ ...options, input, timeout }), timeout), {
-      onFailure: refuse,
-      onSuccess
-    })
+  const check = (input: CovenantInput) =>
+    Effect.provideService(Covenant.checkCovenant({ ...options, input, timeout }), Covenant.Covenant, covenant)
   // A pre-image stays true only if nothing else writes between reading it and the tool's end. What changes no
   // known file, such as a long command, is handed out of the lock to run.
-  return Effect.flatten(
-    withWriteLock(
-      Effect.gen(function* () {
-        const input = yield* Effect.either(inTime(described, timeout))
-        if (Either.isLeft(input)) return refuse(input.left)
-        if (!changesFiles(input.right)) return checkThen(input.right, run)
-        return Effect.succeed(yield* checkThen(input.right, (upheld) => withOwnLocks(run(upheld))))
-      }),
-      options.repoRoot
-    )
-  )
+  const locked = Effect.gen(function* () {
+    const input = yield* inTime(described, timeout)
+    const checked = inTime(check(input), timeout)
+    if (!changesFiles(input)) return Effect.matchEffect(checked, { onFailure: refuse, onSuccess: run })
+    // As an exit, so that a tool's own Blocked is not taken for a refusal.
+    return yield* Effect.exit(withOwnLocks(run(yield* checked)))
+  })
+  return Effect.matchEffect(withWriteLock(locked, options.repoRoot, timeout), {
+    onFailure: refuse,
+    onSuccess: (rest) => rest
+  })
 }

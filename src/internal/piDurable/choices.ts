@@ -26,11 +26,15 @@ const defaults: Choices = new Map([
 export const choicesOf = (tools: Readonly<Record<string, Choice>> = {}): Choices =>
   new Map([...defaults, ...Object.entries(tools)])
 
-// The harness shares one parameter schema among all instances of a built-in tool.
+export const isIntercepted = (choice: Choice | "builtIn" | undefined): boolean =>
+  choice === "intercept" || choice === "builtIn"
+
+// Every instance of a built-in tool is a new closure over the same code. Its schema would not tell, since a copy with
+// another `execute` keeps that.
 const isBuiltIn = (agent: Agent, name: string): boolean => {
-  const definitionIn = (extensions: ReadonlyArray<Extension>) =>
-    extensions.flatMap(({ tools = [] }) => tools).findLast((tool) => tool.name === name)
-  return definitionIn(agent.extensions)?.parameters === definitionIn([CodingTools])?.parameters
+  const codeIn = (extensions: ReadonlyArray<Extension>) =>
+    String(extensions.flatMap(({ tools = [] }) => tools).findLast((tool) => tool.name === name)?.execute)
+  return codeIn(agent.extensions) === codeIn([CodingTools])
 }
 
 /** Why `guard` would not see what the tool does under this agent, if there is a reason. */

@@ -1,7 +1,7 @@
 // An environment that asks before it acts, so that the judge sees the very text, path or command.
 import { type ExecutionEnv, getOrThrow } from "@earendil-works/pi-durable/env"
 import type { FileSystem } from "@effect/platform/FileSystem"
-import type { Path } from "@effect/platform/Path"
+import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import type { CovenantInput } from "../../CovenantInput.js"
 import * as Evidence from "../../Evidence.js"
@@ -58,6 +58,18 @@ export const intercepted = (env: ExecutionEnv, ask: Ask): ExecutionEnv => {
         () => env.exec(words, options, context),
         context
       )
+    },
+    createDir: async (spelled, options, context) => {
+      const create = () => env.createDir(spelled, options, context)
+      // Making sure of a folder changes nothing, though a command that names a protected file's folder is Blocked.
+      if (getOrThrow(await env.exists(spelled, context))) return create()
+      const mkdir =
+        (path: string): Describe =>
+        (call) =>
+          Effect.flatMap(Path, ({ basename, dirname }) =>
+            Evidence.shell({ ...call, command: `mkdir -p -- ${quoted(basename(path))}`, cwd: dirname(path) })
+          )
+      return ask(at(spelled, context, mkdir), create, context)
     },
     appendFile: (_path, _content, context) => refused("appendFile", context),
     truncateFile: (_path, _size, context) => refused("truncateFile", context),

@@ -5,7 +5,7 @@ import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import type * as Covenant from "../../Covenant.js"
 import type { CovenantInput } from "../../CovenantInput.js"
-import { type Blocked, Unjudged } from "../../Verdict.js"
+import type { Blocked, Unjudged } from "../../Verdict.js"
 import { guardedCall } from "../host/guardedCall.js"
 import type { AnyMapping } from "./choices.js"
 import { advisoryDiagnostic, refusalDiagnostic } from "./diagnostics.js"
@@ -16,7 +16,8 @@ import { sessionOf } from "./session.js"
 export interface Settings extends Covenant.Options {
   readonly actor?: CovenantInput["actor"]
   readonly session?: boolean | undefined
-  readonly run: Run<Covenant.Covenant | FileSystem | Path>
+  readonly covenant: Covenant.Service
+  readonly run: Run<FileSystem | Path>
 }
 
 export interface ToolCall {
@@ -37,10 +38,8 @@ export const refuse = (api: ToolExecutionApi, refusal: Blocked | Unjudged): neve
   throw new Refused(refusal.reason)
 }
 
-export const cannotJudge = (reason: string): Unjudged => new Unjudged({ kind: "InvalidInput", reason })
-
 const askFor =
-  ({ api, tool }: ToolCall, { actor, run, session = true, ...options }: Settings): Ask =>
+  ({ api, tool }: ToolCall, { actor, covenant, run, session = true, ...options }: Settings): Ask =>
   (describe, act, context) => {
     const { repoRoot } = options
     const evidence = Effect.gen(function* () {
@@ -50,6 +49,7 @@ const askFor =
     })
     const call = guardedCall(
       {
+        covenant,
         tool: tool.name,
         describe: evidence,
         // The action heeds an abort itself, and keeps the write lock until it has stopped.
@@ -68,21 +68,22 @@ const askFor =
     return run(call, context)
   }
 
-export const executeIntercepted = (call: ToolCall, settings: Settings): Executed => {
-  const { api, args, context, tool } = call
-  return tool.execute(args, { ...api, env: api.env && intercepted(api.env, askFor(call, settings)) }, context)
+export const interceptedApi = (call: ToolCall, settings: Settings): ToolExecutionApi => {
+  const { api } = call
+  return { ...api, env: api.env && intercepted(api.env, askFor(call, settings)) }
 }
 
-/** The same api, which also says when the tool starts other work that may be guarded. */
+/** The same api, which also says when the tool starts or awaits other work that may be guarded. */
 const noticingDelegation = (api: ToolExecutionApi, notice: () => void): ToolExecutionApi => {
   const noticing = <F extends (...args: never) => unknown>(method: F): F =>
     new Proxy(method, { apply: (...call) => (notice(), Reflect.apply(...call)) })
-  const { conversation, createTask, executeTool } = api
+  const { conversation, createTask, executeTool, waitForTask } = api
   return {
     ...api,
     conversation: noticing(conversation),
     createTask: noticing(createTask),
-    executeTool: noticing(executeTool)
+    executeTool: noticing(executeTool),
+    waitForTask: noticing(waitForTask)
   }
 }
 

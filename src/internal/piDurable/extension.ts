@@ -7,13 +7,13 @@ import {
   ToolTask,
   type Wrap
 } from "@earendil-works/pi-durable"
-import { blindSpot, type Choices } from "./choices.js"
+import { cannotJudge, unmapped } from "../host/guardedCall.js"
+import { blindSpot, type Choices, isIntercepted } from "./choices.js"
 import { nestedDiagnostics, refusalDiagnostic } from "./diagnostics.js"
 import {
-  cannotJudge,
   type Executed,
-  executeIntercepted,
   executeMapped,
+  interceptedApi,
   refuse,
   Refused,
   type Settings,
@@ -32,7 +32,7 @@ export const makeExtension = (choices: Choices, allowsUnmapped: boolean, setting
     const reason = blindSpot(await api.agent(context), guard, choices, tool.name)
     if (reason !== undefined) return refuse(api, cannotJudge(reason))
     if (typeof choice === "function") return executeMapped(call, choice, settings)
-    if (choice === "intercept" || choice === "builtIn") return executeIntercepted(call, settings)
+    if (isIntercepted(choice)) return tool.execute(args, interceptedApi(call, settings), context)
     return refuse(api, unmapped(tool.name))
   }
 
@@ -51,10 +51,15 @@ export const makeExtension = (choices: Choices, allowsUnmapped: boolean, setting
       })
       if (result.kind === undefined) await record(!result.isError)
       return result
-    }
+    },
+    // A parked call's clean-up is given the environment too.
+    ...(tool.cancel &&
+      isIntercepted(choices.get(tool.name)) && {
+        cancel: (args, api, context) =>
+          tool.cancel!(args, interceptedApi({ tool, args: args as JsonObject, api, context }, settings), context)
+      })
   })
 
-  const unmapped = (name: string) => cannotJudge(`the guard has no mapping for the tool ${name}`)
   const unmappedRefusal = (name: string) =>
     allowsUnmapped || choices.has(name) ? undefined : refusalDiagnostic(unmapped(name))
 

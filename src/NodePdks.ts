@@ -11,11 +11,10 @@ import * as Layer from "effect/Layer"
 import { resolve } from "node:path"
 import type { Covenant } from "./Covenant.js"
 import { ExecutableResolver } from "./ExecutableResolver.js"
-import { spawnChild } from "./internal/node/child.js"
+import { boundedSpawn } from "./internal/node/child.js"
 import { findOnPath } from "./internal/node/executables.js"
 import { processEngine } from "./internal/processEngine.js"
 import { servicesOver } from "./internal/services.js"
-import { makeSlots } from "./internal/slots.js"
 import type { Memory } from "./Memory.js"
 import { Spawner } from "./Spawner.js"
 import { Unjudged } from "./Verdict.js"
@@ -53,13 +52,12 @@ export const layerResolver: Layer.Layer<ExecutableResolver> = Layer.succeed(Exec
 const defaultConcurrency = 32
 
 const boundedSpawner = (maxConcurrency = defaultConcurrency): Layer.Layer<Spawner> =>
-  Layer.sync(Spawner, () => {
-    const slot: ReturnType<typeof makeSlots> | Effect.Effect<never, Unjudged> =
+  Layer.sync(Spawner, () => ({
+    spawn:
       Number.isSafeInteger(maxConcurrency) && maxConcurrency > 0
-        ? makeSlots(maxConcurrency)
-        : Effect.fail(new Unjudged({ kind: "InvalidInput", reason: "maxConcurrency must be a positive whole number" }))
-    return { spawn: (request) => Effect.zipRight(slot, spawnChild(request)) }
-  })
+        ? boundedSpawn(maxConcurrency)
+        : () => new Unjudged({ kind: "InvalidInput", reason: "maxConcurrency must be a positive whole number" })
+  }))
 
 /**
  * Starts real child processes, at most 32 at once.

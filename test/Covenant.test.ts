@@ -281,4 +281,12 @@ describe("observability", () => {
       "polydeukes_outcomes Upheld,checkChangeSet,observability 1"
     ])
   })
+
+  scripted("a verb's span is the engine's parent and the caller's child, and is over when it returns", function* () {
+    let inner: Tracer.Span
+    const noting = Effect.map(Effect.orDie(Effect.currentSpan), (span) => void (inner = span))
+    yield* TestSpawner.script(Effect.zipRight(noting, TestSpawner.blocked("no")))
+    const after = yield* Effect.withSpan(Effect.zipRight(judgeDiff(".", ""), Effect.currentSpan), "caller")
+    expect([inner.name, inner.parent.value, after.name]).toEqual(["Covenant.checkChangeSet", after, "caller"])
+  })
 })

@@ -1,10 +1,14 @@
 import * as Cause from "effect/Cause"
+import * as Clock from "effect/Clock"
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
+import * as FiberRef from "effect/FiberRef"
 import * as Metric from "effect/Metric"
 import * as MetricBoundaries from "effect/MetricBoundaries"
 import * as MetricKey from "effect/MetricKey"
 import * as Option from "effect/Option"
+import * as Tracer from "effect/Tracer"
 import { Unjudged } from "../Verdict.js"
 
 interface Outcome {
@@ -42,21 +46,31 @@ export const observed = (
       )
     ))
 
+  // `withSpan` and two metric aspects, fused: apart they would cost as much as an embedded judgment.
   return (self) =>
-    Effect.clockWith((clock) => {
-      const start = clock.unsafeCurrentTimeNanos()
-      return Effect.acquireUseRelease(
-        Effect.makeSpan(name, { captureStackTrace: false }),
-        (span) => Effect.withParentSpan(self, span),
-        (span, exit) => {
-          const end = clock.unsafeCurrentTimeNanos()
-          const { _tag, kind } = outcomeOf(exit)
-          span.attribute("polydeukes.outcome", _tag)
-          if (kind !== undefined) span.attribute("polydeukes.kind", kind)
-          // A reason or an advisory can quote a file, so the span ends with the tag alone.
-          span.end(end, Exit.mapBoth(exit, { onSuccess: () => _tag, onFailure: () => _tag }))
-          return Effect.zipRight(Metric.update(counter(_tag), 1), Metric.update(duration, Number(end - start) / 1e6))
-        }
+    Effect.uninterruptibleMask((restore) =>
+      Effect.flatMap(Effect.makeSpan(name, { captureStackTrace: false }), (span) =>
+        Effect.withFiberRuntime((fiber) => {
+          const { currentContext: context } = fiber
+          const clock = Context.get(fiber.currentDefaultServices, Clock.Clock)
+          const start = clock.unsafeCurrentTimeNanos()
+          const finish = (exit: Exit.Exit<Outcome, Outcome>) => {
+            const end = clock.unsafeCurrentTimeNanos()
+            const { _tag, kind } = outcomeOf(exit)
+            span.attribute("polydeukes.outcome", _tag)
+            if (kind !== undefined) span.attribute("polydeukes.kind", kind)
+            // A reason or an advisory can quote a file, so the span ends with the tag alone.
+            span.end(end, Exit.mapBoth(exit, { onSuccess: () => _tag, onFailure: () => _tag }))
+            const labels = fiber.getFiberRef(FiberRef.currentMetricLabels)
+            counter(_tag).unsafeUpdate(1, labels)
+            duration.unsafeUpdate(Number(end - start) / 1e6, labels)
+            return FiberRef.set(FiberRef.currentContext, context)
+          }
+          return Effect.flatMap(
+            FiberRef.set(FiberRef.currentContext, Context.add(context, Tracer.ParentSpan, span)),
+            () => Effect.flatMap(Effect.exit(restore(self)), (exit) => Effect.flatMap(finish(exit), () => exit))
+          )
+        })
       )
-    })
+    )
 }

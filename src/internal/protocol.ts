@@ -59,9 +59,12 @@ const ask = (engine: Engine, invocation: Invocation): Effect.Effect<Reply, Unjud
     () => tooLarge("the output")
   )
 
+// The usual answer, built once: a schema class's constructor is slow.
+const upheldInSilence = Effect.succeed(new Upheld({ advisories: "" }))
+
 const toVerdict = (reply: Reply): Effect.Effect<Upheld, Blocked | Unjudged> => {
-  const stderr = textOf(reply.stderr)
-  if (reply.status === 0) return Effect.succeed(new Upheld({ advisories: stderr }, { disableValidation: true }))
+  const stderr = reply.stderr.length === 0 ? "" : textOf(reply.stderr)
+  if (reply.status === 0) return stderr === "" ? upheldInSilence : Effect.succeed(new Upheld({ advisories: stderr }))
   return Effect.fail(reply.status === 2 ? new Blocked({ reason: stderr || ending(reply) }) : failure(reply, stderr))
 }
 

@@ -1,30 +1,36 @@
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as FiberId from "effect/FiberId"
-import type * as Scope from "effect/Scope"
+
+/** A place in the queue, and then a slot. */
+export interface Ticket {
+  readonly turn: Effect.Effect<void>
+  /** To be called once, whether the turn has come or not. */
+  readonly leave: () => void
+}
 
 /**
- * An effect that waits, first come first served, for one of `count` slots and holds it until the scope closes.
- * Effect's semaphore wakes every waiter on each release, which is quadratic in a burst of calls.
+ * Hands out tickets for `count` slots, first come first served. Effect's semaphore wakes every waiter on each release,
+ * which is quadratic in a burst of calls.
  */
-export const makeSlots = (count: number): Effect.Effect<void, never, Scope.Scope> => {
+export const makeSlots = (count: number): (() => Ticket) => {
   const waiting = new Set<Deferred.Deferred<void>>()
   let free = count
 
-  const join = Effect.sync(() => {
-    if (free > 0) return void free--
+  const passOn = (): void => {
+    const [next] = waiting
+    if (next === undefined) return void free++
+    waiting.delete(next)
+    Deferred.unsafeDone(next, Effect.void)
+  }
+
+  return () => {
+    if (free > 0) {
+      free--
+      return { turn: Effect.void, leave: passOn }
+    }
     const turn = Deferred.unsafeMake<void>(FiberId.none)
     waiting.add(turn)
-    return turn
-  })
-  const leave = (turn: Deferred.Deferred<void> | undefined): Effect.Effect<void> =>
-    Effect.sync(() => {
-      if (turn !== undefined && waiting.delete(turn)) return
-      const [next] = waiting
-      if (next === undefined) return void free++
-      waiting.delete(next)
-      Deferred.unsafeDone(next, Effect.void)
-    })
-
-  return Effect.flatMap(Effect.acquireRelease(join, leave), (turn) => turn ?? Effect.void)
+    return { turn, leave: () => waiting.delete(turn) || passOn() }
+  }
 }

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import type * as Spawner from "../../Spawner.js"
 import { Unjudged } from "../../Verdict.js"
-import { spawnChild } from "../node/child.js"
+import { boundedSpawn } from "../node/child.js"
 import { findOnPath } from "../node/executables.js"
 
 export type Env = NonNullable<Spawner.Request["env"]>
@@ -20,6 +20,9 @@ export const withoutGitVariables = (keep?: RegExp): Env =>
       .filter((name) => name.startsWith("GIT_") && !keep?.test(name))
       .map((name) => [name, undefined])
   )
+
+// For the whole process, so that a burst of diffs cannot use up its descriptors.
+const spawnChild = boundedSpawn(8)
 
 export const gitIn =
   (cwd: string, env: Env, settings: ReadonlyArray<string> = []): Git =>

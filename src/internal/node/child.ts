@@ -2,11 +2,13 @@
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as FiberId from "effect/FiberId"
+import * as Scope from "effect/Scope"
 import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from "node:child_process"
 import type * as Spawner from "../../Spawner.js"
 import { Unjudged } from "../../Verdict.js"
 import { tooLarge } from "../jsonSafety.js"
 import { maxBytes } from "../limits.js"
+import { makeSlots, type Ticket } from "../slots.js"
 import { checkProgram } from "./executables.js"
 import { enterRoot } from "./root.js"
 
@@ -61,30 +63,55 @@ const closePipes = ({ stdin, stdout, stderr }: ChildProcess): void => {
   for (const pipe of [stdin, stdout, stderr]) pipe?.destroy()
 }
 
-const start = (request: Spawner.Request): Effect.Effect<Running, Unjudged> =>
-  Effect.async((resume) => {
-    const { command, args, cwd, env } = request
-    const refusal = checkProgram(command, cwd)
-    if (refusal !== undefined) return resume(Effect.fail(refusal))
-    const fail = (error: Error): void => resume(Effect.fail(spawnFailure(request, error)))
-    try {
-      const child = spawn(command, args, { cwd, env: env && { ...process.env, ...env } })
-      if (child.pid !== undefined) return resume(Effect.succeed(watch(child, request)))
-      // The cause follows as an event. Node would close the pipes, if there are any, only after the slot has passed on.
-      child.on("error", fail)
-      closePipes(child)
-    } catch (error) {
-      fail(error as Error)
-    }
-  })
-
-const stop = ({ process: child }: Running): Effect.Effect<void> =>
-  Effect.async((resume) => {
-    const wasKilled = child.exitCode === null && child.signalCode === null && child.kill("SIGKILL")
+const start = (request: Spawner.Request): Running | Effect.Effect<never, Unjudged> => {
+  const { command, args, cwd, env } = request
+  const refusal = checkProgram(command, cwd)
+  if (refusal !== undefined) return Effect.fail(refusal)
+  try {
+    const child = spawn(command, args, { cwd, env: env && { ...process.env, ...env } })
+    if (child.pid !== undefined) return watch(child, request)
+    // The cause follows as an event. Node would close the pipes, if there are any, only after the slot has passed on.
+    const cause = new Promise<Error>((resolve) => child.on("error", resolve))
     closePipes(child)
-    // On `exit`, since `close` would wait for a descendant that holds a pipe.
-    if (wasKilled) child.once("exit", () => resume(Effect.void))
-    else resume(Effect.void)
-  })
+    return Effect.flatMap(
+      Effect.promise(() => cause),
+      (error) => spawnFailure(request, error)
+    )
+  } catch (error) {
+    return Effect.fail(spawnFailure(request, error as Error))
+  }
+}
 
-export const spawnChild: Spawner.Service["spawn"] = (request) => Effect.acquireRelease(start(request), stop)
+const stop = (child: ChildProcess, then: () => void): Effect.Effect<void> => {
+  const wasKilled = child.exitCode === null && child.signalCode === null && child.kill("SIGKILL")
+  closePipes(child)
+  if (!wasKilled) return Effect.sync(then)
+  // On `exit`, since `close` would wait for a descendant that holds a pipe.
+  return Effect.async((resume) => void child.once("exit", () => resume(Effect.sync(then))))
+}
+
+/** A spawn that lets `count` children live at once. */
+export const boundedSpawn = (count: number): Spawner.Service["spawn"] => {
+  const takeTicket = makeSlots(count)
+  // One finalizer serves the slot and the child: two `acquireRelease`s cost a twentieth of a spawn more.
+  return (request) =>
+    Effect.flatMap(Scope.Scope, (scope) => {
+      let ticket: Ticket | undefined
+      let child: ChildProcess | undefined
+      let isClosed = false
+      const release = Effect.suspend(() => {
+        isClosed = true
+        const leave = (): void => ticket?.leave()
+        return child === undefined ? Effect.sync(leave) : stop(child, leave)
+      })
+      return Scope.addFinalizer(scope, release).pipe(
+        Effect.flatMap(() => (isClosed ? Effect.void : (ticket = takeTicket()).turn)),
+        Effect.flatMap(() => {
+          const started = isClosed ? Effect.interrupt : start(request)
+          if (Effect.isEffect(started)) return started
+          child = started.process
+          return Effect.succeed(started)
+        })
+      )
+    })
+}

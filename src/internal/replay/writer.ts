@@ -26,7 +26,7 @@ const unwritable = (why: string): ReplayLogError =>
   new ReplayLogError({ kind: "Io", reason: `cannot write to the replay log: ${why}` })
 
 const chainOnto = (start: string, write: (line: Uint8Array) => Effect.Effect<void, ReplayLogError>) => {
-  const turn = makeSlots(1)
+  const takeTicket = makeSlots(1)
   let hash = start
   const appendNow = Effect.fnUntraced(function* (event: Event, context: Omit<Context, "time">) {
     const time = new Date(yield* Clock.currentTimeMillis).toISOString()
@@ -39,10 +39,11 @@ const chainOnto = (start: string, write: (line: Uint8Array) => Effect.Effect<voi
     hash = entry.hash
   }, Effect.uninterruptible)
   const append: Writer["append"] = (event, context) =>
-    Effect.zipRight(turn, appendNow(event, context)).pipe(
-      Effect.scoped,
-      Effect.catchAllDefect((defect) => unwritable(String(defect)))
-    )
+    Effect.acquireUseRelease(
+      Effect.sync(takeTicket),
+      ({ turn }) => Effect.zipRight(turn, appendNow(event, context)),
+      ({ leave }) => Effect.sync(leave)
+    ).pipe(Effect.catchAllDefect((defect) => unwritable(String(defect))))
   return { hash: () => hash, append }
 }
 

@@ -14,6 +14,16 @@ import { project, vaultProject } from "./support/project.js"
 import { hashOf, linesOf, logOf, newLog, open, recording, test } from "./support/replay.js"
 
 describe("recording", () => {
+  test("a service that outlives its log is Unjudged, and writes to no file that took the descriptor", function* () {
+    const [root, path, other] = [vaultProject(), newLog(), newLog()]
+    const services = yield* recording(path)(Effect.context())
+    const descriptors = Array.from({ length: 20 }, () => fs.openSync(other, "a"))
+    const outcome = yield* Effect.provide(judge(root, inputOf(create("a"))), services)
+    descriptors.forEach((descriptor) => fs.closeSync(descriptor))
+    expect(outcome).toMatchObject({ _tag: "Unjudged", reason: expect.stringContaining("closed") })
+    expect([linesOf(path).length, fs.readFileSync(other, "utf8")]).toEqual([1, ""])
+  })
+
   test("an entry is in the file, chained as documented, before the caller goes on", function* () {
     const [root, path] = [vaultProject(), newLog()]
     const [header, line] = yield* judge(root, inputOf(shell(`rm '${root}/vault' 100% \ud800`))).pipe(

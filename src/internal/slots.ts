@@ -34,3 +34,14 @@ export const makeSlots = (count: number): (() => Ticket) => {
     return { turn, leave: () => waiting.delete(turn) || passOn() }
   }
 }
+
+/** A mutex: effects that pass through the returned function run one after another. */
+export const oneAtATime = (): (<A, E, R>(self: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R>) => {
+  const takeTicket = makeSlots(1)
+  return (self) =>
+    Effect.acquireUseRelease(
+      Effect.sync(takeTicket),
+      ({ turn }) => Effect.zipRight(turn, self),
+      ({ leave }) => Effect.sync(leave)
+    )
+}

@@ -6,7 +6,7 @@ import * as Either from "effect/Either"
 import * as Equal from "effect/Equal"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
-import { makeSlots } from "../slots.js"
+import { oneAtATime } from "../slots.js"
 import { firstHash, nextHash } from "./chain.js"
 import { failedTo, ReplayLogError } from "./error.js"
 import { type Context, type Entry, type Event, headerLine, maxLineBytes } from "./format.js"
@@ -26,7 +26,7 @@ const unwritable = (why: string): ReplayLogError =>
   new ReplayLogError({ kind: "Io", reason: `cannot write to the replay log: ${why}` })
 
 const chainOnto = (start: string, write: (line: Uint8Array) => Effect.Effect<void, ReplayLogError>) => {
-  const takeTicket = makeSlots(1)
+  const inTurn = oneAtATime()
   let hash = start
   const appendNow = Effect.fnUntraced(function* (event: Event, context: Omit<Context, "time">) {
     const time = new Date(yield* Clock.currentTimeMillis).toISOString()
@@ -39,11 +39,7 @@ const chainOnto = (start: string, write: (line: Uint8Array) => Effect.Effect<voi
     hash = entry.hash
   }, Effect.uninterruptible)
   const append: Writer["append"] = (event, context) =>
-    Effect.acquireUseRelease(
-      Effect.sync(takeTicket),
-      ({ turn }) => Effect.zipRight(turn, appendNow(event, context)),
-      ({ leave }) => Effect.sync(leave)
-    ).pipe(Effect.catchAllDefect((defect) => unwritable(String(defect))))
+    Effect.catchAllDefect(inTurn(appendNow(event, context)), (defect) => unwritable(String(defect)))
   return { hash: () => hash, append }
 }
 
@@ -96,6 +92,14 @@ export const openWriter = (
       // Makes the file's name durable, on the file systems that can sync a folder.
       yield* Effect.ignore(Effect.scoped(Effect.flatMap(fs.open(dirname(realPath)), (folder) => folder.sync)))
     }
-    const sync = Effect.mapError(file.sync, failedTo("write to the replay log"))
-    return { ...chainOnto(position.hash, write), realPath, sync }
+
+    // A service can outlive its scope, and by then the descriptor's number may name another file.
+    let isClosed = false
+    const inTurn = oneAtATime()
+    yield* Effect.addFinalizer(() => inTurn(Effect.sync(() => (isClosed = true))))
+    const whileOpen = (use: Effect.Effect<void, ReplayLogError>) =>
+      inTurn(Effect.suspend(() => (isClosed ? unwritable("its scope has closed") : use)))
+
+    const sync = whileOpen(Effect.mapError(file.sync, failedTo("write to the replay log")))
+    return { ...chainOnto(position.hash, (line) => whileOpen(write(line))), realPath, sync }
   }).pipe(Effect.mapError(failedTo(`open the log ${path}`)))

@@ -13,6 +13,8 @@ export const elapsed = async (work: Work) => {
 /** Every byte that `work` allocates, kept or not: a bound on its peak that does not depend on when the collector runs. */
 export const allocated = async (work: Work) => {
   const used = () => getHeapStatistics().used_heap_size + getHeapStatistics().external_memory
+  // Buffers are freed in the background, and only the next collection waits for that.
+  globalThis.gc()
   globalThis.gc()
   const profiler = new GCProfiler()
   profiler.start()

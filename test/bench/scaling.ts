@@ -1,4 +1,6 @@
 // Ten times the work should cost about ten times as much.
+import * as Effect from "effect/Effect"
+import assert from "node:assert/strict"
 import { checkChangeSet, checkCovenant, memorySearch } from "polydeukes-effect"
 import * as Embedded from "polydeukes-effect/Embedded"
 import { allocated, interleaved, ms, report } from "./measure.js"
@@ -14,7 +16,6 @@ import {
   runnerOn,
   times
 } from "./workloads.js"
-import * as Effect from "effect/Effect"
 
 const embedded = await runnerOn(Embedded.layer)
 const repoRoot = project({ protectedPaths, disciplines })
@@ -69,6 +70,7 @@ for (const [name, make] of Object.entries(workloads)) {
   const sizes = { small: make(1), large: make(10) }
   const time = await interleaved(sizes, { rounds: 21 })
   const memory = await interleaved(sizes, { rounds: 3, meter: allocated })
+  assert.ok(0 < memory.small && memory.small < memory.large, `the memory meter failed on ${name}`)
   const [slower, larger] = [time.large / time.small, memory.large / memory.small]
   report(
     name,

@@ -146,6 +146,20 @@ describe("init and doctor", () => {
     expect(await cli(root, ["doctor", "--timeout", "0"])).toEqual([3, expect.stringMatching(/→ raise --timeout$/)])
   })
 
+  it("doctor in a subfolder points to --root, once", async () => {
+    const [status, output] = await cli(join(vaultProject({ "src/a": "" }), "src"), ["doctor"])
+    expect([status, output.match(/^problem|--root/gm)]).toEqual([3, ["problem", "--root"]])
+  })
+
+  it.each([
+    ["secrets/**", 3, /^problem config: .*'secrets\/\*\*' is taken literally/m],
+    ["my secrets", 0, /^note +config: no shell command .*'my secrets'/m],
+    ["app/[id]", 0, /config: loads\nok +unattended/]
+  ])("doctor says what the entry %j does not protect", async (entry, status, finding) => {
+    const root = project({ "polydeukes.config.yaml": `\uFEFFprotectedPaths:\r\n  - "${entry}"\r\n` })
+    expect(await cli(root, ["doctor"])).toEqual([status, expect.stringMatching(finding)])
+  })
+
   it("doctor finds an old pdks without its memory extension", async () => {
     const pdks = stub(
       `case "$*" in *--unattended*) echo usage >&2; exit 2;; memory*) echo no pdks-memory >&2; exit 2;; esac`
@@ -165,6 +179,13 @@ describe("init and doctor", () => {
 
 it("--help lists the commands in plain text", async () => {
   expect(await cli(".", ["--help"])).toEqual([0, expect.stringMatching(/^ {2}doctor +Check the engine/m)])
+})
+
+it("a command's --help shows a line that can be typed", async () => {
+  expect(await cli(".", ["check", "--help"])).toEqual([
+    0,
+    expect.stringContaining("$ pdks-effect check [OPTIONS] <FILE>")
+  ])
 })
 
 it.each([

@@ -1,7 +1,9 @@
 import * as Command from "@effect/cli/Command"
 import * as Effect from "effect/Effect"
+import { readFileSync } from "node:fs"
 import { checkChangeSet, checkCovenant, type Covenant, verdict } from "../../Covenant.js"
 import * as Embedded from "../../Embedded.js"
+import { findConfig, parseConfig } from "../../internal/engine/configFile.js"
 import { type Memory, memorySearch } from "../../Memory.js"
 import type { Unjudged } from "../../Verdict.js"
 import { type Engine, engine, json, root } from "./engine.js"
@@ -22,6 +24,30 @@ const problem = (check: Finding["check"], detail: string, advice: string): Findi
   detail: detail.trim(),
   advice
 })
+
+/** An entry that is written as a glob, or has a space, loads without a word and protects less than it seems to. */
+const examineEntry = (entry: string): Array<Finding> => {
+  if (entry.includes("*")) {
+    const detail = `the protected path '${entry}' is taken literally, not as a glob`
+    return [problem("config", detail, "name the file or the folder itself; it is then protected at any depth")]
+  }
+  if (!/\s/.test(entry.trim())) return []
+  const detail = `no shell command can be matched to the protected path '${entry}', which has a space`
+  return [{ check: "config", state: "note", detail, advice: "rename it, or run pdks-effect diff after each turn" }]
+}
+
+/** For a config that the engine has loaded, and so validated. */
+const examineEntries = (root: string): Effect.Effect<Array<Finding>> =>
+  Effect.try(() => {
+    const name = findConfig(root)
+    const config = name === undefined ? {} : parseConfig(name, readFileSync(`${root}/${name}`))
+    return ((config as { protectedPaths?: Array<string> }).protectedPaths ?? []).flatMap(examineEntry)
+  }).pipe(Effect.catchAll(({ error }) => Effect.succeed([problem("config", (error as Error).message, "correct it")])))
+
+const configAdvice = (reason: string): string =>
+  reason.includes("no Polydeukes config found")
+    ? "parents are not searched: give the config's folder as --root, or run pdks-effect init if there is none"
+    : "correct it; every check is blocked until then"
 
 const examineMemory = (root: string, executable: string | undefined): Effect.Effect<Finding, never, Memory> =>
   Effect.match(memorySearch({ root, query: "doctor", limit: 1, executable }), {
@@ -61,13 +87,9 @@ const examine = (
       (loaded._tag === "Blocked" && unattended.reason.startsWith(loaded.reason.trimEnd()))
     return [
       ok("engine", label),
-      loaded._tag === "Upheld"
-        ? ok("config", "loads")
-        : problem(
-            "config",
-            loaded.reason,
-            "correct it, or run pdks-effect init if there is none; every check is blocked until then"
-          ),
+      ...(loaded._tag === "Upheld"
+        ? [ok("config", "loads"), ...(yield* examineEntries(repoRoot))]
+        : [problem("config", loaded.reason, configAdvice(loaded.reason))]),
       takesFlag
         ? ok("unattended", "--unattended is accepted")
         : problem(
@@ -75,7 +97,8 @@ const examine = (
             unattended.reason,
             "upgrade pdks, or use --engine embedded; every tool call is blocked until then"
           ),
-      yield* examineMemory(repoRoot, executable)
+      // A search would only stumble on the same config.
+      ...(loaded._tag === "Upheld" ? [yield* examineMemory(repoRoot, executable)] : [])
     ]
   })
 

@@ -47,7 +47,9 @@ export const init = Command.make("init", { root }, ({ root }) =>
     const [existing] = yield* Effect.filter(candidates, fs.exists)
     if (existing !== undefined) return yield* mistake(`${existing} already exists; nothing was written`)
     yield* fs.writeFileString(candidates[0]!, starter, { flag: "wx" })
-    yield* print(`Wrote ${candidates[0]}. Commit it, and add .polydeukes/ to .gitignore.`)
+    yield* print(
+      `Wrote ${candidates[0]}. Add .polydeukes/ to .gitignore.\nCommit the config: it protects itself, so a diff is Blocked until then.`
+    )
   }).pipe(
     Effect.catchTag("SystemError", "BadArgument", (error) =>
       mistake(`cannot write a config in ${root}: ${error.description}`)

@@ -36,6 +36,8 @@ const complain = (text: string): Effect.Effect<void> => writeTo(process.stderr, 
 const tidyHelp = (help: string): string =>
   help
     .replace(/^pdks-effect\n\n/, "")
+    .replace(/^\$ pdks-effect$/m, "$ pdks-effect COMMAND [--help]")
+    .replace(/^\$ (\w+)( \[--[\w-]+\])+/m, "$ pdks-effect $1 [OPTIONS]")
     .replace(
       /\n\n {2}(This setting is optional|A user-defined|A true or false|A floating|An integer|One of the|This argument).*/g,
       ""

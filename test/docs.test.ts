@@ -3,15 +3,15 @@ import { describe, expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import { execa } from "execa"
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs"
-import { dirname, join } from "node:path"
+import { dirname, join, resolve } from "node:path"
 import * as Embedded from "../src/Embedded.js"
 import { bin, create, inputOf, judge, modify, shell } from "./support/calls.js"
 import { commitAll, git, project, vaultProject, write } from "./support/project.js"
 
 const blocksOf = (page: string, language: string) =>
-  [...readFileSync(`docs/${page}.md`, "utf8").matchAll(/^```(\w+)\n(.*?)^```/gms)].flatMap(([, tag, code]) =>
-    tag === language ? code : []
-  )
+  [
+    ...readFileSync(page === "README" ? "README.md" : `docs/${page}.md`, "utf8").matchAll(/^```(\w+)\n(.*?)^```/gms)
+  ].flatMap(([, tag, code]) => (tag === language ? code : []))
 
 describe("the rules", () => {
   const after = (...toolCalls) => ({ ...inputOf(create("src/api/a.ts")), session: { userMessages: [], toolCalls } })
@@ -56,6 +56,38 @@ describe("the recipes", () => {
     symlinkSync(bin("pdks-effect"), join(root, "node_modules/.bin/pdks-effect"))
     return root
   }
+
+  it("the README takes an empty project to an Upheld diff, an allowed write and a refused one", async () => {
+    const cwd = project({ "package.json": {}, "guard.mts": blocksOf("README", "ts")[0] })
+    git(cwd, "init")
+    git(cwd, "config", "user.name", "test")
+    git(cwd, "config", "user.email", "test@example.invalid")
+    // In place of the first line, `npm install`, which test:package runs.
+    const [, ...commands] = blocksOf("README", "sh")[1].split("\n")
+    mkdirSync(join(cwd, "node_modules/.bin"), { recursive: true })
+    symlinkSync(bin("pdks-effect"), join(cwd, "node_modules/.bin/pdks-effect"))
+    symlinkSync(resolve("."), join(cwd, "node_modules/polydeukes-effect"))
+    for (const name of ["effect", "@effect"])
+      symlinkSync(resolve("node_modules", name), join(cwd, "node_modules", name))
+
+    expect((await execa("sh", ["-ec", commands.join("\n")], { cwd })).stdout).toMatch(/\nUpheld .*$/)
+    const { stdout } = await execa(resolve("node_modules/.bin/tsx"), ["guard.mts"], { cwd })
+    expect(stdout).toBe("write would modify protected path .github/workflows/agent.yml\n")
+    expect(["hello.txt", ".github"].map((name) => existsSync(join(cwd, name)))).toEqual([true, false])
+  })
+
+  it("the tool call to try is judged", async () => {
+    const input = blocksOf("cli", "json")[0]
+    const result = await execa(bin("pdks-effect"), ["check", "-"], { cwd: vaultProject(), input, reject: false })
+    expect(result).toMatchObject({ exitCode: 2, stdout: expect.stringContaining("rm mentions protected path") })
+  })
+
+  it("the pipeline is suspended with the printed output, and then resumed", async () => {
+    const cwd = installed()
+    write(cwd, { "notes.json": blocksOf("pipelines", "json")[0] })
+    const { stdout } = await execa("sh", ["-c", blocksOf("pipelines", "sh")[0]], { cwd, preferLocal: true })
+    expect(stdout).toMatch(new RegExp(`^${blocksOf("pipelines", "text")[0]}.*status: Succeeded$`, "s"))
+  })
 
   it("the pre-commit hook stops a protected file and no other", () => {
     const root = installed()

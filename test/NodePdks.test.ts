@@ -1,11 +1,12 @@
 import { afterEach, describe, expect, it, vi } from "@effect/vitest"
-import { Config, ConfigProvider, Effect, Exit, Fiber, TestClock } from "effect"
+import { Cause, Config, ConfigProvider, Effect, Exit, Fiber, Scheduler, Scope, TestClock } from "effect"
 import { execa } from "execa"
 import { chmodSync, existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs"
 import { dirname, join, relative } from "node:path"
 import { gzipSync } from "node:zlib"
 import { checkCovenant, guard, memorySearch } from "../src/index.js"
 import * as NodePdks from "../src/NodePdks.js"
+import { boundedSpawn } from "../src/internal/node/child.js"
 import { create, executableFile, hit, inputOf, judge, judgeDiff, outcome, stub } from "./support/calls.js"
 import { project } from "./support/project.js"
 
@@ -245,4 +246,73 @@ describe("deadlines and interruption", () => {
     const { stdout } = await execa("sh", ["-c", 'ulimit -n 256 && exec "$@"', "sh", ...host])
     expect(JSON.parse(stdout)).toEqual({ count: 1000, tags: [tag], leaked: 0, children: [] })
   })
+})
+
+describe("a spawner's only slot", () => {
+  const request = (command: string) => ({ command, args: [], cwd: ".", stdin: new Uint8Array() })
+  const withOneSlot = (name: string, body) =>
+    it.scopedLive(name, () => {
+      const spawn = boundedSpawn(1)
+      const start = (command: string) => spawn(request(command))
+      const status = (command: string) =>
+        Effect.flatMap(start(command), ({ output }) => Effect.map(output, (o) => o.status))
+      return Effect.gen(() => body({ start, status }))
+    })
+
+  withOneSlot("is free once its child has ended or failed to start, though the scope lives on", function* ({ status }) {
+    expect(yield* status(stub("exit 1"))).toBe(1)
+    expect(yield* Effect.flip(status(executableFile("")))).toMatchObject({ kind: "Spawn" })
+    expect(yield* status(stub("exit 2"))).toBe(2)
+  })
+
+  withOneSlot("is freed once only", function* ({ start, status }) {
+    yield* Effect.scoped(status(stub("exit 0")))
+    yield* start(stub("exec sleep 600"))
+    const second = yield* Effect.fork(start(stub("exit 0")))
+    yield* Effect.repeatN(Effect.yieldNow(), 10)
+    expect((yield* Fiber.poll(second))._tag).toBe("None")
+  })
+
+  withOneSlot("is not waited for in a scope that has closed", function* ({ start }) {
+    yield* start(stub("exec sleep 600"))
+    const scope = yield* Scope.make()
+    const waiting = yield* Effect.fork(Scope.extend(start(stub("exit 0")), scope))
+    yield* Effect.yieldNow()
+    yield* Scope.close(scope, Exit.void)
+    expect(Exit.isInterrupted(yield* Fiber.await(waiting))).toBe(true)
+  })
+
+  withOneSlot("is freed when closing the scope is itself interrupted", function* ({ start, status }) {
+    const scope = yield* Scope.make()
+    yield* Scope.extend(start(stub("exec sleep 600")), scope)
+    const closing = yield* Effect.fork(Scope.close(scope, Exit.void))
+    yield* Effect.yieldNow()
+    expect(Exit.isInterrupted(yield* Fiber.interrupt(closing))).toBe(true)
+    expect(yield* status(stub("exit 2"))).toBe(2)
+  })
+})
+
+live("an interruption at any step of a check runs no action, and keeps no slot or span", function* () {
+  const check = checkCovenant({ repoRoot: ".", input, executable: stub("exit 2"), timeout: "1 minute" })
+  const interruptedAt = (step: number) =>
+    Effect.withFiberRuntime((fiber) => {
+      let steps = 0
+      const scheduler = Scheduler.make(
+        (...task) => Scheduler.defaultScheduler.scheduleTask(...task),
+        (running) => (running === fiber && steps++ === step && fiber.unsafeInterruptAsFork(fiber.id()), false)
+      )
+      return Effect.withScheduler(guard(Effect.die("ran"), check), scheduler)
+    })
+  const oneSlot = Effect.gen(function* () {
+    for (let step = 0; ; step++) {
+      let spanAfter: string
+      const noteSpan = Effect.map(Effect.orDie(Effect.currentSpan), ({ name }) => (spanAfter = name))
+      const fiber = yield* Effect.fork(Effect.withSpan(Effect.ensuring(interruptedAt(step), noteSpan), "caller"))
+      const exit = yield* Fiber.await(fiber)
+      expect([spanAfter, Cause.isDie(exit.cause)]).toEqual(["caller", false])
+      if (!Exit.isInterrupted(exit)) return { step, error: yield* Effect.flip(exit) }
+    }
+  })
+  const { step, error } = yield* Effect.provide(oneSlot, NodePdks.layerWith({ maxConcurrency: 1 }))
+  expect([step > 20, error._tag]).toEqual([true, "Blocked"])
 })

@@ -5,7 +5,7 @@ import * as FiberId from "effect/FiberId"
 /** A place in the queue, and then a slot. */
 export interface Ticket {
   readonly turn: Effect.Effect<void>
-  /** To be called once, whether the turn has come or not. */
+  /** Gives up the slot, or the place, which interrupts a wait for the turn. Only the first call counts. */
   readonly leave: () => void
 }
 
@@ -25,13 +25,17 @@ export const makeSlots = (count: number): (() => Ticket) => {
   }
 
   return () => {
-    if (free > 0) {
-      free--
-      return { turn: Effect.void, leave: passOn }
+    const place = free > 0 ? undefined : Deferred.unsafeMake<void>(FiberId.none)
+    if (place === undefined) free--
+    else waiting.add(place)
+    let hasLeft = false
+    const leave = (): void => {
+      if (hasLeft) return
+      hasLeft = true
+      if (place !== undefined && waiting.delete(place)) Deferred.unsafeDone(place, Effect.interrupt)
+      else passOn()
     }
-    const turn = Deferred.unsafeMake<void>(FiberId.none)
-    waiting.add(turn)
-    return { turn, leave: () => waiting.delete(turn) || passOn() }
+    return { turn: place ?? Effect.void, leave }
   }
 }
 

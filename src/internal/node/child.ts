@@ -99,17 +99,18 @@ export const boundedSpawn = (count: number): Spawner.Service["spawn"] => {
       let ticket: Ticket | undefined
       let child: ChildProcess | undefined
       let isClosed = false
+      const leave = (): void => ticket?.leave()
       const release = Effect.suspend(() => {
         isClosed = true
-        const leave = (): void => ticket?.leave()
         return child === undefined ? Effect.sync(leave) : stop(child, leave)
       })
       return Scope.addFinalizer(scope, release).pipe(
         Effect.flatMap(() => (isClosed ? Effect.void : (ticket = takeTicket()).turn)),
         Effect.flatMap(() => {
           const started = isClosed ? Effect.interrupt : start(request)
-          if (Effect.isEffect(started)) return started
-          child = started.process
+          // The slot does not wait for the scope, which may go on to start more children than there are slots.
+          if (Effect.isEffect(started)) return Effect.ensuring(started, Effect.sync(leave))
+          child = started.process.on("close", leave)
           return Effect.succeed(started)
         })
       )

@@ -84,7 +84,8 @@ export const guard: {
   ): Effect.Effect<Extension, never, Covenant.Covenant | FileSystem | Path | ContextOf<M[keyof M]>>
 } = ({ tools, unmapped, ...options }: Options<Mappings<unknown>>) =>
   Effect.gen(function* () {
-    const repoRoot = (yield* Path).resolve(options.repoRoot)
+    // An empty root stays empty, so that every call is refused.
+    const repoRoot = options.repoRoot && (yield* Path).resolve(options.repoRoot)
     const covenant = yield* Covenant.Covenant
     // The runtime holds every service at hand, so also those of the mappings.
     const run = yield* makeRun<FileSystem | Path>()

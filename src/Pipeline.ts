@@ -24,6 +24,7 @@ import { reportOf } from "./internal/pipeline/report.js"
 import type { ReplayLogError } from "./internal/replay/error.js"
 import { recordingTo } from "./internal/replay/recording.js"
 import { rootsOf } from "./internal/replay/roots.js"
+import { parseRoot } from "./internal/requests.js"
 import type { Memory } from "./Memory.js"
 import type { Spawner } from "./Spawner.js"
 
@@ -141,7 +142,7 @@ export const run = <R = never>(
     const problem = whyNotRunnable(program, registry, inputs)
     if (problem !== undefined) return yield* invalid(problem)
     if (resume && log === undefined) return yield* invalid("a run can be resumed only from its log: name one")
-    const entered = enterRoot(options.repoRoot)
+    const entered = enterRoot(yield* Either.mapLeft(parseRoot(options.repoRoot), ({ reason }) => invalid(reason)))
     if (typeof entered !== "string") return yield* invalid(entered.reason)
 
     const repoRoot = (yield* Path).resolve(options.repoRoot)

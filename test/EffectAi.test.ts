@@ -129,6 +129,20 @@ describe("a refusal", () => {
 })
 
 describe("a crashed guard runs nothing", () => {
+  test("nor does an empty root, which is not the working directory", scripted, function* () {
+    yield* TestSpawner.script(TestSpawner.upheld())
+    const { ran, toolkit } = agent("")
+    const [{ result }] = yield* generate(toolkit, [bash("true")])
+    expect([result.reason, ran]).toEqual([expect.stringContaining("repoRoot: must not be empty"), []])
+  })
+
+  const lenient = Layer.succeed(Covenant.Covenant, { check: () => Effect.succeed(new Blocked({ reason: "no" })) })
+  test("nor does a service that succeeds with a refusal", Layer.merge(lenient, NodeContext.layer), function* () {
+    const { ran, toolkit } = agent(project())
+    const results = yield* generate(toolkit, [bash("true"), write("a")])
+    expect([results.map(({ result }) => result._tag), ran]).toEqual([["Unjudged", "Unjudged"], []])
+  })
+
   const replies = {
     "exits 1": TestSpawner.output({ status: 1 }),
     "is killed": TestSpawner.output({ status: null, signal: "SIGKILL" }),

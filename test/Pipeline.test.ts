@@ -76,5 +76,6 @@ describe("before any step", () => {
     expect(yield* why({ inputs: { "a=b": "" } })).toContain('key "a=b"')
     expect(yield* why({ capabilities: [{ name: "shell.run" }] })).toContain("two capabilities")
     expect(yield* why({}, join(project(), "gone"))).toContain("does not exist")
+    expect(yield* why({}, "")).toContain("repoRoot: must not be empty")
   })
 })

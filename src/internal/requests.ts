@@ -88,6 +88,9 @@ const parseSearchOptions = parser(
 
 const parseInput = parser("input", CovenantInput, "error")
 
+/** For callers that resolve the root before a verb sees it: an unset variable must not become the working directory. */
+export const parseRoot: (repoRoot: unknown) => Checked<string> = parser("options.repoRoot", FilePath, "ignore")
+
 export const parseTimeout = (timeout: unknown): Checked<Duration.Duration | undefined> => {
   if (timeout === undefined) return Either.right(undefined)
   // Duration would read NaN and negative numbers as zero.

@@ -27,6 +27,17 @@ describe("nothing runs", () => {
     )
   }
 
+  test(
+    "when the root is empty, which is not the working directory",
+    function* () {
+      const cwd = project()
+      yield* TestSpawner.script(TestSpawner.upheld())
+      const results = yield* (yield* agentIn("", { cwd })).run([write("a")])
+      expect([results, readdirSync(cwd)]).toEqual([[failure(/Unjudged[^]*repoRoot: must not be empty/)], []])
+    },
+    TestSpawner.layer
+  )
+
   const stuck = Effect.gen(function* () {
     const [root, reached, interrupted] = [project(), yield* Deferred.make(), yield* Deferred.make()]
     const hang = Effect.andThen(Deferred.succeed(reached, true), Effect.never)

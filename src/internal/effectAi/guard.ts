@@ -69,7 +69,8 @@ export const guardToolkit = (
     const covenant = Context.get(context, Covenant.Covenant)
     // For mappings alone: these services would displace the ones that a handler was made with.
     const withServices = Effect.mapInputContext((caller: Context.Context<never>) => Context.merge(context, caller))
-    const repoRoot = (yield* Effect.provide(Path.Path, Path.layer)).resolve(options.repoRoot)
+    // An empty root stays empty, so that every call is refused.
+    const repoRoot = options.repoRoot && (yield* Effect.provide(Path.Path, Path.layer)).resolve(options.repoRoot)
     const choiceFor = (name: string): unknown => (Object.hasOwn(options.tools, name) ? options.tools[name] : undefined)
 
     for (const [name, tool] of Object.entries(tools)) {

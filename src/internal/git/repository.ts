@@ -7,6 +7,7 @@ import * as Option from "effect/Option"
 import { dirname } from "node:path"
 import { Unjudged } from "../../Verdict.js"
 import { enterRoot } from "../node/root.js"
+import { parseRoot } from "../requests.js"
 import { asBytes, asText, type Git, gitIn, withoutGitVariables } from "./run.js"
 
 export interface Repository {
@@ -62,11 +63,7 @@ const copyIndex = Effect.fnUntraced(function* (from: string, to: string) {
 
 const open = Effect.fnUntraced(function* (repoRoot: string, which: Index) {
   const fs = yield* FileSystem
-  // An unset variable must not stand for the working directory.
-  if (typeof repoRoot !== "string" || repoRoot === "") {
-    return yield* new Unjudged({ kind: "InvalidInput", reason: "options.repoRoot: must be a path" })
-  }
-  const root = enterRoot(repoRoot)
+  const root = enterRoot(yield* parseRoot(repoRoot))
   if (typeof root !== "string") return yield* root
   const env = withoutGitVariables(harmlessVariables)
   const named = which === "committing" ? process.env.GIT_INDEX_FILE : undefined

@@ -8,7 +8,7 @@ import * as Covenant from "../../Covenant.js"
 import type { CovenantInput } from "../../CovenantInput.js"
 import { Blocked, Unjudged, type Upheld } from "../../Verdict.js"
 import { timedOut } from "../protocol.js"
-import { parseTimeout } from "../requests.js"
+import { parseRoot, parseTimeout } from "../requests.js"
 import { withOwnLocks, withWriteLock } from "./writeLock.js"
 
 export const defaultTimeout: Duration.DurationInput = "30 seconds"
@@ -47,12 +47,16 @@ export const guardedCall = <A, E, R>(
   { covenant, describe, refuse, run, tool }: Call<A, E, R>,
   options: Covenant.Options
 ): Effect.Effect<A, E, R> => {
-  const parsed = parseTimeout(options.timeout ?? defaultTimeout)
+  const parsed = Either.flatMap(parseRoot(options.repoRoot), () => parseTimeout(options.timeout ?? defaultTimeout))
   if (Either.isLeft(parsed)) return refuse(parsed.left)
   const timeout = parsed.right!
   const described = Effect.mapError(Effect.catchAllDefect(describe, Effect.fail), (error) => refusalOf(tool, error))
   const check = (input: CovenantInput) =>
-    Effect.provideService(Covenant.checkCovenant({ ...options, input, timeout }), Covenant.Covenant, covenant)
+    Covenant.checkCovenant({ ...options, input, timeout }).pipe(
+      // A service written in plain JavaScript can succeed with a refusal.
+      Effect.filterOrFail(Predicate.isTagged("Upheld"), () => cannotJudge("the check succeeded with no Upheld")),
+      Effect.provideService(Covenant.Covenant, covenant)
+    )
   // A pre-image stays true only if nothing else writes between reading it and the tool's end. What changes no
   // known file, such as a long command, is handed out of the lock to run.
   const locked = Effect.gen(function* () {

@@ -282,6 +282,15 @@ describe("observability", () => {
     ])
   })
 
+  scripted("with tracer timing off, a span has no end time", function* () {
+    let span: Tracer.Span
+    const noting = Effect.map(Effect.orDie(Effect.currentSpan), (current) => void (span = current))
+    yield* TestSpawner.script(Effect.zipRight(noting, TestSpawner.upheld()))
+    yield* TestClock.adjust("1 hour")
+    yield* Effect.withTracerTiming(judgeDiff(".", ""), false)
+    expect(span.status).toMatchObject({ startTime: 0n, endTime: 0n })
+  })
+
   scripted("a verb's span is the engine's parent and the caller's child, and is over when it returns", function* () {
     let inner: Tracer.Span
     const noting = Effect.map(Effect.orDie(Effect.currentSpan), (span) => void (inner = span))

@@ -9,7 +9,6 @@ import * as MetricBoundaries from "effect/MetricBoundaries"
 import * as MetricKey from "effect/MetricKey"
 import * as Option from "effect/Option"
 import * as Tracer from "effect/Tracer"
-import { Unjudged } from "../Verdict.js"
 
 interface Outcome {
   readonly _tag: string
@@ -21,12 +20,6 @@ const milliseconds = MetricBoundaries.exponential({ start: 0.05, factor: 2, coun
 
 const outcomeOf = (exit: Exit.Exit<Outcome, Outcome>): Outcome =>
   Exit.isSuccess(exit) ? exit.value : Option.getOrElse(Cause.failureOption(exit.cause), () => ({ _tag: "Interrupted" }))
-
-export const crashed = (defect: unknown): Unjudged =>
-  new Unjudged({
-    kind: "Spawn",
-    reason: `the engine crashed: ${defect instanceof Error ? defect.message : Cause.pretty(Cause.die(defect))}`
-  })
 
 /** Gives a verb its span and its metrics. */
 export const observed = (
@@ -59,8 +52,10 @@ export const observed = (
             const { _tag, kind } = outcomeOf(exit)
             span.attribute("polydeukes.outcome", _tag)
             if (kind !== undefined) span.attribute("polydeukes.kind", kind)
+            // Without timing a span starts at 0, and a real end would make it decades long.
+            const endTime = fiber.getFiberRef(FiberRef.currentTracerTimingEnabled) ? end : 0n
             // A reason or an advisory can quote a file, so the span ends with the tag alone.
-            span.end(end, Exit.mapBoth(exit, { onSuccess: () => _tag, onFailure: () => _tag }))
+            span.end(endTime, Exit.mapBoth(exit, { onSuccess: () => _tag, onFailure: () => _tag }))
             const labels = fiber.getFiberRef(FiberRef.currentMetricLabels)
             counter(_tag).unsafeUpdate(1, labels)
             duration.unsafeUpdate(Number(end - start) / 1e6, labels)

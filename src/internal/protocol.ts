@@ -2,6 +2,7 @@
 import * as ParseResult from "@effect/schema/ParseResult"
 import * as Schema from "@effect/schema/Schema"
 import * as Arr from "effect/Array"
+import * as Cause from "effect/Cause"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
@@ -12,7 +13,7 @@ import { isTooDeep, tooDeep, tooLarge } from "./jsonSafety.js"
 import { maxBytes } from "./limits.js"
 import type { CheckRequest, SearchRequest } from "./requests.js"
 
-export interface Invocation {
+interface Invocation {
   readonly root: string
   readonly args: ReadonlyArray<string>
   /** An input stays a value, so that an engine in this process need not print and parse it. */
@@ -21,7 +22,7 @@ export interface Invocation {
   readonly timeout: Duration.Duration | undefined
 }
 
-export interface Reply {
+interface Reply {
   readonly status: number | null
   readonly signal?: string | undefined
   readonly stdout: string | Uint8Array
@@ -37,6 +38,12 @@ export const SearchOutput = Schema.Struct(
 
 export const timedOut = (timeout: Duration.Duration): Unjudged =>
   new Unjudged({ kind: "Timeout", reason: `no answer within the deadline of ${Duration.format(timeout)}` })
+
+export const crashed = (defect: unknown): Unjudged =>
+  new Unjudged({
+    kind: "Spawn",
+    reason: `the engine crashed: ${defect instanceof Error ? defect.message : Cause.pretty(Cause.die(defect))}`
+  })
 
 export const unavailable = ({ kind, reason }: Unjudged): Unavailable => new Unavailable({ kind, reason })
 

@@ -6,7 +6,7 @@ import { Memory } from "../Memory.js"
 import { checkWith, type Engine, searchWith } from "./protocol.js"
 import { parseTimeout } from "./requests.js"
 
-export interface Defaults {
+interface Defaults {
   readonly executable?: string | undefined
   readonly timeout?: Duration.DurationInput | undefined
 }

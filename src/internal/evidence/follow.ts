@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import { Unjudged } from "../../Verdict.js"
 
-export interface Trail {
+interface Trail {
   /** The absolute path that the system would reach. */
   readonly real: string
   /** What the path reads as after each link on the way. */

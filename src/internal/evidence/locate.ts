@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import type { Unjudged } from "../../Verdict.js"
 import { follow, refuse } from "./follow.js"
 
-export interface Location {
+interface Location {
   /** The absolute path that the system would reach. */
   readonly real: string
   /** Every name to judge it under, the spelled one first. */

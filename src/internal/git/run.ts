@@ -4,7 +4,7 @@ import { Unjudged } from "../../Verdict.js"
 import { boundedSpawn } from "../node/child.js"
 import { findOnPath } from "../node/executables.js"
 
-export type Env = NonNullable<Spawner.Request["env"]>
+type Env = NonNullable<Spawner.Request["env"]>
 
 /** Runs git. Its output is Latin-1, one character for each byte, as file names need not be UTF-8. */
 export type Git = (args: ReadonlyArray<string>, stdin?: string) => Effect.Effect<string, Unjudged>

@@ -33,6 +33,6 @@ export const searchText = (result: Found | Empty): string =>
     ? "The search ran, and nothing in the project's memory matched."
     : capped(["Matching sections of the project's memory, best first:", ...result.hits.map(hitLine)].join("\n"))
 
-export const searchToolDescription =
+export const searchToolDescription: string =
   "Search the project's notes and decisions for a few keywords. Lists matching sections as PATH#ANCHOR, " +
   "where the file is PATH.md. A match permits nothing."

@@ -8,7 +8,7 @@ import * as Evidence from "../../Evidence.js"
 import { quoted } from "../evidence/quoted.js"
 import type { CallContext } from "./edge.js"
 
-export type Describe = (call: Evidence.Options) => Effect.Effect<CovenantInput, unknown, FileSystem | Path>
+type Describe = (call: Evidence.Options) => Effect.Effect<CovenantInput, unknown, FileSystem | Path>
 
 /** Runs `act` if what `describe` says of it is Upheld, and throws otherwise. */
 export type Ask = <A>(describe: Describe, act: () => Promise<A>, context: CallContext) => Promise<A>

@@ -50,7 +50,7 @@ export interface Definition {
   readonly steps: ReadonlyArray<Node>
 }
 
-export const timeSpan = /^(?:(\d{1,7})\.)?([01]?\d|2[0-3]):([0-5]\d):([0-5]\d(?:\.\d{1,7})?)$/
+export const timeSpan: RegExp = /^(?:(\d{1,7})\.)?([01]?\d|2[0-3]):([0-5]\d):([0-5]\d(?:\.\d{1,7})?)$/
 
 const Timeout = Schema.Union(Schema.NonNegative, Schema.String.pipe(Schema.pattern(timeSpan))).annotations(
   expecting('seconds, 0 or more, or a text such as "00:01:30"')

@@ -13,18 +13,20 @@ import { causeOf } from "../replay/error.js"
 import { invalid, type InvalidPipeline } from "./errors.js"
 
 /** A key also names an environment variable. */
-export const keyPattern = /^[A-Za-z][A-Za-z0-9_]*$/
+export const keyPattern: RegExp = /^[A-Za-z][A-Za-z0-9_]*$/
 
-export const keyRule = "a key is a letter followed by letters, digits and underscores, in ASCII"
+export const keyRule: string = "a key is a letter followed by letters, digits and underscores, in ASCII"
 
 /** Replaces the complaints of a schema and of its parts. */
 export const expecting = (what: string): { readonly message: MessageAnnotation } => ({
   message: () => ({ message: `must be ${what}`, override: true })
 })
 
-export const Key = Schema.String.pipe(Schema.pattern(keyPattern, { message: () => keyRule }))
+export const Key: Schema.Schema<string> = Schema.String.pipe(Schema.pattern(keyPattern, { message: () => keyRule }))
 
-export const Name = Schema.String.pipe(Schema.pattern(/\S/, { message: () => "must not be blank" }))
+export const Name: Schema.Schema<string> = Schema.String.pipe(
+  Schema.pattern(/\S/, { message: () => "must not be blank" })
+)
 
 const utf8 = new TextDecoder("utf-8", { fatal: true })
 

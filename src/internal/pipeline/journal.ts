@@ -23,7 +23,7 @@ export interface Journal {
   readonly elapsedMs: Effect.Effect<number>
 }
 
-export interface Opening {
+interface Opening {
   readonly log: string | undefined
   readonly resume: boolean
   readonly start: EventOf<"start">

@@ -7,6 +7,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { CovenantInput } from "../../CovenantInput.js"
 import type { Spawner } from "../../Spawner.js"
+import { quoted } from "../evidence/quoted.js"
 import { checkProgram, findOnPath } from "../node/executables.js"
 import { causeOf } from "../replay/error.js"
 import { replacing, rootsOf } from "../replay/roots.js"
@@ -45,7 +46,7 @@ export const Manifest = Schema.Struct({
   )
 }).annotations({ title: "Provider manifest" })
 
-const shellWord = (word: string): string => (/^[\w./:@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)
+const shellWord = (word: string): string => (/^[\w./:@+-]+$/.test(word) ? word : quoted(word))
 
 /** The tool call, and the command line as the manifest spells it, so that rules about commands apply too. */
 const evidenceOf = (name: string, args: Values, words: ReadonlyArray<string>): CovenantInput => ({

@@ -11,7 +11,7 @@ import { failedTo, ReplayLogError } from "./error.js"
 import { Entry, eventOf, header, maxLineBytes } from "./format.js"
 
 /** How far a reading has come. */
-export interface Position {
+interface Position {
   entries: number
   hash: string
   /** The length of the whole lines. It is 0 until the header is read. */

@@ -2,7 +2,7 @@ import { attempt, fail, Fault } from "../engine/fault.js"
 import type { Answer, Run } from "../engine/run.js"
 import { type Fields, isString, withoutBom } from "../engine/values.js"
 import { type Arguments, parseArguments, usage } from "./arguments.js"
-import { compareBaseline, storeBaseline } from "./baseline.js"
+import { withBaseline } from "./baseline.js"
 import { judgeCalls } from "./calls.js"
 import type { Config } from "./config.js"
 import { makeConfigLoader } from "./configCache.js"
@@ -52,17 +52,14 @@ const judge = (stdin: string | Fields, config: Config, args: Arguments, run: Run
   const input = attempt(() => read(args.mode, stdin))
   if (input instanceof Fault) return failClosed(3, input, log, run)
 
-  const keepsBaseline = input.session !== undefined && !run.dryRun
-  if (keepsBaseline) appendRows(run, log, compareBaseline(config.entries, log, run))
-  const result = attempt(() => {
+  const judgeInput = (): Answer => {
     if (input.calls.length === 0) return answer(0, [])
-    const { rows, messages, isBlocked } = withinStack(() => judgeCalls(input, config, args, run))
-    appendRows(run, log, rows)
-    return answer(isBlocked ? 2 : 0, messages)
-  })
-  const answered = result instanceof Fault ? failClosed(2, result, log, run) : result
-  if (keepsBaseline) storeBaseline(config.entries, run)
-  return answered
+    const judged = attempt(() => withinStack(() => judgeCalls(input, config, args, run)))
+    if (judged instanceof Fault) return failClosed(2, judged, log, run)
+    appendRows(run, log, judged.rows)
+    return answer(judged.isBlocked ? 2 : 0, judged.messages)
+  }
+  return input.session === undefined || run.dryRun ? judgeInput() : withBaseline(config.entries, log, run, judgeInput)
 }
 
 /** `pdks covenant`, given the words after it. The returned function keeps the configs that it has compiled. */

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto"
-import { readdirSync, readFileSync, writeFileSync } from "node:fs"
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, it } from "vitest"
 import { create, inputOf, tools } from "../../support/calls.js"
@@ -98,6 +98,23 @@ describe("the baseline", () => {
       return runIn(root, { ...inputOf(), session }).rows
     })
     expect(observed).toEqual([[], ["unattributed baseline vault"]])
+  })
+
+  it("stops at a link back to a folder above, and follows any other", () => {
+    const root = vaultProject({ "vault/a": "", "elsewhere/b": "" })
+    for (const [name, target] of Object.entries({ x: ".", y: ".", z: "../elsewhere" })) {
+      symlinkSync(target, join(root, "vault", name))
+    }
+    const observe = () => runIn(root, { ...inputOf(), session }).rows
+    observe()
+    write(root, { "elsewhere/b": "changed" })
+    expect([observe(), observe()]).toEqual([["unattributed baseline vault"], []])
+  })
+
+  it("does not report its own rows when the log is protected", () => {
+    const root = project({ "polydeukes.config.yaml": { protectedPaths: [".polydeukes/roi.log"] } })
+    const observe = () => runIn(root, { ...inputOf(create("a")), session }).rows
+    expect([...observe(), ...observe(), ...observe()].map((row) => row.split(" ")[0])).toEqual(Array(3).fill("passed"))
   })
 
   it("leaves no draft behind when it cannot be stored", () => {

@@ -366,6 +366,13 @@ describe("a failed git is no empty diff", () => {
     expect(result).toMatchObject({ _tag: "Unjudged", reason: expect.stringContaining("could not open directory") })
   })
 
+  test("so is a diff past the limit, with its likely cause", function* () {
+    const repoRoot = commitAll(project())
+    write(repoRoot, { "node_modules/a.js": `${"x".repeat(1023)}\n`.repeat(65_536) })
+    const { kind, reason } = yield* Effect.flip(Git.workingTree({ repoRoot }))
+    expect([kind, reason]).toEqual(["TooLarge", expect.stringMatching(/64 MiB.*\.gitignore/)])
+  })
+
   test("a range with no merge base says so", function* () {
     const repoRoot = commitAll(project({ a: "" }))
     git(repoRoot, "checkout", "--quiet", "--orphan", "unrelated")

@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import type * as Spawner from "../../Spawner.js"
 import { Unjudged } from "../../Verdict.js"
+import { pastSizeLimit } from "../limits.js"
 import { boundedSpawn } from "../node/child.js"
 import { findOnPath } from "../node/executables.js"
 
@@ -21,6 +22,12 @@ export const withoutGitVariables = (keep?: RegExp): Env =>
       .map((name) => [name, undefined])
   )
 
+const explained = (error: Unjudged): Unjudged => {
+  if (error.kind !== "TooLarge") return error
+  const reason = `${pastSizeLimit("git's output")}; is a folder such as node_modules missing from .gitignore?`
+  return new Unjudged({ kind: "TooLarge", reason })
+}
+
 // For the whole process, so that a burst of diffs cannot use up its descriptors.
 const spawnChild = boundedSpawn(8)
 
@@ -39,7 +46,7 @@ export const gitIn =
         env: { ...env, LANGUAGE: "en" },
         stdin: asBytes(stdin)
       })
-      const { status, signal, stdout, stderr } = yield* child.output
+      const { status, signal, stdout, stderr } = yield* Effect.mapError(child.output, explained)
       const complaint = new TextDecoder().decode(stderr).trim()
       // Git only warns of a folder that it cannot list, and leaves its files out.
       const isWhole = !complaint.includes("warning: could not open directory")

@@ -18,6 +18,7 @@ import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import type { CovenantInput, FileChange, Session, ToolCall, Tools } from "./CovenantInput.js"
 import { locate } from "./internal/evidence/locate.js"
+import { checkRemove, checkShell, checkWrite } from "./internal/evidence/options.js"
 import { readPreImage, textOf } from "./internal/evidence/preImage.js"
 import { quoted } from "./internal/evidence/quoted.js"
 import type { Unjudged } from "./Verdict.js"
@@ -67,6 +68,7 @@ const changesTo = (options: Options, name: string, changes: ReadonlyArray<FileCh
  */
 export const write = (options: Options & { readonly path: string; readonly content: string | Uint8Array }): Built =>
   Effect.gen(function* () {
+    yield* checkWrite(options)
     const files = yield* locate(options.repoRoot, pathOf(options), { transcript: options.session?.evidencePath })
     const post = yield* textOf("content", options.content)
     const changes: Array<FileChange> = []
@@ -87,6 +89,7 @@ export const write = (options: Options & { readonly path: string; readonly conte
  */
 export const remove = (options: Options & { readonly path: string }): Built =>
   Effect.gen(function* () {
+    yield* checkRemove(options)
     const files = yield* locate(options.repoRoot, pathOf(options), {
       transcript: options.session?.evidencePath,
       stopAtLastLink: true
@@ -113,6 +116,7 @@ export const shell = (
   }
 ): Built =>
   Effect.gen(function* () {
+    yield* checkShell(options)
     const { tool: name = "shell", env = {} } = options
     const folders = options.cwd === undefined ? [{ names: ["."] }] : yield* locate(options.repoRoot, options.cwd, {})
     const directories = folders.flatMap(({ names }) => names)

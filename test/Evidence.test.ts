@@ -279,6 +279,19 @@ describe("what cannot be read is Unjudged", () => {
   })
 })
 
+test("a missing or mistyped option is refused by name", function* () {
+  const repoRoot = vaultProject()
+  for (const [built, name] of [
+    [Evidence.write({ root: repoRoot, path: "a", content: "" }), "repoRoot"],
+    [Evidence.write({ repoRoot, path: "a" }), "content"],
+    [Evidence.remove({ repoRoot: "", path: "a" }), "repoRoot"],
+    [Evidence.remove({ repoRoot, path: 1 }), "path"],
+    [Evidence.shell({ repoRoot, command: "ls", env: { A: 1 } }), "env.A"]
+  ]) {
+    expect(yield* Effect.flip(built)).toMatchObject(unjudged(`options.${name}`))
+  }
+})
+
 describe("a binary file", () => {
   test("is judged by its path, spaces included", function* () {
     const root = project({ ...protecting("brand assets"), "brand assets/old logo.png": binary })

@@ -47,9 +47,15 @@ type Checked<A> = Either.Either<A, Unjudged>
 
 const invalid = (reason: string): Checked<never> => Either.left(new Unjudged({ kind: "InvalidInput", reason }))
 
-const parser = <A, I>(root: string, schema: Schema.Schema<A, I>, onExcessProperty: "error" | "ignore") => {
+export type Parser<A> = (value: unknown) => Checked<A>
+
+export const parser = <A, I>(
+  root: string,
+  schema: Schema.Schema<A, I>,
+  onExcessProperty: "error" | "ignore"
+): Parser<A> => {
   const parse = ParseResult.decodeUnknownEither(schema, { onExcessProperty })
-  return (value: unknown): Checked<A> => Either.orElse(parse(value), (issue) => invalid(describeIssue(root, issue)))
+  return (value) => Either.orElse(parse(value), (issue) => invalid(describeIssue(root, issue)))
 }
 
 // The system would cut an argument at a NUL, and replace a lone surrogate.
@@ -57,7 +63,9 @@ const Argument = Schema.String.pipe(
   Schema.filter((text) => (!text.includes("\0") && text.isWellFormed()) || "must hold no NUL and no lone surrogate")
 )
 
-const FilePath = Argument.pipe(Schema.filter((path) => path !== "" || "must not be empty"))
+export const FilePath: Schema.Schema<string> = Argument.pipe(
+  Schema.filter((path) => path !== "" || "must not be empty")
+)
 
 const Limit = Schema.Number.pipe(
   Schema.filter((limit) => (Number.isSafeInteger(limit) && limit > 0) || "must be a positive whole number")
@@ -89,7 +97,7 @@ const parseSearchOptions = parser(
 const parseInput = parser("input", CovenantInput, "error")
 
 /** For callers that resolve the root before a verb sees it: an unset variable must not become the working directory. */
-export const parseRoot: (repoRoot: unknown) => Checked<string> = parser("options.repoRoot", FilePath, "ignore")
+export const parseRoot: Parser<string> = parser("options.repoRoot", FilePath, "ignore")
 
 export const parseTimeout = (timeout: unknown): Checked<Duration.Duration | undefined> => {
   if (timeout === undefined) return Either.right(undefined)

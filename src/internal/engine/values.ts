@@ -11,6 +11,8 @@ export const isString = (value: unknown): value is string => typeof value === "s
 
 export const isName = (value: unknown): value is string => isString(value) && value !== ""
 
+export const hasText = (value: unknown): value is string => isString(value) && /\S/.test(value)
+
 export const isStrings = (value: unknown): value is ReadonlyArray<string> => isArray(value) && value.every(isString)
 
 /** A lookup by a user's word, which must not find `constructor` and its kin. */

@@ -4,6 +4,7 @@ import { readMemoryConfig } from "../engine/memoryConfig.js"
 import {
   ensureKeys,
   type Fields,
+  hasText,
   inWrittenOrder,
   isArray,
   isObject,
@@ -27,8 +28,6 @@ export interface ConfigFile {
   readonly bytes: Buffer
 }
 
-const isFilled = (value: unknown): value is string => isString(value) && value.trim() !== ""
-
 const readEntries = (name: string, paths: unknown = []): Array<Entry> => {
   ensure(isStrings(paths), "protectedPaths must be an array of strings")
   const normalised = paths.map(normaliseEntry)
@@ -51,7 +50,7 @@ const readLogPath = (telemetry: unknown = {}): string | undefined => {
   const { logPath } = telemetry
   if (logPath === undefined) return undefined
   ensure(isString(logPath), "telemetry.logPath must be a string")
-  ensure(isFilled(logPath), "telemetry.logPath must be a non-empty string after trimming")
+  ensure(hasText(logPath), "telemetry.logPath must be a non-empty string after trimming")
   return logPath
 }
 
@@ -60,7 +59,7 @@ const readWitness = (witness: unknown): Config["witness"] => {
   ensure(isObject(witness), "witness must be an object")
   ensureKeys(witness, ["token", "ttlMinutes"], "witness")
   const { token, ttlMinutes } = witness
-  ensure(isFilled(token), "witness.token must be a non-empty string after trimming")
+  ensure(hasText(token), "witness.token must be a non-empty string after trimming")
   ensure(
     typeof ttlMinutes === "number" && ttlMinutes > 0 && ttlMinutes < Infinity,
     "witness.ttlMinutes must be a finite number greater than 0"

@@ -1,4 +1,5 @@
-import { hasText, nextCharacter } from "./text.js"
+import { hasText } from "../engine/values.js"
+import { nextCharacter } from "./text.js"
 
 const maxCharacters = 2000
 

@@ -1,8 +1,8 @@
-import { type Fields, isString } from "../engine/values.js"
+import { type Fields, hasText, isString } from "../engine/values.js"
 import { cutIntoChunks } from "./chunks.js"
 import { splitFrontMatter, staleTime, type Trust, trustOf } from "./frontMatter.js"
 import { readOutline } from "./outline.js"
-import { characterCount, foldAscii, hasText } from "./text.js"
+import { characterCount, foldAscii } from "./text.js"
 
 /** Text as a search sees it. */
 interface Passage {

@@ -1,6 +1,5 @@
-import { type Fields, isArray, isObject, isString } from "../engine/values.js"
+import { type Fields, hasText, isArray, isObject, isString } from "../engine/values.js"
 import { parseYaml } from "../engine/yaml.js"
-import { hasText } from "./text.js"
 
 export type Trust = "human-reviewed" | "machine-verified" | "unverified"
 

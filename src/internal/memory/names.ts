@@ -1,7 +1,6 @@
 import type { TicketRule } from "../engine/memoryConfig.js"
-import { isString, own } from "../engine/values.js"
+import { hasText, isString, own } from "../engine/values.js"
 import type { Document } from "./document.js"
-import { hasText } from "./text.js"
 
 const applyTicketRule = (document: Document, { from, type, key = "", pattern }: TicketRule): string | undefined => {
   if (type !== undefined && type !== document.type) return undefined

@@ -1,4 +1,5 @@
-import { hasText, trimEndOf } from "./text.js"
+import { hasText } from "../engine/values.js"
+import { trimEndOf } from "./text.js"
 
 interface OutlineSection {
   readonly anchor: string

@@ -1,7 +1,3 @@
-import { isString } from "../engine/values.js"
-
-export const hasText = (value: unknown): value is string => isString(value) && /\S/.test(value)
-
 export const foldAscii = (text: string): string => text.replace(/[A-Z]+/g, (capitals) => capitals.toLowerCase())
 
 /** The index after the code point at `index`. */

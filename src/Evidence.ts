@@ -17,10 +17,10 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import type { CovenantInput, FileChange, Session, ToolCall, Tools } from "./CovenantInput.js"
-import { locate } from "./internal/evidence/locate.js"
-import { checkRemove, checkShell, checkWrite } from "./internal/evidence/options.js"
-import { readPreImage, textOf } from "./internal/evidence/preImage.js"
-import { quoted } from "./internal/evidence/quoted.js"
+import { locate } from "./internal/workspace/evidence/locate.js"
+import { checkRemove, checkShell, checkWrite } from "./internal/workspace/evidence/options.js"
+import { readPreImage, textOf } from "./internal/workspace/evidence/preImage.js"
+import { shellWord } from "./internal/core/shellWord.js"
 import type { Unjudged } from "./Verdict.js"
 
 /**
@@ -121,7 +121,7 @@ export const shell = (
     const folders = options.cwd === undefined ? [{ names: ["."] }] : yield* locate(options.repoRoot, options.cwd, {})
     const directories = folders.flatMap(({ names }) => names)
     const exports = Object.entries(env).map(
-      ([key, value]) => `export ${/^\w+$/.test(key) ? key : quoted(key)}=${quoted(value)}`
+      ([key, value]) => `export ${/^\w+$/.test(key) ? key : shellWord(key)}=${shellWord(value)}`
     )
     const calls = directories.flatMap((cwd) =>
       [options.command, ...exports].map((command) => ({ name, args: { command }, ...(cwd !== "." && { cwd }) }))

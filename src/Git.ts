@@ -8,9 +8,9 @@
  * @since 0.1.0
  */
 import * as Effect from "effect/Effect"
-import { diffTrees, withRepository } from "./internal/git/repository.js"
-import { headTree, rangeTrees, stagedTree } from "./internal/git/trees.js"
-import { diffWorkingTree } from "./internal/git/workingTree.js"
+import { diffTrees, withRepository } from "./internal/workspace/git/repository.js"
+import { headTree, rangeTrees, stagedTree } from "./internal/workspace/git/trees.js"
+import { diffWorkingTree } from "./internal/workspace/git/workingTree.js"
 import type { Unjudged } from "./Verdict.js"
 
 /**

@@ -17,7 +17,7 @@ import { join, relative } from "node:path"
 import * as Embedded from "../src/Embedded.js"
 import * as Git from "../src/Git.js"
 import { checkChangeSet } from "../src/index.js"
-import { readDiff } from "../src/internal/judge/diff.js"
+import { readDiff } from "../src/internal/engine/diff/reader.js"
 import { forbid, outcome } from "./support/calls.js"
 import { commitAll, git, project, vaultProject, write } from "./support/project.js"
 

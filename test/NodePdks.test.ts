@@ -6,7 +6,7 @@ import { dirname, join, relative } from "node:path"
 import { gzipSync } from "node:zlib"
 import { checkCovenant, guard, memorySearch } from "../src/index.js"
 import * as NodePdks from "../src/NodePdks.js"
-import { boundedSpawn } from "../src/internal/node/child.js"
+import { boundedSpawn } from "../src/internal/verbs/child.js"
 import { create, executableFile, hit, inputOf, judge, judgeDiff, outcome, stub } from "./support/calls.js"
 import { project } from "./support/project.js"
 

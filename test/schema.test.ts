@@ -2,7 +2,7 @@
 import * as JSONSchema from "@effect/schema/JSONSchema"
 import { expect, it } from "vitest"
 import { CovenantInput } from "../src/CovenantInput.js"
-import { SearchOutput } from "../src/internal/protocol.js"
+import { SearchOutput } from "../src/internal/verbs/protocol.js"
 import { Definition } from "../src/internal/pipeline/definition.js"
 import { Manifest } from "../src/internal/pipeline/providers.js"
 import { Line } from "../src/internal/replay/format.js"

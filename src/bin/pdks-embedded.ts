@@ -1,11 +1,11 @@
 #!/usr/bin/env node
 // Speaks the command line of pdks. It loads no Effect, so that it starts nearly as fast as Node itself.
-import { noDeadline } from "../internal/engine/deadline.js"
-import type { Answer, Run } from "../internal/engine/run.js"
-import { parseArguments, usage } from "../internal/judge/arguments.js"
-import { failedClosed, makeCovenantCheck } from "../internal/judge/command.js"
-import { pastSizeLimit } from "../internal/limits.js"
-import { makeMemorySearch } from "../internal/memory/command.js"
+import { noDeadline } from "../internal/engine/runtime/deadline.js"
+import type { Answer, Run } from "../internal/engine/runtime/run.js"
+import { parseArguments, usage } from "../internal/pdks/checkArguments.js"
+import { failedClosed, makeCovenantCheck } from "../internal/engine/judge/check.js"
+import { pastSizeLimit } from "../internal/core/limits.js"
+import { makeMemorySearch } from "../internal/engine/search/command.js"
 import { openStdin, readUpToLimit } from "./readUpToLimit.js"
 
 const answer = async ([command, ...words]: ReadonlyArray<string>): Promise<Answer> => {

@@ -1,5 +1,5 @@
 import { fstatSync } from "node:fs"
-import { maxBytes } from "../internal/limits.js"
+import { maxBytes } from "../internal/core/limits.js"
 
 export const openStdin = (): AsyncIterable<Uint8Array> => {
   // Node reads a folder as an empty stream, which would be an empty diff.

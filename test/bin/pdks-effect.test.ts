@@ -2,7 +2,7 @@ import { execa } from "execa"
 import { chmodSync, existsSync, readFileSync, symlinkSync } from "node:fs"
 import { dirname, join } from "node:path"
 import { describe, expect, it, vi } from "vitest"
-import { findOnPath } from "../../src/internal/node/executables.js"
+import { findOnPath } from "../../src/internal/pdks/executables.js"
 import { bin, create, inputOf, newFileDiff, stub } from "../support/calls.js"
 import { commitAll, git, project, vaultProject, write } from "../support/project.js"
 

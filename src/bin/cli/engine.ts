@@ -7,7 +7,7 @@ import type * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import type { Covenant } from "../../Covenant.js"
 import * as Embedded from "../../Embedded.js"
-import { findOnPath } from "../../internal/node/executables.js"
+import { findOnPath } from "../../internal/pdks/executables.js"
 import type { Memory } from "../../Memory.js"
 import * as NodePdks from "../../NodePdks.js"
 

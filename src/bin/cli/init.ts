@@ -2,7 +2,7 @@ import * as Command from "@effect/cli/Command"
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import { configNames } from "../../internal/engine/configFile.js"
+import { configNames } from "../../internal/engine/config/configFile.js"
 import { root } from "./engine.js"
 import { mistake, print } from "./output.js"
 

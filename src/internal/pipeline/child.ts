@@ -1,7 +1,7 @@
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import { type Output, type Request, Spawner } from "../../Spawner.js"
-import { exchange } from "../exchange.js"
+import { exchange } from "../verbs/exchange.js"
 
 const utf8 = new TextDecoder("utf-8", { ignoreBOM: true })
 

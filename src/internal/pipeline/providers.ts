@@ -7,8 +7,8 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { CovenantInput } from "../../CovenantInput.js"
 import type { Spawner } from "../../Spawner.js"
-import { quoted } from "../evidence/quoted.js"
-import { checkProgram, findOnPath } from "../node/executables.js"
+import { shellWord } from "../core/shellWord.js"
+import { checkProgram, findOnPath } from "../pdks/executables.js"
 import { causeOf } from "../replay/error.js"
 import { replacing, rootsOf } from "../replay/roots.js"
 import { readAnswer } from "./answer.js"
@@ -46,14 +46,14 @@ export const Manifest = Schema.Struct({
   )
 }).annotations({ title: "Provider manifest" })
 
-const shellWord = (word: string): string => (/^[\w./:@+-]+$/.test(word) ? word : quoted(word))
+const plainWord = (word: string): string => (/^[\w./:@+-]+$/.test(word) ? word : shellWord(word))
 
 /** The tool call, and the command line as the manifest spells it, so that rules about commands apply too. */
 const evidenceOf = (name: string, args: Values, words: ReadonlyArray<string>): CovenantInput => ({
   ...toolCallInput(name, args),
   toolCalls: [
     { name, args },
-    { name: "shell", args: { command: words.map(shellWord).join(" ") } }
+    { name: "shell", args: { command: words.map(plainWord).join(" ") } }
   ],
   tools: { mutating: [name], shell: ["shell"], commandArgs: ["command"] }
 })

@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import { checkChangeSet } from "../../Covenant.js"
 import * as Git from "../../Git.js"
 import { memorySearch } from "../../Memory.js"
-import { asBytes } from "../git/run.js"
+import { asBytes } from "../workspace/git/run.js"
 import { type Operation, warnOf } from "./capability.js"
 
 const latin1 = (data: string | Uint8Array): string => Buffer.from(data).toString("latin1")

@@ -1,0 +1,36 @@
+import { attempt, Fault } from "../../core/fault.js"
+import { type Fields, withoutBom } from "../../core/values.js"
+import { compileConfig, type Config, readLayer } from "../config/config.js"
+import type { Loaded } from "../config/configCache.js"
+import { readEnvelope } from "./input.js"
+import { relativise } from "../runtime/paths.js"
+
+const fails = (work: () => unknown): boolean => attempt(work) instanceof Fault
+
+/**
+ * While the config does not load, the one call let through is the edit that mends it. Gives the config that this
+ * input would leave behind, or the reason for refusing it.
+ */
+export const tryRepair = (
+  { file, layer }: Loaded,
+  error: Fault,
+  stdin: string | Fields,
+  root: string
+): Config | Fault => {
+  const envelope = attempt(() => readEnvelope(stdin))
+  const layerIsToBlame = layer && (fails(() => readLayer(layer)) || !fails(() => compileConfig(file, undefined)))
+  if (envelope instanceof Fault || layerIsToBlame) return error
+
+  const hinted = `${error.message} — fix ${file.name} in one Edit or Write whose result loads; every other call stays blocked until it does`
+  const { kind, path = "", pre, post } = (envelope.calls.length === 1 && envelope.calls[0]!.change) || {}
+  if (kind !== "modify" || pre === undefined || post === undefined) return new Fault(hinted)
+  // Tools disagree on whether a BOM is part of a file's text.
+  if (relativise(root, path) !== file.name || withoutBom(pre) !== withoutBom(file.bytes.toString()))
+    return new Fault(hinted)
+
+  const repaired = attempt(() => compileConfig({ name: file.name, bytes: Buffer.from(post) }, layer))
+  if (!(repaired instanceof Fault)) return repaired
+  return new Fault(
+    layer ? `${hinted} (this call's result does not load with layer ${layer.name}: ${repaired.message})` : hinted
+  )
+}

@@ -1,0 +1,69 @@
+import { ensure } from "../../core/fault.js"
+import { own } from "../../core/values.js"
+import { quoted } from "./place.js"
+import { relations } from "./relations.js"
+import type { Origin } from "./sources.js"
+
+type Axis = "change" | "actor" | "world" | "history"
+
+interface Mechanism {
+  readonly axes: ReadonlyArray<Axis>
+  readonly relations: ReadonlyArray<string>
+  readonly scope?: string
+  readonly needsWitness?: true
+}
+
+const mechanisms: Readonly<Record<string, Mechanism>> = {
+  pairing: { axes: ["world"], relations: ["equal", "subset"] },
+  companion: { axes: ["change", "world"], relations: ["implies"] },
+  "monotonic-order": { axes: ["change", "world"], relations: ["ordered"] },
+  "fingerprint-sync": { axes: ["world"], relations: ["equal"] },
+  "producer-owned": { axes: ["actor"], relations: ["empty", "nonEmpty"] },
+  "self-absolution-ban": { axes: ["change"], relations: ["unchanged", "empty"] },
+  "actor-scope": { axes: ["actor"], relations: ["empty", "nonEmpty"] },
+  precedent: { axes: ["history", "world"], relations: ["nonEmpty"] },
+  "phase-order": { axes: ["history"], relations: ["ordered"] },
+  "turn-locality": { axes: ["history"], relations: ["nonEmpty"] },
+  "stated-ground": { axes: ["history"], relations: ["nonEmpty"] },
+  "controlled-vocabulary": { axes: ["change", "world"], relations: ["subset"] },
+  naming: { axes: ["change"], relations: ["empty", "nonEmpty"], scope: "target.path" },
+  "added-only": { axes: ["change"], relations: ["empty"] },
+  "one-way-marker": { axes: ["change"], relations: ["subset"] },
+  "scoped-valve": {
+    axes: ["change", "actor", "world", "history"],
+    relations: Object.keys(relations),
+    needsWitness: true
+  },
+  "forbidden-command": { axes: ["change"], relations: ["empty"], scope: "command" }
+}
+
+const axisOf = ({ kind }: Origin): Axis =>
+  kind === "actor"
+    ? "actor"
+    : kind === "transcript"
+      ? "history"
+      : kind === "file" || kind === "sidecar"
+        ? "world"
+        : "change"
+
+interface Shape {
+  readonly origins: ReadonlyArray<Origin>
+  readonly relations: ReadonlyArray<string>
+  readonly scope: string | undefined
+  readonly hasWitness: boolean
+}
+
+/** A mechanism only limits what a declaration may be built from; it plays no part in judging. */
+export const checkMechanism = (name: string, shape: Shape): void => {
+  const mechanism = own(mechanisms, name)
+  ensure(mechanism, `'${name}' must be one of ${quoted(Object.keys(mechanisms))}`)
+  ensure(!mechanism.needsWitness || shape.hasWitness, `'${name}' needs a witness block`)
+  ensure(mechanism.scope === undefined || mechanism.scope === shape.scope, `'${name}' scopes on '${mechanism.scope}'`)
+  const axes = shape.origins.map(axisOf)
+  ensure(
+    axes.every((axis) => mechanism.axes.includes(axis)) &&
+      shape.relations.every((op) => mechanism.relations.includes(op)),
+    `'${name}' expects relations ${quoted(mechanism.relations)} on axes ${quoted(mechanism.axes)}; ` +
+      `this declaration relates ${quoted(new Set(shape.relations))} on ${quoted(new Set(axes))}`
+  )
+}

@@ -1,0 +1,54 @@
+// Paths are compared as text: nothing here reads the disk or follows a link.
+import { isString } from "../../core/values.js"
+
+export type Segments = ReadonlyArray<string>
+
+export const withoutLeadingDots = (path: string): string => {
+  let start = 0
+  while (path.startsWith("./", start)) start += 2
+  return path.slice(start)
+}
+
+export const segmentsOf = (path: string): Segments => withoutLeadingDots(path).split("/").filter(Boolean)
+
+/** Folds `.` and `..`. A `..` with nothing to cancel stays, unless the path is `rooted`. */
+export const fold = (segments: Segments, rooted = false): Segments => {
+  const kept: Array<string> = []
+  for (const segment of segments) {
+    if (segment === "..") {
+      if (kept.length > 0 && kept.at(-1) !== "..") kept.pop()
+      else if (!rooted) kept.push(segment)
+    } else if (segment !== ".") kept.push(segment)
+  }
+  return kept
+}
+
+export const namesSomething = (path: string): boolean => segmentsOf(path).some((segment) => segment !== ".")
+
+export const basename = (path: string): string => path.slice(path.lastIndexOf("/") + 1)
+
+/** A path as seen from `directory`, with nothing folded. */
+export const under = (directory: string, path: string): string => (path.startsWith("/") ? path : `${directory}/${path}`)
+
+/** A path's folded segments, joined. Node's own folding takes quadratic time on a long path with many `..`. */
+export const folded = (path: string): string => fold(segmentsOf(path), path.startsWith("/")).join("/")
+
+/** The root-relative form of a path that lies strictly inside the root. */
+export const relativise = (root: string, path: string): string | undefined => {
+  const text = folded(path)
+  if (!path.startsWith("/")) return /^$|^\.\.(\/|$)/.test(text) ? undefined : path.endsWith("/") ? `${text}/` : text
+  const prefix = root === "/" ? "" : `${root.slice(1)}/`
+  return text !== "" && text.startsWith(prefix) ? text.slice(prefix.length) : undefined
+}
+
+/** The parts of a text that could each be a path. */
+export const piecesOf = (text: string): Array<string> => text.match(/[^\s=,()`]+/g) ?? []
+
+/** Every string value in a JSON value, at any depth. */
+export const stringsIn = (value: unknown): Array<string> => {
+  const values = [value]
+  for (const next of values) {
+    if (typeof next === "object" && next !== null) for (const inner of Object.values(next)) values.push(inner)
+  }
+  return values.filter(isString)
+}

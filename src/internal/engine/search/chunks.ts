@@ -1,0 +1,35 @@
+import { hasText } from "../../core/values.js"
+import { nextCharacter } from "./text.js"
+
+const maxCharacters = 2000
+
+// Best first. Each pattern finds its last separator, which may lie just past a full chunk.
+const breaks = [
+  { pattern: /^(.*)\n[ \t]*\n/s, overhang: 2 },
+  { pattern: /^(.*)\n/s, overhang: 1 },
+  { pattern: /^(.*)\s/s, overhang: 1 }
+]
+
+const cutAt = (body: string, start: number): { readonly chunk: string; readonly next: number } => {
+  let end = start
+  for (let count = 0; count < maxCharacters && end < body.length; count++) end = nextCharacter(body, end)
+  if (end < body.length) {
+    for (const { pattern, overhang } of breaks) {
+      const found = pattern.exec(body.slice(start, end + overhang))
+      if (found !== null) return { chunk: found[1] ?? "", next: start + found[0].length }
+    }
+  }
+  return { chunk: body.slice(start, end), next: end }
+}
+
+/** Always at least one chunk, so that an empty section can score on its titles. */
+export const cutIntoChunks = (body: string): Array<string> => {
+  if (body.length <= maxCharacters) return [body]
+  const chunks: Array<string> = []
+  for (let start = 0; start < body.length;) {
+    const { chunk, next } = cutAt(body, start)
+    if (hasText(chunk)) chunks.push(chunk)
+    start = next
+  }
+  return chunks.length > 0 ? chunks : [""]
+}

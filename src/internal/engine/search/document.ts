@@ -1,0 +1,67 @@
+import { type Fields, hasText, isString } from "../../core/values.js"
+import { cutIntoChunks } from "./chunks.js"
+import { splitFrontMatter, staleTime, type Trust, trustOf } from "./frontMatter.js"
+import { readOutline } from "./outline.js"
+import { characterCount, foldAscii } from "./text.js"
+
+/** Text as a search sees it. */
+interface Passage {
+  readonly folded: string
+  readonly trigrams: number
+}
+
+export interface Section {
+  readonly id: string
+  readonly title: string
+  readonly body: string
+  readonly foldedId: string
+  readonly foldedBody: string
+  readonly heading: Passage
+  readonly chunks: ReadonlyArray<Passage>
+}
+
+/** All that follows from a file's path and bytes alone; the config and the clock play no part. */
+export interface Document {
+  readonly id: string
+  readonly title: string
+  readonly heading: Passage
+  readonly fields: Fields
+  readonly type: string | undefined
+  readonly status: string
+  readonly trust: Trust
+  readonly staleAt: number
+  readonly sections: ReadonlyArray<Section>
+}
+
+const utf8 = new TextDecoder()
+
+const passage = (folded: string): Passage => ({ folded, trigrams: Math.max(0, characterCount(folded) - 2) })
+
+export const parseDocument = (path: string, bytes: Uint8Array): Document => {
+  const id = path.slice(0, -".md".length)
+  const { fields, markdown } = splitFrontMatter(utf8.decode(bytes).replace(/\r\n?/g, "\n"))
+  const outline = readOutline(markdown)
+  const title = hasText(fields.title) ? fields.title : (outline.title ?? id)
+  return {
+    id,
+    title,
+    heading: passage(foldAscii(title)),
+    fields,
+    type: isString(fields.type) ? fields.type : undefined,
+    status: isString(fields.status) ? fields.status : "stable",
+    trust: trustOf(fields.verified),
+    staleAt: staleTime(fields.stale_after),
+    sections: outline.sections.map(({ anchor, title, body }) => {
+      const foldedBody = foldAscii(body)
+      return {
+        id: `${id}#${anchor}`,
+        title,
+        body,
+        foldedId: foldAscii(`${id}#${anchor}`),
+        foldedBody,
+        heading: passage(foldAscii(title)),
+        chunks: cutIntoChunks(foldedBody).map(passage)
+      }
+    })
+  }
+}

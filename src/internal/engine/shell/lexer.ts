@@ -1,0 +1,96 @@
+// A flat reading with no compound syntax. That is the contract, and a true bash parser disagrees with it.
+import { type Scanned, scanSubstitution, scanWord, type Word } from "./words.js"
+
+interface Redirect {
+  readonly operator: string
+  readonly target: Word
+}
+
+export interface Command {
+  readonly words: Array<Word>
+  readonly redirects: Array<Redirect>
+}
+
+export interface Line {
+  readonly commands: ReadonlyArray<Command>
+  readonly unread: ReadonlyArray<string>
+}
+
+interface HereDocument {
+  readonly delimiter: string
+  readonly ignoresTabs: boolean
+}
+
+// A `#` straight after a process substitution starts no comment.
+const blanksAndComment = /[ \t]*(?:(?<!\))#[^\n]*)?/y
+const separator = /&&|&(?!>)|[;|\n]/y
+const processSubstitution = /[<>]\(/y
+const redirectOperator = /&>>?|\d*>[>|&]?|<<[<-]?|<&?/y
+
+/** Reads a command line. It never fails: what it cannot read becomes an unread span. */
+export const lex = (line: string): Line => {
+  const commands: Array<Command> = []
+  const unread: Array<string> = []
+  const hereDocuments: Array<HereDocument> = []
+  let command: Command = { words: [], redirects: [] }
+  let at = 0
+
+  const peek = (token: RegExp): string | undefined => {
+    token.lastIndex = at
+    return token.exec(line)?.[0]
+  }
+  const take = (token: RegExp): string | undefined => {
+    const text = peek(token)
+    at += text?.length ?? 0
+    return text
+  }
+  const takeWord = (): Scanned => {
+    const word = peek(processSubstitution) ? scanSubstitution(line, at) : scanWord(line, at)
+    if (word.unclosedAt !== undefined) unread.push(line.slice(word.unclosedAt))
+    at = word.end
+    return word
+  }
+  const endCommand = (): void => {
+    if (command.words.length + command.redirects.length === 0) return
+    commands.push(command)
+    command = { words: [], redirects: [] }
+  }
+  const skipBody = ({ delimiter, ignoresTabs }: HereDocument): void => {
+    while (at < line.length) {
+      const lineFeed = line.indexOf("\n", at)
+      const bodyLine = line.slice(at, lineFeed < 0 ? line.length : lineFeed)
+      at += bodyLine.length + 1
+      if ((ignoresTabs ? bodyLine.replace(/^\t+/, "") : bodyLine) === delimiter) return
+    }
+  }
+  const takeTarget = (operator: string): void => {
+    const afterOperator = at
+    take(blanksAndComment)
+    const substitutes = peek(processSubstitution) !== undefined
+    const target = takeWord()
+    if (target.unclosedAt !== undefined && !substitutes) command.words.push(target)
+    else if (target.text === "") {
+      unread.push(operator)
+      at = afterOperator
+    } else if (operator === "<<" || operator === "<<-") {
+      hereDocuments.push({ delimiter: target.text, ignoresTabs: operator === "<<-" })
+    } else {
+      const opaque = target.opaque || target.text.startsWith("(")
+      command.redirects.push({ operator, target: { text: target.text, opaque } })
+    }
+  }
+
+  for (take(blanksAndComment); at < line.length; take(blanksAndComment)) {
+    const ending = take(separator)
+    if (ending !== undefined) {
+      endCommand()
+      if (ending === "\n") hereDocuments.splice(0).forEach(skipBody)
+      continue
+    }
+    const operator = peek(processSubstitution) ? undefined : take(redirectOperator)
+    if (operator === undefined) command.words.push(takeWord())
+    else takeTarget(operator)
+  }
+  endCommand()
+  return { commands, unread }
+}

@@ -1,8 +1,0 @@
-import { ensureKeys, type Fields } from "../../engine/values.js"
-import { within } from "../../engine/fault.js"
-
-/** Reads one part of a declaration. `only` refuses unknown keys, and every fault names the place. */
-export const at = <A>(place: string, read: (only: (fields: Fields, known: ReadonlyArray<string>) => void) => A): A =>
-  within(place, () => read((fields, known) => ensureKeys(fields, known, place)))
-
-export const quoted = (names: Iterable<string>): string => [...names].map((name) => `'${name}'`).join(", ")

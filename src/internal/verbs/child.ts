@@ -1,0 +1,118 @@
+// Not the platform's Command, which detaches its child, kills the whole group and can wait for ever on SIGTERM.
+import * as Deferred from "effect/Deferred"
+import * as Effect from "effect/Effect"
+import * as FiberId from "effect/FiberId"
+import * as Scope from "effect/Scope"
+import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from "node:child_process"
+import type * as Spawner from "../../Spawner.js"
+import { Unjudged } from "../../Verdict.js"
+import { tooLarge } from "./jsonSafety.js"
+import { maxBytes } from "../core/limits.js"
+import { makeSlots, type Ticket } from "./slots.js"
+import { checkProgram } from "../pdks/executables.js"
+import { enterRoot } from "./root.js"
+
+interface Running extends Spawner.Child {
+  readonly process: ChildProcessWithoutNullStreams
+}
+
+// A child may answer without reading all its input, and its status then stands.
+const closedByChild = ["EPIPE", "ECONNRESET", "ENOTCONN", "ERR_STREAM_DESTROYED"]
+
+const spawnFailure = ({ command, cwd }: Spawner.Request, error: Error): Unjudged => {
+  // Node blames the executable for a missing working directory.
+  const root = enterRoot(cwd)
+  return typeof root === "string"
+    ? new Unjudged({ kind: "Spawn", reason: `cannot run ${command}: ${error.message}` })
+    : root
+}
+
+/** Must run in the tick of the spawn: output that arrives before its listener is lost. */
+const watch = (child: ChildProcessWithoutNullStreams, request: Spawner.Request): Running => {
+  const done = Deferred.unsafeMake<Spawner.Output, Unjudged>(FiberId.none)
+  const fail = (error: Unjudged): void => Deferred.unsafeDone(done, Effect.fail(error))
+  const onError = (error: Error): void => fail(spawnFailure(request, error))
+  const chunks = { stdout: [] as Array<Buffer>, stderr: [] as Array<Buffer> }
+  let size = 0
+  for (const pipe of ["stdout", "stderr"] as const) {
+    child[pipe].on("error", onError).on("data", (chunk: Buffer) => {
+      if ((size += chunk.length) <= maxBytes) chunks[pipe].push(chunk)
+      else fail(tooLarge("the output"))
+    })
+  }
+  child.stdin.on("error", (error: NodeJS.ErrnoException) => closedByChild.includes(error.code ?? "") || onError(error))
+  child.on("error", onError).on("close", (status, signal) => {
+    const output = {
+      status,
+      signal: signal ?? undefined,
+      stdout: Buffer.concat(chunks.stdout),
+      stderr: Buffer.concat(chunks.stderr)
+    }
+    Deferred.unsafeDone(done, Effect.succeed(output))
+  })
+  return {
+    process: child,
+    output: Effect.suspend(() => {
+      child.stdin.end(request.stdin)
+      return Deferred.await(done)
+    })
+  }
+}
+
+const closePipes = ({ stdin, stdout, stderr }: ChildProcess): void => {
+  for (const pipe of [stdin, stdout, stderr]) pipe?.destroy()
+}
+
+const start = (request: Spawner.Request): Running | Effect.Effect<never, Unjudged> => {
+  const { command, args, cwd, env } = request
+  const refusal = checkProgram(command, cwd)
+  if (refusal !== undefined) return Effect.fail(refusal)
+  try {
+    const child = spawn(command, args, { cwd, env: env && { ...process.env, ...env } })
+    if (child.pid !== undefined) return watch(child, request)
+    // The cause follows as an event. Node would close the pipes, if there are any, only after the slot has passed on.
+    const cause = new Promise<Error>((resolve) => child.on("error", resolve))
+    closePipes(child)
+    return Effect.flatMap(
+      Effect.promise(() => cause),
+      (error) => spawnFailure(request, error)
+    )
+  } catch (error) {
+    return Effect.fail(spawnFailure(request, error as Error))
+  }
+}
+
+const stop = (child: ChildProcess, then: () => void): Effect.Effect<void> => {
+  const wasKilled = child.exitCode === null && child.signalCode === null && child.kill("SIGKILL")
+  closePipes(child)
+  if (!wasKilled) return Effect.sync(then)
+  // On `exit`, since `close` would wait for a descendant that holds a pipe.
+  return Effect.async((resume) => void child.once("exit", () => resume(Effect.sync(then))))
+}
+
+/** A spawn that lets `count` children live at once. */
+export const boundedSpawn = (count: number): Spawner.Service["spawn"] => {
+  const takeTicket = makeSlots(count)
+  // One finalizer serves the slot and the child: two `acquireRelease`s cost a twentieth of a spawn more.
+  return (request) =>
+    Effect.flatMap(Scope.Scope, (scope) => {
+      let ticket: Ticket | undefined
+      let child: ChildProcess | undefined
+      let isClosed = false
+      const leave = (): void => ticket?.leave()
+      const release = Effect.suspend(() => {
+        isClosed = true
+        return child === undefined ? Effect.sync(leave) : stop(child, leave)
+      })
+      return Scope.addFinalizer(scope, release).pipe(
+        Effect.flatMap(() => (isClosed ? Effect.void : (ticket = takeTicket()).turn)),
+        Effect.flatMap(() => {
+          const started = isClosed ? Effect.interrupt : start(request)
+          // The slot does not wait for the scope, which may go on to start more children than there are slots.
+          if (Effect.isEffect(started)) return Effect.ensuring(started, Effect.sync(leave))
+          child = started.process.on("close", leave)
+          return Effect.succeed(started)
+        })
+      )
+    })
+}

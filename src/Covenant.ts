@@ -13,7 +13,8 @@ import type { CovenantInput } from "./CovenantInput.js"
 import type { ExecutableResolver } from "./ExecutableResolver.js"
 import { observed } from "./internal/verbs/observed.js"
 import { processEngine } from "./internal/verbs/processEngine.js"
-import { checkWith, crashed } from "./internal/verbs/protocol.js"
+import { crashed } from "./internal/verbs/failures.js"
+import { withFileVersions } from "./internal/verbs/fileVersions.js"
 import { type CheckRequest, checkRequest } from "./internal/verbs/requests.js"
 import type { Spawner } from "./Spawner.js"
 import { type Blocked, Unjudged, type Upheld, type Verdict } from "./Verdict.js"
@@ -44,7 +45,7 @@ export class Covenant extends Context.Tag("polydeukes-effect/Covenant")<Covenant
  */
 export const layer: Layer.Layer<Covenant, never, ExecutableResolver | Spawner> = Layer.effect(
   Covenant,
-  Effect.map(processEngine, (engine) => ({ check: checkWith(engine) }))
+  Effect.map(processEngine, ({ check }) => ({ check }))
 )
 
 /**
@@ -70,7 +71,8 @@ const makeVerb = <Subject extends "input" | "diff">(verb: string, subject: Subje
   const observe = observed(`Covenant.${verb}`, verb)
   return (options: Options & Record<Subject, unknown>): Effect.Effect<Upheld, Blocked | Unjudged, Covenant> =>
     Effect.flatMap(Covenant, (covenant) =>
-      Effect.suspend(() => checkRequest(options, subject, options[subject])).pipe(
+      Effect.suspend(() => checkRequest(options, subject)).pipe(
+        Effect.flatMap(withFileVersions),
         Effect.flatMap((request) => covenant.check(request)),
         Effect.catchAllDefect((defect) => Effect.fail(crashed(defect))),
         observe

@@ -18,9 +18,10 @@ import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import type { CovenantInput, FileChange, Session, ToolCall, Tools } from "./CovenantInput.js"
 import { locate } from "./internal/workspace/evidence/locate.js"
-import { checkRemove, checkShell, checkWrite } from "./internal/workspace/evidence/options.js"
+import { refuseRemove, refuseShell, refuseWrite } from "./internal/workspace/evidence/options.js"
 import { readPreImage, textOf } from "./internal/workspace/evidence/preImage.js"
 import { shellWord } from "./internal/core/shellWord.js"
+import { unlessRefused } from "./internal/verbs/requests.js"
 import type { Unjudged } from "./Verdict.js"
 
 /**
@@ -68,7 +69,7 @@ const changesTo = (options: Options, name: string, changes: ReadonlyArray<FileCh
  */
 export const write = (options: Options & { readonly path: string; readonly content: string | Uint8Array }): Built =>
   Effect.gen(function* () {
-    yield* checkWrite(options)
+    yield* unlessRefused(refuseWrite(options), options)
     const files = yield* locate(options.repoRoot, pathOf(options), { transcript: options.session?.evidencePath })
     const post = yield* textOf("content", options.content)
     const changes: Array<FileChange> = []
@@ -89,7 +90,7 @@ export const write = (options: Options & { readonly path: string; readonly conte
  */
 export const remove = (options: Options & { readonly path: string }): Built =>
   Effect.gen(function* () {
-    yield* checkRemove(options)
+    yield* unlessRefused(refuseRemove(options), options)
     const files = yield* locate(options.repoRoot, pathOf(options), {
       transcript: options.session?.evidencePath,
       stopAtLastLink: true
@@ -116,7 +117,7 @@ export const shell = (
   }
 ): Built =>
   Effect.gen(function* () {
-    yield* checkShell(options)
+    yield* unlessRefused(refuseShell(options), options)
     const { tool: name = "shell", env = {} } = options
     const folders = options.cwd === undefined ? [{ names: ["."] }] : yield* locate(options.repoRoot, options.cwd, {})
     const directories = folders.flatMap(({ names }) => names)

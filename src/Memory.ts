@@ -10,7 +10,7 @@ import * as Layer from "effect/Layer"
 import type { ExecutableResolver } from "./ExecutableResolver.js"
 import { observed } from "./internal/verbs/observed.js"
 import { processEngine } from "./internal/verbs/processEngine.js"
-import { crashed, searchWith, unavailable } from "./internal/verbs/protocol.js"
+import { crashed, unavailable } from "./internal/verbs/failures.js"
 import { type SearchRequest, searchRequest } from "./internal/verbs/requests.js"
 import type { Spawner } from "./Spawner.js"
 import type { Empty, Found, Unavailable } from "./Verdict.js"
@@ -41,7 +41,7 @@ export class Memory extends Context.Tag("polydeukes-effect/Memory")<Memory, Serv
  */
 export const layer: Layer.Layer<Memory, never, ExecutableResolver | Spawner> = Layer.effect(
   Memory,
-  Effect.map(processEngine, (engine) => ({ search: searchWith(engine) }))
+  Effect.map(processEngine, ({ search }) => ({ search }))
 )
 
 /**

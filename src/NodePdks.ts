@@ -67,14 +67,16 @@ const boundedSpawner = (maxConcurrency = defaultConcurrency): Layer.Layer<Spawne
  */
 export const layerSpawner: Layer.Layer<Spawner> = boundedSpawner()
 
+const optionNames = ["executable", "timeout", "maxConcurrency"]
+
 /**
  * Both services, with defaults for their calls.
  *
  * @since 0.1.0
  * @category layers
  */
-export const layerWith = (options: Options): Layer.Layer<Covenant | Memory> =>
-  Layer.effectContext(Effect.map(processEngine, (engine) => servicesOver(engine, options))).pipe(
+export const layerWith = (options: Options = {}): Layer.Layer<Covenant | Memory> =>
+  Layer.effectContext(Effect.map(processEngine, (engine) => servicesOver(engine, options, optionNames))).pipe(
     Layer.provide([layerResolver, boundedSpawner(options.maxConcurrency)])
   )
 

@@ -1,9 +1,18 @@
 /**
  * The outcomes of a check and of a search. All of them are schemas, so they can be stored and sent.
  *
+ * @example
+ * ```ts
+ * import { Verdict } from "polydeukes-effect"
+ *
+ * export const offendingLines = (error: unknown): Array<string> =>
+ *   Verdict.isBlocked(error) ? error.findings.map(({ path, line, rule }) => `${path}:${line} ${rule}`) : []
+ * ```
+ *
  * @since 0.1.0
  */
 import * as Schema from "@effect/schema/Schema"
+import { judgeFaults, kinds } from "./internal/core/outcome.js"
 
 /**
  * Why there is no answer.
@@ -11,16 +20,7 @@ import * as Schema from "@effect/schema/Schema"
  * @since 0.1.0
  * @category schemas
  */
-export const Kind = Schema.Literal(
-  "InvalidInput",
-  "NotFound",
-  "Spawn",
-  "Timeout",
-  "Signal",
-  "Status",
-  "InvalidOutput",
-  "TooLarge"
-)
+export const Kind = Schema.Literal(...kinds)
 
 /**
  * @since 0.1.0
@@ -29,24 +29,89 @@ export const Kind = Schema.Literal(
 export type Kind = typeof Kind.Type
 
 /**
+ * One thing that broke a rule. `path` is relative to the root, and `line` counts from 1 in the file's new text.
+ * Findings describe a verdict and never decide one.
+ *
+ * @since 0.1.0
+ * @category schemas
+ */
+export const Finding = Schema.Struct({
+  rule: Schema.String,
+  level: Schema.Literal("block", "advise"),
+  message: Schema.String,
+  path: Schema.optional(Schema.String),
+  line: Schema.optional(Schema.Number),
+  why: Schema.optional(Schema.String)
+}).annotations({ identifier: "Finding" })
+
+/**
+ * @since 0.1.0
+ * @category models
+ */
+export type Finding = typeof Finding.Type
+
+type MakeOptions = boolean | { readonly disableValidation?: boolean }
+
+interface MayHaveFindings {
+  readonly findings?: ReadonlyArray<Finding> | undefined
+}
+
+// A verdict with no findings inherits the empty list. Having no such key of its own, it encodes, compares and hashes
+// as in the logs and messages that were stored before verdicts had findings.
+const noFindings = { value: Object.freeze([]), writable: true }
+
+const withoutEmptyFindings = <Fields extends MayHaveFindings>(fields: Fields): Fields => {
+  if (fields?.findings?.length) return fields
+  const { findings: _none, ...others } = { ...fields }
+  return others as Fields
+}
+
+/**
  * The only outcome that permits. `advisories` is what the judge had to say all the same, or `""`.
  *
  * @since 0.1.0
  * @category verdicts
  */
 export class Upheld extends Schema.TaggedClass<Upheld>("polydeukes-effect/Upheld")("Upheld", {
-  advisories: Schema.String
-}) {}
+  advisories: Schema.String,
+  findings: Schema.optional(Schema.Array(Finding))
+}) {
+  declare readonly findings: ReadonlyArray<Finding>
+
+  constructor(fields: { readonly advisories: string } & MayHaveFindings, options?: MakeOptions) {
+    super(withoutEmptyFindings(fields), options)
+  }
+
+  static {
+    Object.defineProperty(this.prototype, "findings", noFindings)
+  }
+}
 
 /**
- * The judge refused.
+ * The judge refused. `fault` is absent when a rule was broken. Otherwise it says why the rules could not be applied:
+ * there is no config, it does not load, `pdks` refused its arguments, or something that a rule needs cannot be read.
  *
  * @since 0.1.0
  * @category verdicts
  */
 export class Blocked extends Schema.TaggedError<Blocked>("polydeukes-effect/Blocked")("Blocked", {
-  reason: Schema.String
+  reason: Schema.String,
+  findings: Schema.optional(Schema.Array(Finding)),
+  fault: Schema.optional(Schema.Literal(...judgeFaults))
 }) {
+  declare readonly findings: ReadonlyArray<Finding>
+
+  constructor(
+    fields: { readonly reason: string; readonly fault?: (typeof judgeFaults)[number] | undefined } & MayHaveFindings,
+    options?: MakeOptions
+  ) {
+    super(withoutEmptyFindings(fields), options)
+  }
+
+  static {
+    Object.defineProperty(this.prototype, "findings", noFindings)
+  }
+
   override get message(): string {
     return this.reason
   }
@@ -150,3 +215,39 @@ export const SearchResult = Schema.Union(Found, Empty, Unavailable)
  * @category search
  */
 export type SearchResult = typeof SearchResult.Type
+
+/**
+ * @since 0.1.0
+ * @category guards
+ */
+export const isUpheld = (value: unknown): value is Upheld => value instanceof Upheld
+
+/**
+ * @since 0.1.0
+ * @category guards
+ */
+export const isBlocked = (value: unknown): value is Blocked => value instanceof Blocked
+
+/**
+ * @since 0.1.0
+ * @category guards
+ */
+export const isUnjudged = (value: unknown): value is Unjudged => value instanceof Unjudged
+
+/**
+ * @since 0.1.0
+ * @category guards
+ */
+export const isFound = (value: unknown): value is Found => value instanceof Found
+
+/**
+ * @since 0.1.0
+ * @category guards
+ */
+export const isEmpty = (value: unknown): value is Empty => value instanceof Empty
+
+/**
+ * @since 0.1.0
+ * @category guards
+ */
+export const isUnavailable = (value: unknown): value is Unavailable => value instanceof Unavailable

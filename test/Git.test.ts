@@ -26,7 +26,7 @@ const test = (name: string, body) => it.live(name, () => Effect.gen(body).pipe(E
 const text = (diff) => Effect.map(diff, (bytes) => Buffer.from(bytes).toString())
 const changes = (diff) =>
   Effect.map(text(diff), (patch) =>
-    readDiff(patch).calls.map(({ args, change }) => `${change?.kind ?? "binary"} ${args.file_path}`)
+    readDiff(patch).toolCalls.map(({ args, fileChange: change }) => `${change?.kind ?? "binary"} ${args.file_path}`)
   )
 const reason = (diff) => Effect.map(Effect.flip(diff), (error) => `${error._tag}: ${error.reason}`)
 const judged = (repoRoot: string) =>

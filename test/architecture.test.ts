@@ -57,7 +57,7 @@ describe("imports run one way", () => {
 
 describe("you pay for what you import", () => {
   it("the root loads no Node module, engine or barrel", async () => {
-    const light = /^(src\/(internal\/)?\w+\.ts|(effect|@effect\/schema|@effect\/platform)\/\w+)$/
+    const light = /^(src\/(internal\/(core|pdks|verbs)\/)?\w+\.ts|(effect|@effect\/schema|@effect\/platform)\/\w+)$/
     expect((await loadedBy("index")).filter((path) => !light.test(path))).toEqual([])
   })
 

@@ -1,11 +1,17 @@
 // After a deliberate change to a schema, `npx vitest run -u` writes its file again.
 import * as JSONSchema from "@effect/schema/JSONSchema"
+import * as Schema from "@effect/schema/Schema"
 import { expect, it } from "vitest"
 import { CovenantInput } from "../src/CovenantInput.js"
-import { SearchOutput } from "../src/internal/verbs/protocol.js"
 import { Definition } from "../src/internal/pipeline/definition.js"
 import { Manifest } from "../src/internal/pipeline/providers.js"
 import { Line } from "../src/internal/replay/format.js"
+import { Hit } from "../src/Verdict.js"
+
+const SearchOutput = Schema.Struct(
+  { results: Schema.Array(Hit) },
+  Schema.Record({ key: Schema.String, value: Schema.Unknown })
+)
 
 it.each([
   ["covenant-input", CovenantInput],

@@ -1,29 +1,36 @@
 #!/usr/bin/env node
 // Speaks the command line of pdks. It loads no Effect, so that it starts nearly as fast as Node itself.
-import { noDeadline } from "../internal/engine/runtime/deadline.js"
-import type { Answer, Run } from "../internal/engine/runtime/run.js"
-import { parseArguments, usage } from "../internal/pdks/checkArguments.js"
-import { failedClosed, makeCovenantCheck } from "../internal/engine/judge/check.js"
 import { pastSizeLimit } from "../internal/core/limits.js"
-import { makeMemorySearch } from "../internal/engine/search/command.js"
+import { failedClosedPrefix, searchFailed, unreadableInput } from "../internal/core/outcome.js"
+import { noDeadline } from "../internal/engine/runtime/deadline.js"
+import type { Run } from "../internal/engine/runtime/run.js"
+import { readCheckArguments, usage } from "../internal/pdks/checkArguments.js"
+import { answerCheck, answerSearch, printSearchFailure } from "../internal/pdks/program.js"
+import { type Printed, printCheckOutcome } from "../internal/pdks/reply.js"
 import { openStdin, readUpToLimit } from "./readUpToLimit.js"
 
-const answer = async ([command, ...words]: ReadonlyArray<string>): Promise<Answer> => {
+const words = process.argv.slice(2)
+const isSearch = words[0] === "memory"
+
+const answer = async (): Promise<Printed> => {
   const run: Run = { root: process.cwd(), env: process.env, now: Date.now, deadline: noDeadline, dryRun: false }
-  if (command === "memory") return makeMemorySearch()(words, run)
-  if (command !== "covenant" || parseArguments(words) === undefined)
-    return { status: 2, stdout: "", stderr: `${usage}\n` }
+  if (isSearch) return answerSearch(words.slice(1), run)
+  const args = readCheckArguments(words)
+  if (args === undefined) return { status: 2, stdout: "", stderr: `${usage}\n` }
   const stdin = await readUpToLimit(openStdin())
-  return stdin === undefined ? failedClosed(3, pastSizeLimit("the input")) : makeCovenantCheck()(words, stdin, run)
+  if (stdin === undefined) return printCheckOutcome(unreadableInput(pastSizeLimit("the input")))
+  return answerCheck(args, stdin, run)
 }
 
-const args = process.argv.slice(2)
+const afterCrash = ({ message }: Error): Printed =>
+  isSearch
+    ? printSearchFailure(searchFailed(message))
+    : { status: 2, stdout: "", stderr: `${failedClosedPrefix}${message}\n` }
+
 // Until there is an answer, whatever ends the process must not read as consent.
 process.exitCode = 2
-void answer(args)
-  .catch(({ message }: Error): Answer =>
-    args[0] === "memory" ? { status: 2, stdout: "", stderr: `pdks memory: ${message}\n` } : failedClosed(2, message)
-  )
+void answer()
+  .catch(afterCrash)
   .then(({ status, stdout, stderr }) => {
     process.exitCode = status
     if (stdout !== "") process.stdout.write(stdout)

@@ -63,8 +63,8 @@ export const hit = {
   supersededBy: []
 } as const
 
-/** The verdict as plain data. */
-export const outcome = (check) => Effect.map(verdict(check), (result) => ({ ...result }))
+/** The verdict and its text as plain data. Findings have tests of their own. */
+export const outcome = (check) => Effect.map(verdict(check), ({ findings: _findings, fault: _fault, ...rest }) => rest)
 
 export const judge = (repoRoot: string, input, options = {}) => outcome(checkCovenant({ repoRoot, input, ...options }))
 

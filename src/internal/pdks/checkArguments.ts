@@ -1,9 +1,9 @@
-export interface Arguments {
+// A check as the arguments of `pdks covenant check`, and back.
+import type { CheckSettings } from "../core/request.js"
+
+export interface CheckArguments extends CheckSettings {
+  /** What stdin holds. */
   readonly mode: "input" | "diff" | "input-failure"
-  readonly enforce: "advise" | "block"
-  readonly unattended: boolean
-  readonly configLayer: string | undefined
-  readonly telemetryPath: string | undefined
 }
 
 export const usage: string =
@@ -11,14 +11,28 @@ export const usage: string =
   "[--config-layer <path>] [--telemetry-path <path>] | pdks explain | pdks init | pdks --version | " +
   "pdks docs [topic | search <query> | show <document-id>] | pdks <extension> [args...]"
 
+// pdks would take such a path for a flag.
+const asValue = (path: string): string => (path.startsWith("--") ? `./${path}` : path)
+
+export const printCheckArguments = (
+  mode: "input" | "diff",
+  { enforce, configLayer, telemetryPath }: CheckSettings
+): Array<string> => [
+  "covenant",
+  "check",
+  ...(mode === "diff" ? ["--diff", "--enforce", enforce] : ["--enforce", enforce, "--unattended"]),
+  ...(configLayer === undefined ? [] : ["--config-layer", asValue(configLayer)]),
+  ...(telemetryPath === undefined ? [] : ["--telemetry-path", asValue(telemetryPath)])
+]
+
 const switches = ["--diff", "--input-failure", "--unattended"]
 const options = ["--enforce", "--config-layer", "--telemetry-path"]
 
-/** Reads the words after `covenant`; `undefined` is a usage error. */
-export const parseArguments = (words: ReadonlyArray<string>): Arguments | undefined => {
-  if (words[0] !== "check") return undefined
+/** `undefined` is a usage error. */
+export const readCheckArguments = ([noun, verb, ...words]: ReadonlyArray<string>): CheckArguments | undefined => {
+  if (noun !== "covenant" || verb !== "check") return undefined
   const flags = new Map<string, string>()
-  for (let i = 1; i < words.length; i++) {
+  for (let i = 0; i < words.length; i++) {
     const flag = words[i]!
     const value = switches.includes(flag) ? "on" : options.includes(flag) ? words[++i] : undefined
     if (!value || value.startsWith("--") || flags.has(flag)) return undefined
@@ -30,7 +44,7 @@ export const parseArguments = (words: ReadonlyArray<string>): Arguments | undefi
   return {
     mode: flags.has("--diff") ? "diff" : flags.has("--input-failure") ? "input-failure" : "input",
     enforce,
-    unattended: flags.has("--unattended"),
+    attended: !flags.has("--unattended"),
     configLayer: flags.get("--config-layer"),
     telemetryPath: flags.get("--telemetry-path")
   }

@@ -1,7 +1,7 @@
 // Synchronous, like spawn itself: each trip through Node's thread pool would add a tenth to the cost of a call.
 import { accessSync, closeSync, constants, openSync, readSync, statSync } from "node:fs"
 import { delimiter, isAbsolute, resolve } from "node:path"
-import { Unjudged } from "../../Verdict.js"
+import { NoAnswer } from "../core/outcome.js"
 
 const isExecutableFile = (path: string): boolean => {
   try {
@@ -72,16 +72,13 @@ const whyNoProgram = (path: string, cwd: string, depth: number): string | undefi
 }
 
 /** Node hands a file that the system cannot run to `sh`, where an empty or broken download exits 0. */
-export const checkProgram = (command: string, cwd: string): Unjudged | undefined => {
+export const checkProgram = (command: string, cwd: string): NoAnswer | undefined => {
   try {
     const why = whyNoProgram(resolve(cwd, command), cwd, 0)
-    return why === undefined
-      ? undefined
-      : new Unjudged({ kind: "Spawn", reason: `${command} is not a program: ${why}` })
+    return why === undefined ? undefined : new NoAnswer("Spawn", `${command} is not a program: ${why}`)
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException
-    if (code === "ENOENT" || code === "ENOTDIR")
-      return new Unjudged({ kind: "NotFound", reason: `${command} does not exist` })
-    return new Unjudged({ kind: "Spawn", reason: `cannot run ${command}: ${message}` })
+    if (code === "ENOENT" || code === "ENOTDIR") return new NoAnswer("NotFound", `${command} does not exist`)
+    return new NoAnswer("Spawn", `cannot run ${command}: ${message}`)
   }
 }

@@ -1,10 +1,15 @@
+// A search as the arguments of `pdks memory search`, and back.
 import { ensure } from "../core/fault.js"
+import type { Search } from "../core/request.js"
 
-interface SearchArguments {
-  readonly query: string
-  readonly json: boolean
-  readonly limit: number
-}
+export const printSearchArguments = ({ query, limit }: Search): Array<string> => [
+  "memory",
+  "search",
+  // pdks has no `--` terminator, but a leading space keeps a query from being read as a flag.
+  query.startsWith("--") ? ` ${query}` : query,
+  "--json",
+  ...(limit === undefined ? [] : ["--limit", String(limit)])
+]
 
 const usage = `usage: ${[
   "search <query…> [--json] [--limit <n>]",
@@ -18,14 +23,13 @@ const usage = `usage: ${[
   .map((verb) => `pdks memory ${verb}`)
   .join(" | ")}`
 
-const defaultLimit = 20
-
 const readLimit = (value = ""): number => {
   ensure(/^[1-9]\d*$/.test(value) && Number.isSafeInteger(Number(value)), usage)
   return Number(value)
 }
 
-export const readArguments = ([verb, ...rest]: ReadonlyArray<string>): SearchArguments => {
+/** Reads the words after `memory`. */
+export const readSearchArguments = ([verb, ...rest]: ReadonlyArray<string>): Search & { readonly json: boolean } => {
   ensure(verb === "search", usage)
   const words: Array<string> = []
   let json = false
@@ -42,5 +46,5 @@ export const readArguments = ([verb, ...rest]: ReadonlyArray<string>): SearchArg
     }
   }
   ensure(words.length > 0, usage)
-  return { query: words.join(" "), json, limit: limit ?? defaultLimit }
+  return { query: words.join(" "), json, limit }
 }

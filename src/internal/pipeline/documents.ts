@@ -7,8 +7,9 @@ import * as Schema from "@effect/schema/Schema"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
-import { copyJson, pathText } from "../verbs/jsonSafety.js"
+import { copyJson, pathText } from "../core/json.js"
 import { maxBytes, pastSizeLimit } from "../core/limits.js"
+import { NoAnswer } from "../core/outcome.js"
 import { causeOf } from "../replay/error.js"
 import { invalid, type InvalidPipeline } from "./errors.js"
 
@@ -58,8 +59,8 @@ const describeDeepest = (root: string, issue: ParseResult.ParseIssue): string =>
 /** `root` starts the place in a complaint. An unknown field is one. */
 export const decode = <A, I>(schema: Schema.Schema<A, I>, root: string, json: unknown): Either.Either<A, string> => {
   const copied = copyJson(root, json)
-  if (Either.isLeft(copied)) return Either.left(copied.left.reason)
-  const decoded = ParseResult.decodeUnknownEither(schema)(copied.right, { onExcessProperty: "error" })
+  if (copied instanceof NoAnswer) return Either.left(copied.reason)
+  const decoded = ParseResult.decodeUnknownEither(schema)(copied, { onExcessProperty: "error" })
   return Either.mapLeft(decoded, (issue) => describeDeepest(root, issue))
 }
 

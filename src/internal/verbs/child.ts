@@ -6,14 +6,17 @@ import * as Scope from "effect/Scope"
 import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from "node:child_process"
 import type * as Spawner from "../../Spawner.js"
 import { Unjudged } from "../../Verdict.js"
-import { tooLarge } from "./jsonSafety.js"
+import { tooLarge, unjudged } from "./failures.js"
 import { maxBytes } from "../core/limits.js"
+import { endFamily, type Family, newFamily } from "./descendants.js"
 import { makeSlots, type Ticket } from "./slots.js"
 import { checkProgram } from "../pdks/executables.js"
 import { enterRoot } from "./root.js"
 
 interface Running extends Spawner.Child {
   readonly process: ChildProcessWithoutNullStreams
+  /** Kills what the child has started, if the request asks for that and the child had not finished. */
+  readonly endDescendants: () => Promise<void> | undefined
 }
 
 // A child may answer without reading all its input, and its status then stands.
@@ -28,7 +31,11 @@ const spawnFailure = ({ command, cwd }: Spawner.Request, error: Error): Unjudged
 }
 
 /** Must run in the tick of the spawn: output that arrives before its listener is lost. */
-const watch = (child: ChildProcessWithoutNullStreams, request: Spawner.Request): Running => {
+const watch = (
+  child: ChildProcessWithoutNullStreams,
+  request: Spawner.Request,
+  family: Family | undefined
+): Running => {
   const done = Deferred.unsafeMake<Spawner.Output, Unjudged>(FiberId.none)
   const fail = (error: Unjudged): void => Deferred.unsafeDone(done, Effect.fail(error))
   const onError = (error: Error): void => fail(spawnFailure(request, error))
@@ -41,17 +48,29 @@ const watch = (child: ChildProcessWithoutNullStreams, request: Spawner.Request):
     })
   }
   child.stdin.on("error", (error: NodeJS.ErrnoException) => closedByChild.includes(error.code ?? "") || onError(error))
+  let hasFinished = false
+  let ending: Promise<void> | undefined
+  const isUnreaped = (): boolean => child.exitCode === null && child.signalCode === null
+  const endDescendants = (): Promise<void> | undefined =>
+    family && !hasFinished
+      ? (ending ??= endFamily(family.mark, isUnreaped() ? child.pid : undefined).catch(onError))
+      : ending
+  if (request.endDescendants === "onExit") child.on("exit", endDescendants)
   child.on("error", onError).on("close", (status, signal) => {
+    hasFinished = true
     const output = {
       status,
       signal: signal ?? undefined,
       stdout: Buffer.concat(chunks.stdout),
       stderr: Buffer.concat(chunks.stderr)
     }
-    Deferred.unsafeDone(done, Effect.succeed(output))
+    const finish = (): void => Deferred.unsafeDone(done, Effect.succeed(output))
+    if (ending === undefined) finish()
+    else void ending.then(finish)
   })
   return {
     process: child,
+    endDescendants,
     output: Effect.suspend(() => {
       child.stdin.end(request.stdin)
       return Deferred.await(done)
@@ -64,12 +83,14 @@ const closePipes = ({ stdin, stdout, stderr }: ChildProcess): void => {
 }
 
 const start = (request: Spawner.Request): Running | Effect.Effect<never, Unjudged> => {
-  const { command, args, cwd, env } = request
+  const { command, args, cwd } = request
+  const family = request.endDescendants && newFamily()
+  const env = family ? { ...request.env, ...family.env } : request.env
   const refusal = checkProgram(command, cwd)
-  if (refusal !== undefined) return Effect.fail(refusal)
+  if (refusal !== undefined) return Effect.fail(unjudged(refusal))
   try {
     const child = spawn(command, args, { cwd, env: env && { ...process.env, ...env } })
-    if (child.pid !== undefined) return watch(child, request)
+    if (child.pid !== undefined) return watch(child, request, family)
     // The cause follows as an event. Node would close the pipes, if there are any, only after the slot has passed on.
     const cause = new Promise<Error>((resolve) => child.on("error", resolve))
     closePipes(child)
@@ -82,12 +103,15 @@ const start = (request: Spawner.Request): Running | Effect.Effect<never, Unjudge
   }
 }
 
-const stop = (child: ChildProcess, then: () => void): Effect.Effect<void> => {
+const stop = ({ process: child, endDescendants }: Running, then: () => void): Effect.Effect<void> => {
+  // Descendants first: once the child is dead, they no longer name it as their parent.
+  const ending = endDescendants()
+  const rest = Effect.map(ending === undefined ? Effect.void : Effect.promise(() => ending), then)
   const wasKilled = child.exitCode === null && child.signalCode === null && child.kill("SIGKILL")
   closePipes(child)
-  if (!wasKilled) return Effect.sync(then)
+  if (!wasKilled) return rest
   // On `exit`, since `close` would wait for a descendant that holds a pipe.
-  return Effect.async((resume) => void child.once("exit", () => resume(Effect.sync(then))))
+  return Effect.async((resume) => void child.once("exit", () => resume(rest)))
 }
 
 /** A spawn that lets `count` children live at once. */
@@ -97,7 +121,7 @@ export const boundedSpawn = (count: number): Spawner.Service["spawn"] => {
   return (request) =>
     Effect.flatMap(Scope.Scope, (scope) => {
       let ticket: Ticket | undefined
-      let child: ChildProcess | undefined
+      let child: Running | undefined
       let isClosed = false
       const leave = (): void => ticket?.leave()
       const release = Effect.suspend(() => {
@@ -110,7 +134,8 @@ export const boundedSpawn = (count: number): Spawner.Service["spawn"] => {
           const started = isClosed ? Effect.interrupt : start(request)
           // The slot does not wait for the scope, which may go on to start more children than there are slots.
           if (Effect.isEffect(started)) return Effect.ensuring(started, Effect.sync(leave))
-          child = started.process.on("close", leave)
+          child = started
+          started.process.on("close", leave)
           return Effect.succeed(started)
         })
       )

@@ -2,7 +2,7 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Spawner from "../../Spawner.js"
 import type { Unjudged } from "../../Verdict.js"
-import { timedOut } from "./protocol.js"
+import { timedOut } from "./failures.js"
 
 /** Runs one child to its end, under a deadline that starts after the spawn. */
 export const exchange = (

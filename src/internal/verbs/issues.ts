@@ -1,6 +1,6 @@
 import * as ArrayFormatter from "@effect/schema/ArrayFormatter"
 import type * as ParseResult from "@effect/schema/ParseResult"
-import { pathText } from "./jsonSafety.js"
+import { pathText } from "../core/json.js"
 
 const longestMessage = 200
 

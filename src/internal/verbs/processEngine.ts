@@ -2,21 +2,52 @@ import * as Path from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { ExecutableResolver } from "../../ExecutableResolver.js"
 import { Spawner } from "../../Spawner.js"
-import { exchange } from "./exchange.js"
-import { toBytes, tooLarge } from "./jsonSafety.js"
+import { toBytes } from "../core/json.js"
 import { maxBytes } from "../core/limits.js"
-import type { Engine } from "./protocol.js"
+import { printCheckArguments } from "../pdks/checkArguments.js"
+import { readCheckOutcome, readHits } from "../pdks/reply.js"
+import { printSearchArguments } from "../pdks/searchArguments.js"
+import type { Engine } from "./engine.js"
+import { exchange } from "./exchange.js"
+import { invalidInput, tooLarge, unavailable } from "./failures.js"
+import { toSearchResult, toVerdict } from "./outcomes.js"
+import type { CheckRequest, SearchRequest } from "./requests.js"
+
+const cannotReadVersion = (path: string): string =>
+  `a rule reads ${path}, which on disk differs from the version being judged, and pdks reads only the disk: ` +
+  "stage or stash that change, check that commit out, or use the embedded engine"
 
 /** The engine that runs one `pdks` process per call. */
 export const processEngine: Effect.Effect<Engine, never, ExecutableResolver | Spawner> = Effect.map(
   Effect.all([ExecutableResolver, Spawner, Effect.provide(Path.Path, Path.layer)]),
-  ([resolver, spawner, path]): Engine =>
-    ({ root, args, stdin, executable, timeout }) => {
-      const bytes = toBytes(typeof stdin === "string" || stdin instanceof Uint8Array ? stdin : JSON.stringify(stdin))
-      // JSON's escapes can take an input past the limit.
-      if (bytes.length > maxBytes) return Effect.fail(tooLarge("input"))
-      return Effect.flatMap(resolver.resolve(executable), (command) =>
-        exchange(spawner, { command, args, cwd: path.resolve(root), stdin: bytes }, timeout)
+  ([resolver, spawner, path]): Engine => {
+    const run = (root: string, args: Array<string>, stdin: Uint8Array, call: CheckRequest | SearchRequest) =>
+      resolver.resolve(call.executable).pipe(
+        Effect.flatMap((command) => exchange(spawner, { command, args, cwd: path.resolve(root), stdin }, call.timeout)),
+        Effect.filterOrFail(
+          ({ stdout, stderr }) => stdout.length + stderr.length <= maxBytes,
+          () => tooLarge("the output")
+        )
       )
+
+    return {
+      check: (request) => {
+        const isDiff = "diff" in request
+        const [otherVersion] = isDiff ? Object.keys(request.files ?? {}) : []
+        if (otherVersion !== undefined) return Effect.fail(invalidInput(cannotReadVersion(otherVersion)))
+        const stdin = toBytes(isDiff ? request.diff : JSON.stringify(request.input))
+        // JSON's escapes can take an input past the limit.
+        if (stdin.length > maxBytes) return Effect.fail(tooLarge("input"))
+        const args = printCheckArguments(isDiff ? "diff" : "input", request)
+        return Effect.flatMap(run(request.repoRoot, args, stdin, request), (reply) =>
+          toVerdict(readCheckOutcome(reply, request.enforce))
+        )
+      },
+      search: (request) =>
+        run(request.root, printSearchArguments(request), new Uint8Array(), request).pipe(
+          Effect.flatMap((reply) => toSearchResult(readHits(reply))),
+          Effect.mapError(unavailable)
+        )
     }
+  }
 )

@@ -1,14 +1,16 @@
 // Everything that a verb refuses before an engine sees it.
-import * as ParseResult from "@effect/schema/ParseResult"
-import * as Schema from "@effect/schema/Schema"
 import * as Duration from "effect/Duration"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
-import { CovenantInput } from "../../CovenantInput.js"
-import { Unjudged } from "../../Verdict.js"
-import { describeIssue } from "./issues.js"
-import { copyJson, sizeOf, tooLarge } from "./jsonSafety.js"
+import type { CovenantInput } from "../../CovenantInput.js"
+import type { Unjudged } from "../../Verdict.js"
+import { copyInput } from "../core/input.js"
+import { sizeOf } from "../core/json.js"
 import { maxBytes } from "../core/limits.js"
+import { argument, filePath, optionsChecker } from "../core/options.js"
+import { NoAnswer } from "../core/outcome.js"
+import { oneOf, optional } from "../core/shape.js"
+import { invalidInput, tooLarge, unjudged } from "./failures.js"
 
 /**
  * A check that has passed validation, as a `Covenant` service receives it.
@@ -18,7 +20,13 @@ import { maxBytes } from "../core/limits.js"
  */
 export type CheckRequest = CheckSettings & Subject
 
-type Subject = { readonly input: CovenantInput } | { readonly diff: string | Uint8Array }
+type Subject =
+  | { readonly input: CovenantInput }
+  | {
+      readonly diff: string | Uint8Array
+      /** For a staged or committed diff: the files that rules read, where the disk holds another version. */
+      readonly files?: Readonly<Record<string, string | null>> | undefined
+    }
 
 interface CheckSettings {
   readonly repoRoot: string
@@ -45,59 +53,42 @@ export interface SearchRequest {
 
 type Checked<A> = Either.Either<A, Unjudged>
 
-const invalid = (reason: string): Checked<never> => Either.left(new Unjudged({ kind: "InvalidInput", reason }))
+const invalid = (reason: string): Checked<never> => Either.left(invalidInput(reason))
 
-export type Parser<A> = (value: unknown) => Checked<A>
+/** The value, unless a plain check has refused it. */
+export const unlessRefused = <A>(refusal: NoAnswer | undefined, value: A): Checked<A> =>
+  refusal === undefined ? Either.right(value) : Either.left(unjudged(refusal))
 
-export const parser = <A, I>(
-  root: string,
-  schema: Schema.Schema<A, I>,
-  onExcessProperty: "error" | "ignore"
-): Parser<A> => {
-  const parse = ParseResult.decodeUnknownEither(schema, { onExcessProperty })
-  return (value) => Either.orElse(parse(value), (issue) => invalid(describeIssue(root, issue)))
+const checkOptionShapes = {
+  repoRoot: filePath,
+  enforce: optional(oneOf("block", "advise")),
+  configLayer: optional(filePath),
+  telemetryPath: optional(filePath),
+  executable: optional(filePath)
 }
 
-// The system would cut an argument at a NUL, and replace a lone surrogate.
-const Argument = Schema.String.pipe(
-  Schema.filter((text) => (!text.includes("\0") && text.isWellFormed()) || "must hold no NUL and no lone surrogate")
+/** The keys of `Covenant.Options`, for the modules whose options extend it. */
+export const checkOptionNames: ReadonlyArray<string> = [...Object.keys(checkOptionShapes), "timeout"]
+
+const refuseCheckOptions = optionsChecker(checkOptionShapes, ["timeout", "input", "diff"])
+
+const refuseSearchOptions = optionsChecker(
+  {
+    root: filePath,
+    query: argument,
+    limit: optional((n) =>
+      Number.isSafeInteger(n) && Number(n) > 0 ? undefined : ": must be a positive whole number"
+    ),
+    executable: optional(filePath)
+  },
+  ["timeout"]
 )
 
-export const FilePath: Schema.Schema<string> = Argument.pipe(
-  Schema.filter((path) => path !== "" || "must not be empty")
-)
-
-const Limit = Schema.Number.pipe(
-  Schema.filter((limit) => (Number.isSafeInteger(limit) && limit > 0) || "must be a positive whole number")
-)
-
-const parseCheckOptions = parser(
-  "options",
-  Schema.Struct({
-    repoRoot: FilePath,
-    enforce: Schema.optional(Schema.Literal("block", "advise")),
-    configLayer: Schema.optional(FilePath),
-    telemetryPath: Schema.optional(FilePath),
-    executable: Schema.optional(FilePath)
-  }),
-  "ignore"
-)
-
-const parseSearchOptions = parser(
-  "options",
-  Schema.Struct({
-    root: FilePath,
-    query: Argument,
-    limit: Schema.optional(Limit),
-    executable: Schema.optional(FilePath)
-  }),
-  "ignore"
-)
-
-const parseInput = parser("input", CovenantInput, "error")
+const refuseRoot = optionsChecker({ repoRoot: filePath })
 
 /** For callers that resolve the root before a verb sees it: an unset variable must not become the working directory. */
-export const parseRoot: Parser<string> = parser("options.repoRoot", FilePath, "ignore")
+export const parseRoot = (repoRoot: unknown): Checked<string> =>
+  unlessRefused(refuseRoot({ repoRoot }), repoRoot as string)
 
 export const parseTimeout = (timeout: unknown): Checked<Duration.Duration | undefined> => {
   if (timeout === undefined) return Either.right(undefined)
@@ -109,26 +100,26 @@ export const parseTimeout = (timeout: unknown): Checked<Duration.Duration | unde
 }
 
 const subjects = {
-  input: (value: unknown): Checked<Subject> =>
-    // The schema's own result is not used: it would reorder keys and lose a `__proto__`.
-    Either.flatMap(copyJson("input", value), (input) =>
-      Either.map(parseInput(input), () => ({ input: input as CovenantInput }))
-    ),
+  input: (given: unknown): Checked<Subject> => {
+    const input = copyInput(given)
+    return input instanceof NoAnswer ? Either.left(unjudged(input)) : Either.right({ input: input as CovenantInput })
+  },
   diff: (diff: unknown): Checked<Subject> => {
     if (typeof diff !== "string" && !(diff instanceof Uint8Array)) return invalid("diff must be a string or bytes")
     return sizeOf(diff) <= maxBytes ? Either.right({ diff }) : Either.left(tooLarge("diff"))
   }
 }
 
-interface Timed {
-  readonly timeout?: unknown
-}
+type Given<Request> = Partial<Record<keyof Request, unknown>>
 
-export const checkRequest = (options: Timed, subject: "input" | "diff", value: unknown): Checked<CheckRequest> =>
+export const checkRequest = (
+  options: Given<CheckSettings & { input: unknown; diff: unknown }>,
+  subject: "input" | "diff"
+): Checked<CheckRequest> =>
   Either.flatMap(
-    parseCheckOptions(options),
+    unlessRefused(refuseCheckOptions(options), options as CheckSettings),
     ({ repoRoot, enforce = "block", configLayer, telemetryPath, executable }) =>
-      Either.zipWith(parseTimeout(options.timeout), subjects[subject](value), (timeout, checked) => ({
+      Either.zipWith(parseTimeout(options.timeout), subjects[subject](options[subject]), (timeout, checked) => ({
         repoRoot,
         enforce,
         configLayer,
@@ -139,8 +130,9 @@ export const checkRequest = (options: Timed, subject: "input" | "diff", value: u
       }))
   )
 
-export const searchRequest = (options: Timed): Checked<SearchRequest> =>
-  Either.zipWith(parseSearchOptions(options), parseTimeout(options.timeout), (parsed, timeout) => ({
-    ...parsed,
-    timeout
-  }))
+export const searchRequest = (options: Given<SearchRequest>): Checked<SearchRequest> =>
+  Either.flatMap(
+    unlessRefused(refuseSearchOptions(options), options as SearchRequest),
+    ({ root, query, limit, executable }) =>
+      Either.map(parseTimeout(options.timeout), (timeout) => ({ root, query, limit, executable, timeout }))
+  )

@@ -1,24 +1,41 @@
 import * as Context from "effect/Context"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
 import { Covenant } from "../../Covenant.js"
 import { Memory } from "../../Memory.js"
-import { checkWith, type Engine, searchWith } from "./protocol.js"
-import { parseTimeout } from "./requests.js"
+import { misspeltOption } from "../core/options.js"
+import type { Engine } from "./engine.js"
+import { unavailable } from "./failures.js"
+import { type CheckRequest, parseTimeout, type SearchRequest, unlessRefused } from "./requests.js"
 
 interface Defaults {
   readonly executable?: string | undefined
   readonly timeout?: Duration.DurationInput | undefined
 }
 
-/** Both services over one engine. A call's own options win over the defaults. */
-export const servicesOver = (engine: Engine, defaults: Defaults = {}): Context.Context<Covenant | Memory> => {
-  const defaultTimeout = parseTimeout(defaults.timeout)
-  const withDefaults: Engine = (call) =>
-    Effect.flatMap(defaultTimeout, (timeout) =>
-      engine({ ...call, executable: call.executable ?? defaults.executable, timeout: call.timeout ?? timeout })
+/**
+ * Both services over one engine. A call's own options win over the layer's, whose names are `known`. Building a layer
+ * cannot fail, so a mistake in them refuses every call.
+ */
+export const servicesOver = (
+  engine: Engine,
+  defaults: Defaults = {},
+  known: ReadonlyArray<string> = []
+): Context.Context<Covenant | Memory> => {
+  const spelled = unlessRefused(misspeltOption(defaults, known), defaults.timeout)
+  const timeout = Either.flatMap(spelled, parseTimeout)
+  if (Either.isLeft(timeout)) {
+    return Context.make(Covenant, { check: () => Effect.fail(timeout.left) }).pipe(
+      Context.add(Memory, { search: () => Effect.fail(unavailable(timeout.left)) })
     )
-  return Context.make(Covenant, { check: checkWith(withDefaults) }).pipe(
-    Context.add(Memory, { search: searchWith(withDefaults) })
+  }
+  const withDefaults = <Request extends CheckRequest | SearchRequest>(request: Request): Request => ({
+    ...request,
+    executable: request.executable ?? defaults.executable,
+    timeout: request.timeout ?? timeout.right
+  })
+  return Context.make(Covenant, { check: (request) => Effect.suspend(() => engine.check(withDefaults(request))) }).pipe(
+    Context.add(Memory, { search: (request) => engine.search(withDefaults(request)) })
   )
 }

@@ -1,5 +1,6 @@
 import { noDeadline } from "../../../src/internal/engine/runtime/deadline.js"
-import { makeCovenantCheck } from "../../../src/internal/engine/judge/check.js"
+import { readCheckArguments, usage } from "../../../src/internal/pdks/checkArguments.js"
+import { answerCheck } from "../../../src/internal/pdks/program.js"
 import { project, rows } from "../../support/project.js"
 
 export const now = Date.UTC(2030, 0, 1)
@@ -9,7 +10,8 @@ export const runIn = (root: string, stdin, args = ["--enforce", "block"], env = 
   const before = rows(root).length
   const run = { root, env: { HOME: "/home/kim", ...env }, now: () => now, deadline: noDeadline, dryRun: false }
   const text = typeof stdin === "string" ? stdin : JSON.stringify(stdin)
-  const { status, stderr } = makeCovenantCheck()(["check", ...args], text, run)
+  const read = readCheckArguments(["covenant", "check", ...args])
+  const { status, stderr } = read ? answerCheck(read, Buffer.from(text), run) : { status: 2, stderr: `${usage}\n` }
   const added = rows(root)
     .slice(before)
     .map((row) => row.join(" "))

@@ -1,6 +1,6 @@
 import { posix } from "node:path"
 import { configNames, findConfig } from "./configFile.js"
-import { attempt, ensure, type Fault, orFault } from "../../core/fault.js"
+import { attempt, Fault, orFault } from "../../core/fault.js"
 import { readBytes } from "../runtime/files.js"
 import { compileConfig, type Config, type ConfigFile } from "./config.js"
 
@@ -9,6 +9,8 @@ export interface Loaded {
   readonly layer: ConfigFile | undefined
   readonly config: Config | Fault
 }
+
+export class NoConfig extends Fault {}
 
 const configsKept = 64
 
@@ -25,7 +27,9 @@ export const makeConfigLoader = (): ((root: string, layerPath: string | undefine
   const cache = new Map<string, Loaded>()
   return (root, layerPath) => {
     const name = findConfig(root)
-    ensure(name !== undefined, `no Polydeukes config found in ${root} — expected one of: ${configNames.join(", ")}`)
+    if (name === undefined) {
+      throw new NoConfig(`no Polydeukes config found in ${root} — expected one of: ${configNames.join(", ")}`)
+    }
     const file = read(name, `${root}/${name}`)
     const layerName = layerPath && posix.resolve(root, layerPath)
     const layer = layerName ? read(layerName, layerName) : undefined

@@ -1,7 +1,8 @@
 import { ensure, fail } from "../../core/fault.js"
 import { withoutBom } from "../../core/values.js"
 import { headerPaths, sidePath, unquote } from "./paths.js"
-import { type Call, defaultRoster, type FileChange, type Input } from "../judge/input.js"
+import type { FileChange, ToolCall } from "../../core/request.js"
+import { defaultRoster, type Proposal } from "../judge/input.js"
 
 interface Block {
   header?: readonly [string, string] | undefined
@@ -91,13 +92,13 @@ const readBlocks = (text: string): Array<Block> => {
   return blocks
 }
 
-const call = (deletes: boolean, path: string, change?: FileChange): Call => ({
+const call = (deletes: boolean, path: string, fileChange?: FileChange): ToolCall => ({
   name: deletes ? "staged-delete" : "staged-write",
   args: { file_path: path },
-  change
+  fileChange
 })
 
-const callsOf = (block: Block): Array<Call> => {
+const callsOf = (block: Block): Array<ToolCall> => {
   if (block.old !== undefined && block.new === undefined) refuse(`'---' line with no '+++' partner: ${block.old}`)
   const pre = block.removed.join("\n")
   const post = block.added.join("\n")
@@ -118,12 +119,12 @@ const callsOf = (block: Block): Array<Call> => {
 }
 
 /** Translates a unified diff into tool calls, all or nothing. */
-export const readDiff = (text: string): Input => {
+export const readDiff = (text: string): Proposal => {
   const blocks = readBlocks(text)
   if (blocks.length === 0 && text.trim() !== "") {
     refuse(
       `no file block recognized in the input${text.includes("\0") ? " (it holds NUL bytes: save it as UTF-8)" : ""}`
     )
   }
-  return { surface: "change-set", calls: blocks.flatMap(callsOf), tools: defaultRoster }
+  return { surface: "change-set", toolCalls: blocks.flatMap(callsOf), tools: defaultRoster }
 }

@@ -1,12 +1,12 @@
 import type { Run } from "../runtime/run.js"
 import { isObject, isString } from "../../core/values.js"
-import type { Arguments } from "../../pdks/checkArguments.js"
+import type { CheckSettings, ToolCall } from "../../core/request.js"
 import type { Config } from "../config/config.js"
 import type { Discipline } from "../rules/disciplines.js"
 import { evaluate } from "../rules/evaluate.js"
 import { breakDetail, breakReason } from "../rules/report.js"
 import { readBoundFiles, type World, worldsOf } from "../rules/world.js"
-import { type Call, commandLines, type Input } from "./input.js"
+import { commandLines, type Proposal } from "./input.js"
 import { judgeMutation, judgeShell } from "./protection.js"
 import { lex, type Line } from "../shell/lexer.js"
 import type { Break } from "../shell/mentions.js"
@@ -37,7 +37,8 @@ const shellGaps = (
 }
 
 /** Offers every call to every judge. Nothing short-circuits, and nothing is written. */
-export const judgeCalls = (input: Input, config: Config, { enforce, unattended }: Arguments, run: Run): Judged => {
+export const judgeCalls = (input: Proposal, config: Config, { enforce, attended }: CheckSettings, run: Run): Judged => {
+  const unattended = !attended
   const { root } = run
   const { tools, session } = input
   const now = run.now()
@@ -73,7 +74,7 @@ export const judgeCalls = (input: Input, config: Config, { enforce, unattended }
     } else rows.push(judgment.result === "passed" ? ["passed", id, subject] : ["skipped", id, subject, judgment.result])
   }
 
-  const judgeCall = (call: Call): void => {
+  const judgeCall = (call: ToolCall): void => {
     const rowsBefore = rows.length
     const mutates = tools.mutating.includes(call.name)
     const commands = commandLines(call, tools)
@@ -92,7 +93,7 @@ export const judgeCalls = (input: Input, config: Config, { enforce, unattended }
     rows.push(["passed", "covenant-check", subject])
   }
 
-  run.deadline.bound(() => input.calls.forEach(judgeCall))
+  run.deadline.bound(() => input.toolCalls.forEach(judgeCall))
 
   const isBlocked = rows.some(([event]) => event === "blocked")
   const advised = rows.filter(([event]) => event === "advised").length

@@ -1,38 +1,38 @@
+// The embedded judge: a check in, an outcome out.
 import { attempt, fail, Fault } from "../../core/fault.js"
-import type { Answer, Run } from "../runtime/run.js"
-import { type Fields, isString, withoutBom } from "../../core/values.js"
-import { type Arguments, parseArguments, usage } from "../../pdks/checkArguments.js"
+import {
+  blockedBy,
+  type CheckOutcome,
+  failedClosedPrefix,
+  type JudgeFault,
+  unreadableInput
+} from "../../core/outcome.js"
+import type { Check } from "../../core/request.js"
+import { isString, withoutBom } from "../../core/values.js"
+import type { Config } from "../config/config.js"
+import { makeConfigLoader, NoConfig } from "../config/configCache.js"
+import { readDiff } from "../diff/reader.js"
+import type { Run } from "../runtime/run.js"
 import { withBaseline } from "./baseline.js"
 import { judgeCalls } from "./calls.js"
-import type { Config } from "../config/config.js"
-import { makeConfigLoader } from "../config/configCache.js"
-import { readDiff } from "../diff/reader.js"
-import { type Input, readInput, readInputFailure } from "./input.js"
+import { type Proposal, proposalOf } from "./input.js"
 import { tryRepair } from "./repair.js"
 import { appendRows, telemetryPath } from "./telemetry.js"
 
-/** An input may be given already parsed. */
-type CovenantCheck = (words: ReadonlyArray<string>, stdin: string | Uint8Array | Fields, run: Run) => Answer
-
 const utf8 = new TextDecoder()
 
-const read = (mode: Arguments["mode"], stdin: string | Fields): Input => {
-  if (!isString(stdin) || mode === "input") return readInput(stdin)
-  return mode === "diff" ? readDiff(stdin) : fail(readInputFailure(stdin))
+const proposed = (check: Check): Proposal => {
+  if ("input" in check) return proposalOf(check.input)
+  if ("unreadable" in check) return fail(check.unreadable)
+  return { ...readDiff(isString(check.diff) ? withoutBom(check.diff) : utf8.decode(check.diff)), files: check.files }
 }
 
-const answer = (status: number, messages: ReadonlyArray<string>): Answer => ({
-  status,
-  stdout: "",
-  stderr: messages.map((message) => `${message}\n`).join("")
-})
+const asLines = (messages: ReadonlyArray<string>): string => messages.map((message) => `${message}\n`).join("")
 
-export const failedClosed = (status: 2 | 3, reason: string): Answer =>
-  answer(status, [`covenant check failed closed: ${reason}`])
-
-const failClosed = (status: 2 | 3, fault: Fault, log: string, run: Run): Answer => {
+/** Without a `fault`, it is the input that could not be read. */
+const failClosed = ({ message }: Fault, fault: JudgeFault | undefined, log: string, run: Run): CheckOutcome => {
   appendRows(run, log, [["blocked", "covenant-check", "-"]])
-  return failedClosed(status, fault.message)
+  return fault === undefined ? unreadableInput(message) : blockedBy(fault, message, `${failedClosedPrefix}${message}\n`)
 }
 
 // A deep value, or a pattern on a long text, can exhaust the stack. That refusal must leave its row too.
@@ -47,40 +47,45 @@ const withinStack = <A>(work: () => A): A => {
   }
 }
 
-const judge = (stdin: string | Fields, config: Config, args: Arguments, run: Run): Answer => {
-  const log = telemetryPath(run, args.telemetryPath, config.logPath)
-  const input = attempt(() => read(args.mode, stdin))
-  if (input instanceof Fault) return failClosed(3, input, log, run)
+const judge = (check: Check, config: Config, run: Run): CheckOutcome => {
+  const log = telemetryPath(run, check.telemetryPath, config.logPath)
+  const proposal = attempt(() => proposed(check))
+  if (proposal instanceof Fault) return failClosed(proposal, undefined, log, run)
 
-  const judgeInput = (): Answer => {
-    if (input.calls.length === 0) return answer(0, [])
-    const judged = attempt(() => withinStack(() => judgeCalls(input, config, args, run)))
-    if (judged instanceof Fault) return failClosed(2, judged, log, run)
+  const judgeProposal = (): CheckOutcome => {
+    if (proposal.toolCalls.length === 0) return { _tag: "Upheld", advisories: "", findings: [] }
+    const judged = attempt(() => withinStack(() => judgeCalls(proposal, config, check, run)))
+    if (judged instanceof Fault) return failClosed(judged, "Evaluation", log, run)
     appendRows(run, log, judged.rows)
-    return answer(judged.isBlocked ? 2 : 0, judged.messages)
+    const text = asLines(judged.messages)
+    return judged.isBlocked
+      ? { _tag: "Blocked", reason: text, findings: [] }
+      : { _tag: "Upheld", advisories: text, findings: [] }
   }
-  return input.session === undefined || run.dryRun ? judgeInput() : withBaseline(config.entries, log, run, judgeInput)
+  return proposal.session === undefined || run.dryRun
+    ? judgeProposal()
+    : withBaseline(config.entries, log, run, judgeProposal)
 }
 
-/** `pdks covenant`, given the words after it. The returned function keeps the configs that it has compiled. */
-export const makeCovenantCheck = (): CovenantCheck => {
+/** The returned function keeps the configs that it has compiled. */
+export const makeJudge = (): ((check: Check, run: Run) => CheckOutcome) => {
   const load = makeConfigLoader()
-  return (words, given, run) => {
-    const args = parseArguments(words)
-    if (args === undefined) return answer(2, [usage])
-    const stdin = given instanceof Uint8Array ? utf8.decode(given) : isString(given) ? withoutBom(given) : given
-
-    const loaded = attempt(() => load(run.root, args.configLayer))
-    if (loaded instanceof Fault) return failClosed(2, loaded, telemetryPath(run, args.telemetryPath), run)
+  return (check, run) => {
+    const refuseConfig = (error: Fault): CheckOutcome => {
+      const fault = error instanceof NoConfig ? "ConfigMissing" : "ConfigInvalid"
+      return failClosed(error, fault, telemetryPath(run, check.telemetryPath), run)
+    }
+    const loaded = attempt(() => load(run.root, check.configLayer))
+    if (loaded instanceof Fault) return refuseConfig(loaded)
     const { config } = loaded
-    if (!(config instanceof Fault)) return judge(stdin, config, args, run)
+    if (!(config instanceof Fault)) return judge(check, config, run)
 
-    const repaired = args.mode === "input" ? tryRepair(loaded, config, stdin, run.root) : config
-    if (repaired instanceof Fault) return failClosed(2, repaired, telemetryPath(run, args.telemetryPath), run)
+    const calls = "input" in check ? check.input.toolCalls : "unreadable" in check ? check.toolCalls : undefined
+    const repaired = tryRepair(loaded, config, calls, run.root)
+    if (repaired instanceof Fault) return refuseConfig(repaired)
     const { name, logPath } = repaired
-    appendRows(run, telemetryPath(run, args.telemetryPath, logPath), [["advised", "covenant-check", name]])
-    return answer(0, [
-      `covenant check: ${name} does not load (${config.message}) — this call rewrites it into one that does; advised, not judged`
-    ])
+    appendRows(run, telemetryPath(run, check.telemetryPath, logPath), [["advised", "covenant-check", name]])
+    const advisory = `covenant check: ${name} does not load (${config.message}) — this call rewrites it into one that does; advised, not judged`
+    return { _tag: "Upheld", advisories: `${advisory}\n`, findings: [] }
   }
 }

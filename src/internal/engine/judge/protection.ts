@@ -1,13 +1,13 @@
 import { posix } from "node:path"
 import { type Entry, firstMatch } from "../config/entries.js"
-import type { Call } from "./input.js"
+import type { ToolCall } from "../../core/request.js"
 import { namesSomething, piecesOf, segmentsOf, stringsIn } from "../runtime/paths.js"
 import type { Line } from "../shell/lexer.js"
 import { type Break, firstReference } from "../shell/mentions.js"
 
 /** The path that a call's file change proves it writes. */
-export const provenPath = ({ change }: Call): string | undefined =>
-  change !== undefined && namesSomething(change.path) ? change.path : undefined
+export const provenPath = ({ fileChange }: ToolCall): string | undefined =>
+  fileChange !== undefined && namesSomething(fileChange.path) ? fileChange.path : undefined
 
 const liesOutside = (root: string, path: string): boolean => {
   if (!path.startsWith("/") && !path.includes("..")) return false
@@ -21,7 +21,7 @@ const liesOutside = (root: string, path: string): boolean => {
 const reachesOutside = ({ text, segments }: Entry): boolean => text.startsWith("/") || segments[0] === ".."
 
 /** `self-mod`: a file-changing tool against the protected entries. */
-export const judgeMutation = (call: Call, entries: ReadonlyArray<Entry>, root: string): Break | undefined => {
+export const judgeMutation = (call: ToolCall, entries: ReadonlyArray<Entry>, root: string): Break | undefined => {
   const path = provenPath(call)
   const subject =
     path === undefined
@@ -33,7 +33,7 @@ export const judgeMutation = (call: Call, entries: ReadonlyArray<Entry>, root: s
 
 /** `shell-mod`: a shell call against the protected entries. */
 export const judgeShell = (
-  call: Call,
+  call: ToolCall,
   lines: ReadonlyArray<Line>,
   entries: ReadonlyArray<Entry>
 ): Break | undefined => {

@@ -1,8 +1,8 @@
 import { attempt, Fault } from "../../core/fault.js"
-import { type Fields, withoutBom } from "../../core/values.js"
+import { withoutBom } from "../../core/values.js"
 import { compileConfig, type Config, readLayer } from "../config/config.js"
 import type { Loaded } from "../config/configCache.js"
-import { readEnvelope } from "./input.js"
+import type { ToolCall } from "../../core/request.js"
 import { relativise } from "../runtime/paths.js"
 
 const fails = (work: () => unknown): boolean => attempt(work) instanceof Fault
@@ -14,15 +14,14 @@ const fails = (work: () => unknown): boolean => attempt(work) instanceof Fault
 export const tryRepair = (
   { file, layer }: Loaded,
   error: Fault,
-  stdin: string | Fields,
+  calls: ReadonlyArray<ToolCall> | undefined,
   root: string
 ): Config | Fault => {
-  const envelope = attempt(() => readEnvelope(stdin))
   const layerIsToBlame = layer && (fails(() => readLayer(layer)) || !fails(() => compileConfig(file, undefined)))
-  if (envelope instanceof Fault || layerIsToBlame) return error
+  if (calls === undefined || layerIsToBlame) return error
 
   const hinted = `${error.message} — fix ${file.name} in one Edit or Write whose result loads; every other call stays blocked until it does`
-  const { kind, path = "", pre, post } = (envelope.calls.length === 1 && envelope.calls[0]!.change) || {}
+  const { kind, path = "", pre, post } = (calls.length === 1 && calls[0]!.fileChange) || {}
   if (kind !== "modify" || pre === undefined || post === undefined) return new Fault(hinted)
   // Tools disagree on whether a BOM is part of a file's text.
   if (relativise(root, path) !== file.name || withoutBom(pre) !== withoutBom(file.bytes.toString()))

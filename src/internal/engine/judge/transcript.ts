@@ -1,12 +1,12 @@
 import { homedir } from "node:os"
 import type { Run } from "../runtime/run.js"
-import type { Call } from "./input.js"
+import type { ToolCall } from "../../core/request.js"
 import { basename, folded, namesSomething, piecesOf, stringsIn } from "../runtime/paths.js"
 import { provenPath } from "./protection.js"
 import type { Line } from "../shell/lexer.js"
 import { type Break, firstReference } from "../shell/mentions.js"
 
-type TranscriptJudge = (call: Call, lines: ReadonlyArray<Line> | undefined, mutates: boolean) => Break | undefined
+type TranscriptJudge = (call: ToolCall, lines: ReadonlyArray<Line> | undefined, mutates: boolean) => Break | undefined
 
 /** A text, its pieces, and the tail of each from where a path could start, as in `-o/abs/file`. */
 const candidatesIn = (text: string): Array<string> =>

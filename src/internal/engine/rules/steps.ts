@@ -1,7 +1,7 @@
 import { ensure, fail } from "../../core/fault.js"
 import { compileRegex, globally } from "../runtime/regex.js"
 import { type Fields, inWrittenOrder, isArray, isName, isObject, isString, own } from "../../core/values.js"
-import { parseJson } from "../runtime/json.js"
+import { parseJson } from "../runtime/orderedJson.js"
 import { type Item, orderOf, stringForm } from "./items.js"
 import { readPredicates } from "./predicates.js"
 

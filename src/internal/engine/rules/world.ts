@@ -1,7 +1,7 @@
 import { errorCode, fail } from "../../core/fault.js"
 import { readBytes } from "../runtime/files.js"
 import { isObject } from "../../core/values.js"
-import type { Call, Input, Session } from "../judge/input.js"
+import type { Input, Session, ToolCall } from "../../core/request.js"
 import { relativise } from "../runtime/paths.js"
 import type { Declaration } from "./declaration.js"
 import { type List, listOf } from "./items.js"
@@ -66,15 +66,15 @@ interface Surroundings {
 
 /** Makes the world of each call of an input. What does not depend on the call is made once. */
 export const worldsOf = (
-  { surface, calls, actor, session }: Input,
+  { surface, toolCalls, actor, session }: Input & { readonly surface: "session" | "change-set" },
   { root, now, unattended, files }: Surroundings
-): ((call: Call, commandLines: ReadonlyArray<string> | undefined) => World | undefined) => {
+): ((call: ToolCall, commandLines: ReadonlyArray<string> | undefined) => World | undefined) => {
   const shared: Partial<Record<Origin["kind"], List | undefined>> = {
     actor: present(actor),
-    sidecar: present(session?.sidecar)
+    sidecar: present(session?.channels?.sidecar)
   }
   const nothing: List = { items: [] }
-  return ({ change }, commandLines) => {
+  return ({ fileChange: change }, commandLines) => {
     const path = change && relativise(root, change.path)
     const command = commandLines?.length ? listOf(commandLines.join("\n")) : undefined
     if (path === undefined && command === undefined) return undefined
@@ -93,7 +93,7 @@ export const worldsOf = (
           case "file":
             return origin.path === path && postIsWhole ? post : files.get(origin.path)
           case "changes":
-            return (shared.changes ??= listOf(calls.flatMap((call) => call.change?.path ?? [])))
+            return (shared.changes ??= listOf(toolCalls.flatMap((call) => call.fileChange?.path ?? [])))
           case "transcript":
             return (shared.transcript ??= session && listOf(snapshotOf(session, now, unattended)))
           case "actor":

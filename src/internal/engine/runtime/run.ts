@@ -10,10 +10,3 @@ export interface Run {
   /** Write no telemetry, baseline or search log. */
   readonly dryRun: boolean
 }
-
-/** What a `pdks` process would answer. */
-export interface Answer {
-  readonly status: number
-  readonly stdout: string
-  readonly stderr: string
-}

@@ -8,7 +8,7 @@ import { inUtf8Order } from "./text.js"
 
 type MatchPath = "and" | "or" | "like"
 
-export interface Hit {
+export type Hit = {
   readonly id: string
   readonly conceptId: string
   readonly docTitle: string

@@ -7,9 +7,9 @@ import * as Predicate from "effect/Predicate"
 import * as Covenant from "../../../Covenant.js"
 import type { CovenantInput } from "../../../CovenantInput.js"
 import { Blocked, Unjudged, type Upheld } from "../../../Verdict.js"
-import { timedOut } from "../../verbs/protocol.js"
+import { timedOut } from "../../verbs/failures.js"
 import { parseRoot, parseTimeout } from "../../verbs/requests.js"
-import { withOwnLocks, withWriteLock } from "./writeLock.js"
+import { withOwnLocks, withWriteLock } from "../../workspace/writeLock.js"
 
 export const defaultTimeout: Duration.DurationInput = "30 seconds"
 

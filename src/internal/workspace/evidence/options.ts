@@ -1,18 +1,24 @@
 // What a tool hands over is often untyped, and a missing field must be a typed failure.
-import * as Schema from "@effect/schema/Schema"
-import { FilePath, type Parser, parser } from "../../verbs/requests.js"
+import { filePath, optionsChecker } from "../../core/options.js"
+import { anyObject, expecting, having, optional, type Shape, text } from "../../core/shape.js"
+import { isString } from "../../core/values.js"
 
-const parserOf = (fields: Readonly<Record<string, Schema.Schema.AnyNoContext>>): Parser<unknown> =>
-  parser("options", Schema.Struct({ repoRoot: FilePath, cwd: Schema.optional(Schema.String), ...fields }), "ignore")
+type Checker = ReturnType<typeof optionsChecker>
 
-export const checkWrite: Parser<unknown> = parserOf({
-  path: Schema.String,
-  content: Schema.Union(Schema.String, Schema.Uint8ArrayFromSelf)
+const checkerOf = (fields: Readonly<Record<string, Shape>>): Checker =>
+  optionsChecker({ repoRoot: filePath, cwd: optional(text), ...fields }, ["tool", "actor", "session"])
+
+export const refuseWrite: Checker = checkerOf({
+  path: text,
+  content: expecting("string or bytes", (content) => isString(content) || content instanceof Uint8Array)
 })
 
-export const checkRemove: Parser<unknown> = parserOf({ path: Schema.String })
+export const refuseRemove: Checker = checkerOf({ path: text })
 
-export const checkShell: Parser<unknown> = parserOf({
-  command: Schema.String,
-  env: Schema.UndefinedOr(Schema.Record({ key: Schema.String, value: Schema.String }))
+const variables: Shape = (env) =>
+  anyObject(env) ?? having(Object.fromEntries(Object.keys(env as object).map((name) => [name, text])))(env)
+
+export const refuseShell: Checker = checkerOf({
+  command: text,
+  env: optional(variables)
 })

@@ -2,7 +2,7 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import type { Unjudged } from "../../../Verdict.js"
-import { tooLarge } from "../../verbs/jsonSafety.js"
+import { tooLarge } from "../../verbs/failures.js"
 import { maxBytes } from "../../core/limits.js"
 import { refuse } from "./follow.js"
 

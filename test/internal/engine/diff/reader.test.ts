@@ -3,7 +3,7 @@ import { readDiff } from "../../../../src/internal/engine/diff/reader.js"
 import { newFileDiff } from "../../../support/calls.js"
 
 const changesOf = (text: string) =>
-  readDiff(text).calls.map(({ name, args, change }) => change ?? [name, args.file_path])
+  readDiff(text).toolCalls.map(({ name, args, fileChange: change }) => change ?? [name, args.file_path])
 
 const edit = (path: string) => `--- ${path}\t2030-01-01\n+++ ${path}\t2030-01-02\n@@ -1 +1 @@\n-x\n+y\n`
 const edited = (path: string) => ({ kind: "modify", path, pre: "x", post: "y" })

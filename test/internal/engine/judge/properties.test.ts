@@ -5,7 +5,7 @@ import { expect, it } from "vitest"
 import { deadlineIn } from "../../../../src/internal/engine/runtime/deadline.js"
 import { attempt, Fault } from "../../../../src/internal/core/fault.js"
 import { readDiff } from "../../../../src/internal/engine/diff/reader.js"
-import { parseJson } from "../../../../src/internal/engine/runtime/json.js"
+import { parseJson } from "../../../../src/internal/engine/runtime/orderedJson.js"
 import { relativise } from "../../../../src/internal/engine/runtime/paths.js"
 import { lex } from "../../../../src/internal/engine/shell/lexer.js"
 import { commitAll, git, project, write } from "../../../support/project.js"
@@ -79,7 +79,7 @@ it("the diff reader translates or refuses any text", () => {
       const result = unlessHanging(() => attempt(() => readDiff(text)))
       seen.add(result instanceof Fault)
       if (result instanceof Fault) expect(result.message).toMatch(/^unified diff: /)
-      else expect(result.calls.length > 0).toBe(text.trim() !== "")
+      else expect(result.toolCalls.length > 0).toBe(text.trim() !== "")
     }),
     { seed, numRuns: 5000 }
   )
@@ -127,7 +127,7 @@ it("what real git prints reads back as the changed paths", () => {
             : [`staged-${action === "delete" ? "delete" : "write"} ${path}`]
         })
         git(root, "add", "--all")
-        const { calls } = readDiff(git(root, "-c", `core.quotePath=${quotes}`, "diff", "--cached", "-M"))
+        const { toolCalls: calls } = readDiff(git(root, "-c", `core.quotePath=${quotes}`, "diff", "--cached", "-M"))
         expect(calls.map(({ name, args }) => `${name} ${args.file_path}`).sort()).toEqual(expected.sort())
       }
     ),

@@ -106,7 +106,7 @@ it("relates lists that the files of a diff share once, not once for each file", 
   const declaration = readDeclaration("d", rule(extract, { op: "subset", of: "x", in: "y" }, more).declare)
   const input = readDiff(newFileDiff("a") + newFileDiff("b"))
   const worldOf = worldsOf(input, { root: "/project", now, unattended: false, files: new Map() })
-  const [first, second] = input.calls.map((call) => {
+  const [first, second] = input.toolCalls.map((call) => {
     const judgment = evaluate(declaration, worldOf(call, undefined), { seesChangeSet: true, unattended: false })
     return judgment.result === "broken" ? judgment.broken[0].witnesses : []
   })

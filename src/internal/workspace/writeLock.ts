@@ -3,7 +3,7 @@ import * as Deferred from "effect/Deferred"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { Unjudged } from "../../../Verdict.js"
+import { Unjudged } from "../../Verdict.js"
 
 /** Each call's turn, in order of arrival. The first holds the lock. */
 type Queue = Array<Deferred.Deferred<void>>

@@ -1,6 +1,5 @@
-import * as Either from "effect/Either"
-import { Unjudged } from "../../Verdict.js"
-import { maxBytes, maxNesting, pastSizeLimit } from "../core/limits.js"
+import { maxBytes, maxNesting, pastSizeLimit } from "./limits.js"
+import { NoAnswer } from "./outcome.js"
 
 export const pathText = (root: string, path: ReadonlyArray<PropertyKey>): string =>
   root + path.map((key) => (typeof key === "number" ? `[${key}]` : `.${String(key)}`)).join("")
@@ -9,10 +8,8 @@ const utf8 = new TextEncoder()
 
 export const toBytes = (data: string | Uint8Array): Uint8Array => (typeof data === "string" ? utf8.encode(data) : data)
 
-export const tooLarge = (what: string): Unjudged => new Unjudged({ kind: "TooLarge", reason: pastSizeLimit(what) })
-
-export const tooDeep = (what: string): Unjudged =>
-  new Unjudged({ kind: "TooLarge", reason: `${what} is nested deeper than the limit of ${maxNesting} levels` })
+export const nestedTooDeep = (what: string): NoAnswer =>
+  new NoAnswer("TooLarge", `${what} is nested deeper than the limit of ${maxNesting} levels`)
 
 export const isTooDeep = (json: unknown, depth: number = 1): boolean =>
   typeof json === "object" &&
@@ -37,15 +34,16 @@ const describe = (value: unknown): string => {
 
 /**
  * The value as a trip through JSON would leave it, without the cost of one, and safe from later changes to the
- * original. The first part that JSON would alter, or that passes a limit, is refused by its place.
+ * original. The first part that JSON would alter, or that passes a limit, gives a `NoAnswer` with its place.
+ * A part that `isShared` vouches for is neither copied nor counted.
  */
-export const copyJson = (root: string, json: unknown): Either.Either<unknown, Unjudged> => {
+export const copyJson = (root: string, json: unknown, isShared?: (part: object) => boolean): unknown => {
   const path: Array<PropertyKey> = []
   const ancestors: Array<object> = []
   let size = 0
 
   const refuse = (what: string): never => {
-    throw new Unjudged({ kind: "InvalidInput", reason: `${pathText(root, path)} is ${what}, which JSON cannot carry` })
+    throw new NoAnswer("InvalidInput", `${pathText(root, path)} is ${what}, which JSON cannot carry`)
   }
 
   const copyAt = (key: PropertyKey, value: unknown): unknown => {
@@ -76,21 +74,22 @@ export const copyJson = (root: string, json: unknown): Either.Either<unknown, Un
 
   const copy = (value: unknown): unknown => {
     size += typeof value === "string" ? sizeOf(value) + 2 : 2
-    if (size > maxBytes) throw tooLarge(root)
+    if (size > maxBytes) throw new NoAnswer("TooLarge", pastSizeLimit(root))
     if (typeof value === "string" || typeof value === "boolean" || value === null) return value
     if (typeof value === "number" && Number.isFinite(value) && !Object.is(value, -0)) return value
     if (typeof value !== "object" || !(Array.isArray(value) || isPlain(value))) return refuse(describe(value))
+    if (isShared?.(value)) return value
     if (ancestors.includes(value)) return refuse("a cycle")
-    if (ancestors.push(value) > maxNesting) throw tooDeep(pathText(root, path.slice(0, 4)))
+    if (ancestors.push(value) > maxNesting) throw nestedTooDeep(pathText(root, path.slice(0, 4)))
     const copied = copyMembers(value)
     ancestors.pop()
     return copied
   }
 
   try {
-    return Either.right(copy(json))
+    return copy(json)
   } catch (error) {
-    if (error instanceof Unjudged) return Either.left(error)
+    if (error instanceof NoAnswer) return error
     throw error
   }
 }

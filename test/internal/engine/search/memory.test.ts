@@ -3,7 +3,8 @@ import { join } from "node:path"
 import { describe, expect, it } from "vitest"
 import { deadlineIn, Expired, noDeadline } from "../../../../src/internal/engine/runtime/deadline.js"
 import type { Run } from "../../../../src/internal/engine/runtime/run.js"
-import { makeMemorySearch } from "../../../../src/internal/engine/search/command.js"
+import { answerSearch } from "../../../../src/internal/pdks/program.js"
+import { makeSearch } from "../../../../src/internal/engine/search/memory.js"
 import { loadCorpus } from "../../../../src/internal/engine/search/corpus.js"
 import type { Hit } from "../../../../src/internal/engine/search/search.js"
 import { type Files, project, write } from "../../../support/project.js"
@@ -22,6 +23,10 @@ const config = (memory: object = {}) => ({ "polydeukes.config.json": { memory: {
 const notes = (files: Files, memory: object = {}) => project({ ...config(memory), ...files })
 const logOf = (root: string) => join(root, ".polydeukes/memory-log.jsonl")
 
+const makeMemorySearch =
+  (search = makeSearch()) =>
+  (words, run) =>
+    answerSearch(words, run, search)
 const memory = makeMemorySearch()
 const ask = (root: string, ...args: Array<string>) => memory(["search", ...args], runIn(root))
 const hits = (root: string, query: string, overrides: Partial<Run> = {}): Array<Hit> => {

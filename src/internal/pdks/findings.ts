@@ -1,0 +1,74 @@
+// Reads findings from the lines that pdks prints. It prints one for each broken rule and call, with no line number.
+import { maxFindings } from "../core/limits.js"
+import { blockedBy, type CheckOutcome, failedClosedPrefix, type Finding, type JudgeFault } from "../core/outcome.js"
+
+const brokenDiscipline = /^discipline '(.+?)' broken on (.+?): (.*)$/s
+const unjudgedDiscipline = /^discipline '(.+?)' cannot judge (.+?): (.*)$/s
+const whyMark = " — why: "
+
+const builtInForms: ReadonlyArray<readonly [rule: string, form: RegExp]> = [
+  ["self-mod", / would modify protected path (.+)$/s],
+  ["shell-mod", / mentions protected path (.+) without read-only proof$/s],
+  ["shell-mod", /^protected path (.+) inside an opaque token$/s],
+  [
+    "shell-mod",
+    /^(?:\S+ targets|untokenizable command line mentions|opaque redirect target alongside) protected path (.+)$/s
+  ],
+  ["shell-mod", /^unjudgeable shell call /],
+  ["transcript-mod", / the session transcript (.+?)(?: without read-only proof| with no proven target)?$/s]
+]
+
+// Some of the forms would take quadratic time on a line of any length.
+const longestLine = 16_384
+
+const placed = (subject: string | undefined): Pick<Finding, "path"> =>
+  subject === undefined || subject === "-" ? {} : { path: subject }
+
+/** A broken discipline's line does not say whether it blocks, so it is given `disciplineLevel`. */
+const findingOn = (line: string, level: Finding["level"], disciplineLevel: Finding["level"]): Finding | undefined => {
+  const broken = brokenDiscipline.exec(line)
+  if (broken !== null) {
+    const [message = "", ...why] = broken[3]!.split(whyMark)
+    const explained = why.length > 0 && { why: why.join(whyMark) }
+    return { rule: broken[1]!, level: disciplineLevel, message, ...placed(broken[2]), ...explained }
+  }
+  const unjudged = unjudgedDiscipline.exec(line)
+  if (unjudged !== null) {
+    return { rule: unjudged[1]!, level: "block", message: `cannot judge: ${unjudged[3]}`, ...placed(unjudged[2]) }
+  }
+  for (const [rule, form] of builtInForms) {
+    const match = form.exec(line)
+    if (match !== null) return { rule, level, message: line, ...placed(match[1]) }
+  }
+  return undefined
+}
+
+/**
+ * pdks says how many breaks only advised, and not which. When that leaves it open, each is reported as blocking.
+ */
+export const readFindings = (stderr: string, isBlocked: boolean, enforce: "advise" | "block"): Array<Finding> => {
+  if (stderr === "") return []
+  const lines = stderr.split(/\r?\n/).map((line) => line.slice(0, longestLine))
+  const level = isBlocked && enforce === "block" ? "block" : "advise"
+  const advised = Number(/^covenant advisory: (\d+) verdict/m.exec(stderr)?.[1] ?? 0)
+  const allDisciplinesAdvise = advised >= lines.filter((line) => brokenDiscipline.test(line)).length
+  const findings: Array<Finding> = []
+  for (const line of lines) {
+    const finding = findingOn(line, level, allDisciplinesAdvise ? "advise" : level)
+    if (finding !== undefined && findings.push(finding) === maxFindings) break
+  }
+  return findings
+}
+
+const faultOf = (cause: string): JudgeFault => {
+  if (cause.startsWith("no Polydeukes config found ")) return "ConfigMissing"
+  return /^(ambiguous Polydeukes config|failed to parse|invalid config) /.test(cause) ? "ConfigInvalid" : "Evaluation"
+}
+
+/** The refusal of a pdks that applied no rule. A file that it could not read has no fixed words, and is `Evaluation`. */
+export const readFault = (stderr: string): CheckOutcome | undefined => {
+  if (stderr.startsWith("usage: pdks ")) return blockedBy("Usage", stderr.trimEnd(), stderr)
+  if (!stderr.startsWith(failedClosedPrefix)) return undefined
+  const cause = stderr.slice(failedClosedPrefix.length).trimEnd()
+  return blockedBy(faultOf(cause), cause, stderr)
+}

@@ -1,0 +1,80 @@
+// An outcome as the status and output of pdks, and back.
+import { isTooDeep, nestedTooDeep } from "../core/json.js"
+import { type CheckOutcome, NoAnswer } from "../core/outcome.js"
+import { arrayOf, expecting, having, oneOf, text } from "../core/shape.js"
+import type { Hit } from "../engine/search/search.js"
+import { readFault, readFindings } from "./findings.js"
+
+/** What a program that speaks for pdks prints. */
+export interface Printed {
+  readonly status: number
+  readonly stdout: string
+  readonly stderr: string
+}
+
+/** What a child process left. The status is `null` when a signal ended it. */
+interface Reply {
+  readonly status: number | null
+  readonly signal?: string | undefined
+  readonly stdout: Uint8Array
+  readonly stderr: Uint8Array
+}
+
+export const printCheckOutcome = (outcome: CheckOutcome): Printed => {
+  if (outcome._tag === "Upheld") return { status: 0, stdout: "", stderr: outcome.advisories }
+  return { status: outcome._tag === "Blocked" ? 2 : 3, stdout: "", stderr: outcome.reason }
+}
+
+const lenientUtf8 = new TextDecoder("utf-8", { ignoreBOM: true })
+const strictUtf8 = new TextDecoder("utf-8", { ignoreBOM: true, fatal: true })
+
+const ending = ({ status, signal }: Reply): string =>
+  status === null ? `pdks was killed by ${signal ?? "a signal"}` : `pdks exited with status ${status}`
+
+const failure = (reply: Reply, printed: string): NoAnswer =>
+  new NoAnswer(reply.status === null ? "Signal" : "Status", printed || ending(reply))
+
+/** The status alone decides the verdict. What was printed only describes it. */
+export const readCheckOutcome = (reply: Reply, enforce: "advise" | "block"): CheckOutcome => {
+  const stderr = lenientUtf8.decode(reply.stderr)
+  if (reply.status === 0) return { _tag: "Upheld", advisories: stderr, findings: readFindings(stderr, false, enforce) }
+  if (reply.status !== 2) return failure(reply, stderr)
+  const reason = stderr || ending(reply)
+  return readFault(stderr) ?? { _tag: "Blocked", reason, findings: readFindings(stderr, true, enforce) }
+}
+
+const searchOutput = having({
+  results: arrayOf(
+    having({
+      id: text,
+      conceptId: text,
+      docTitle: text,
+      sectionTitle: text,
+      status: text,
+      trust: oneOf("human-reviewed", "machine-verified", "unverified"),
+      stale: expecting("boolean", (value) => typeof value === "boolean"),
+      matchPath: oneOf("and", "or", "like"),
+      supersededBy: arrayOf(text)
+    })
+  )
+})
+
+export const readHits = (reply: Reply): ReadonlyArray<Hit> | NoAnswer => {
+  const printed = (): string =>
+    [reply.stderr, reply.stdout]
+      .map((bytes) => lenientUtf8.decode(bytes))
+      .filter(Boolean)
+      .join("\n")
+  const unreadable = (cause: string): NoAnswer =>
+    new NoAnswer("InvalidOutput", `the search output is unreadable (${cause}): ${printed()}`)
+  if (reply.status !== 0) return failure(reply, printed())
+  let json: unknown
+  try {
+    json = JSON.parse(strictUtf8.decode(reply.stdout))
+  } catch (error) {
+    return unreadable((error as Error).message)
+  }
+  if (isTooDeep(json)) return nestedTooDeep("the output")
+  const complaint = searchOutput(json)
+  return complaint === undefined ? (json as { results: Array<Hit> }).results : unreadable(`output${complaint}`)
+}

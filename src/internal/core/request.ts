@@ -5,6 +5,8 @@ export interface FileChange {
   readonly path: string
   readonly pre?: string | undefined
   readonly post?: string | undefined
+  /** In a diff, `post` holds only the added lines. These are their numbers in the new file. */
+  readonly postLines?: ArrayLike<number> | undefined
 }
 
 export interface ToolCall {

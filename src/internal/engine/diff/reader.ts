@@ -15,9 +15,10 @@ interface Block {
   binary?: boolean
   readonly removed: Array<string>
   readonly added: Array<string>
+  readonly postLines: Array<number>
 }
 
-const hunkHeader = /^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@/
+const hunkHeader = /^@@ -\d+(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/
 
 // Diff tools quote a name that holds a CR, so a bare one means line ends that were converted badly.
 const pathWithCr = /^(?:diff --git|---|\+\+\+|rename from|rename to) [^\r]*\r/
@@ -28,7 +29,7 @@ const withoutCr = (line: string): string => (line.endsWith("\r") ? line.slice(0,
 
 const readBlocks = (text: string): Array<Block> => {
   const blocks: Array<Block> = []
-  const open = (): Block => blocks[blocks.push({ removed: [], added: [] }) - 1]!
+  const open = (): Block => blocks[blocks.push({ removed: [], added: [], postLines: [] }) - 1]!
   const current = (): Block => blocks.at(-1) ?? open()
 
   let position = 0
@@ -39,7 +40,13 @@ const readBlocks = (text: string): Array<Block> => {
     return text.slice(start, end < 0 ? position : end)
   }
 
-  const readHunk = (block: Block, oldCount: number, newCount: number, savedWithCrlf: boolean): void => {
+  const readHunk = (
+    block: Block,
+    oldCount: number,
+    newLine: number,
+    newCount: number,
+    savedWithCrlf: boolean
+  ): void => {
     while (oldCount > 0 || newCount > 0) {
       if (position >= text.length) refuse("hunk ends before its declared lines")
       const line = savedWithCrlf ? withoutCr(nextLine()) : nextLine()
@@ -49,6 +56,8 @@ const readBlocks = (text: string): Array<Block> => {
       if (sign !== "-") newCount--
       if (oldCount < 0 || newCount < 0 || !"+- ".includes(sign)) refuse(`unknown hunk line: ${line}`)
       if (sign !== " ") block[sign === "+" ? "added" : "removed"].push(line.slice(1))
+      if (sign === "+") block.postLines.push(newLine)
+      if (sign !== "-") newLine++
     }
   }
 
@@ -64,7 +73,7 @@ const readBlocks = (text: string): Array<Block> => {
       const block = current()
       const hasSides = block.old !== undefined && block.new !== undefined
       if (!hasSides && block.header === undefined) refuse(`hunk with no file header: ${line}`)
-      readHunk(block, Number(hunk[1] ?? 1), Number(hunk[2] ?? 1), savedWithCrlf)
+      readHunk(block, Number(hunk[1] ?? 1), Number(hunk[2]), Number(hunk[3] ?? 1), savedWithCrlf)
     } else if (line.startsWith("diff --cc ") || line.startsWith("diff --combined ")) {
       refuse(`combined diffs are not translatable: ${line}`)
     } else if (line.startsWith("diff --git ")) {
@@ -102,11 +111,11 @@ const callsOf = (block: Block): Array<ToolCall> => {
   if (block.old !== undefined && block.new === undefined) refuse(`'---' line with no '+++' partner: ${block.old}`)
   const pre = block.removed.join("\n")
   const post = block.added.join("\n")
-  const { renameFrom, renameTo } = block
+  const { renameFrom, renameTo, postLines } = block
   if (renameFrom !== undefined && renameTo !== undefined) {
     return [
       call(true, renameFrom, { kind: "delete", path: renameFrom }),
-      call(false, renameTo, { kind: "modify", path: renameTo, pre, post })
+      call(false, renameTo, { kind: "modify", path: renameTo, pre, post, postLines })
     ]
   }
   const deletes = block.new === null || block.deleted === true
@@ -115,7 +124,13 @@ const callsOf = (block: Block): Array<ToolCall> => {
   if (block.binary) return [call(deletes, path)]
   if (deletes) return [call(true, path, { kind: "delete", path, pre })]
   const creates = block.old === null || block.created === true
-  return [call(false, path, creates ? { kind: "create", path, post } : { kind: "modify", path, pre, post })]
+  return [
+    call(
+      false,
+      path,
+      creates ? { kind: "create", path, post, postLines } : { kind: "modify", path, pre, post, postLines }
+    )
+  ]
 }
 
 /** Translates a unified diff into tool calls, all or nothing. */

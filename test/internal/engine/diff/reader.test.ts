@@ -3,7 +3,9 @@ import { readDiff } from "../../../../src/internal/engine/diff/reader.js"
 import { newFileDiff } from "../../../support/calls.js"
 
 const changesOf = (text: string) =>
-  readDiff(text).toolCalls.map(({ name, args, fileChange: change }) => change ?? [name, args.file_path])
+  readDiff(text).toolCalls.map(({ name, args, fileChange: change }) =>
+    change ? { ...change, postLines: undefined } : [name, args.file_path]
+  )
 
 const edit = (path: string) => `--- ${path}\t2030-01-01\n+++ ${path}\t2030-01-02\n@@ -1 +1 @@\n-x\n+y\n`
 const edited = (path: string) => ({ kind: "modify", path, pre: "x", post: "y" })
@@ -41,3 +43,9 @@ it.each([
   [newFileDiff("m").replaceAll("\n", "\r"), "a file header holds a carriage return"],
   [newFileDiff("m").replaceAll("\n", "\r\r\n"), "a file header holds a carriage return"]
 ])("refuses %j", (text, reason) => expect(() => readDiff(text)).toThrow(`unified diff: ${reason}`))
+
+it("numbers each added line as the new file does", () => {
+  const hunks = "@@ -3,3 +3,4 @@\n keep\n-old\n+one\n\\ note\n keep\n+two\n@@ -40,0 +42 @@\n+three\n"
+  const { post, postLines } = readDiff(`--- a/m\n+++ b/m\n${hunks}`).toolCalls[0].fileChange
+  expect([post, Array.from(postLines)]).toEqual(["one\ntwo\nthree", [4, 6, 42]])
+})

@@ -18,6 +18,8 @@ const cutAt = (body: string, start: number): { readonly chunk: string; readonly 
       const found = pattern.exec(body.slice(start, end + overhang))
       if (found !== null) return { chunk: found[1] ?? "", next: start + found[0].length }
     }
+    // A longer run with no whitespace stays whole.
+    while (end < body.length && hasText(body.charAt(end))) end++
   }
   return { chunk: body.slice(start, end), next: end }
 }

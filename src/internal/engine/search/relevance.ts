@@ -1,4 +1,4 @@
-import type { Document, Section } from "./document.js"
+import type { Document, IndexedSection } from "./document.js"
 
 const k1 = 1.2
 const b = 0.75
@@ -6,10 +6,10 @@ const titleWeight = 2
 const smallestIdf = 1e-6
 const proximityFloor = 0.3
 
-/** Overlapping ones count, as each starts a run of trigrams. */
+/** They do not overlap: `aa` occurs twice in `aaaa`. */
 const occurrences = (text: string, term: string): number => {
   let count = 0
-  for (let at = text.indexOf(term); at >= 0; at = text.indexOf(term, at + 1)) count++
+  for (let at = text.indexOf(term); at >= 0; at = text.indexOf(term, at + term.length)) count++
   return count
 }
 
@@ -29,7 +29,7 @@ const proximityBonus = (text: string, terms: ReadonlyArray<string>): number => {
 }
 
 interface MatchingChunk {
-  readonly section: Section
+  readonly section: IndexedSection
   readonly length: number
   /** By term. */
   readonly frequencies: ReadonlyArray<number>
@@ -65,14 +65,14 @@ const scan = (documents: ReadonlyArray<Document>, terms: ReadonlyArray<string>) 
 export const scoreSections = (
   documents: ReadonlyArray<Document>,
   terms: ReadonlyArray<string>
-): ReadonlyMap<Section, number> => {
+): ReadonlyMap<IndexedSection, number> => {
   const { matching, chunkCount, averageLength } = scan(documents, terms)
   const idfs = terms.map((_, i) => {
     const holding = matching.filter(({ frequencies }) => frequencies[i] !== 0).length
     const idf = Math.log((chunkCount - holding + 0.5) / (holding + 0.5))
     return idf > 0 ? idf : smallestIdf
   })
-  const scores = new Map<Section, number>()
+  const scores = new Map<IndexedSection, number>()
   for (const { section, length, frequencies, bonus } of matching) {
     const saturation = k1 * (1 - b + (b * length) / averageLength)
     const bm25 = frequencies.reduce((sum, tf, i) => sum + ((idfs[i] ?? 0) * tf * (k1 + 1)) / (tf + saturation), 0)

@@ -121,7 +121,8 @@ describe("chunks", () => {
     ["a line end", `${x(500)}\n${x(900)} ${x(900)}`, [500, 1801]],
     ["a space", `${x(900)} ${x(900)} ${x(900)}`, [1801, 900]],
     ["a break just past the limit", `${x(999)} ${x(1000)}\n\n${x(5)}`, [2000, 5]],
-    ["2,000 characters", `\n${"😀".repeat(2001)}`, [2000, 1]]
+    ["2,000 characters, not UTF-16 units", `${"😀".repeat(999)} ${"😀".repeat(1000)} ${x(5)}`, [2000, 5]],
+    ["the end of a longer run", `a ${x(4500)} b`, [1, 4500, 2]]
   ])("cuts at %s", (_, body, sizes) => {
     expect(cutIntoChunks(body).map((chunk) => [...chunk].length)).toEqual(sizes)
   })

@@ -15,6 +15,10 @@ it("scores one occurrence in a chunk of average length as the idf", () => {
   expect(scores("d", `## x\nkiwi here${others}`, "kiwi")).toEqual(near(rare))
 })
 
+it("does not count occurrences that overlap", () => {
+  expect(scores("d", `## x\nbanana is${others}`, "ana")).toEqual(near(rare))
+})
+
 it("counts a title twice, and its trigrams once", () => {
   // Frequency 2 + 1 and length 2 + 2, against an average of 6.
   expect(scores("d", `## kiwi\nkiwi${others}`, "kiwi")).toEqual(near((rare * 3 * 2.2) / (3 + 1.2 * 0.75)))

@@ -1,7 +1,7 @@
 import { type Fields, hasText, isString } from "../../core/values.js"
 import { cutIntoChunks } from "./chunks.js"
 import { splitFrontMatter, staleTime, type Trust, trustOf } from "./frontMatter.js"
-import { readOutline } from "./outline.js"
+import { type Outline, readOutline } from "./outline.js"
 import { characterCount, foldAscii } from "./text.js"
 
 /** Text as a search sees it. */
@@ -10,7 +10,7 @@ interface Passage {
   readonly trigrams: number
 }
 
-export interface Section {
+export interface IndexedSection {
   readonly id: string
   readonly title: string
   readonly body: string
@@ -30,18 +30,35 @@ export interface Document {
   readonly status: string
   readonly trust: Trust
   readonly staleAt: number
-  readonly sections: ReadonlyArray<Section>
+  readonly sections: ReadonlyArray<IndexedSection>
 }
 
 const utf8 = new TextDecoder()
 
 const passage = (folded: string): Passage => ({ folded, trigrams: Math.max(0, characterCount(folded) - 2) })
 
-export const parseDocument = (path: string, bytes: Uint8Array): Document => {
-  const id = path.slice(0, -".md".length)
-  const { fields, markdown } = splitFrontMatter(utf8.decode(bytes).replace(/\r\n?/g, "\n"))
+export const documentId = (path: string): string => path.slice(0, -".md".length)
+
+interface Markdown {
+  readonly title: string
+  readonly fields: Fields
+  /** The whole file, with line feeds for line ends. */
+  readonly text: string
+  /** The part of `text` that follows the front matter. */
+  readonly markdown: string
+  readonly outline: Outline
+}
+
+export const readMarkdown = (id: string, bytes: Uint8Array): Markdown => {
+  const text = utf8.decode(bytes).replace(/\r\n?/g, "\n")
+  const { fields, markdown } = splitFrontMatter(text)
   const outline = readOutline(markdown)
-  const title = hasText(fields.title) ? fields.title : (outline.title ?? id)
+  return { title: hasText(fields.title) ? fields.title : (outline.title ?? id), fields, text, markdown, outline }
+}
+
+export const parseDocument = (path: string, bytes: Uint8Array): Document => {
+  const id = documentId(path)
+  const { title, fields, outline } = readMarkdown(id, bytes)
   return {
     id,
     title,

@@ -5,9 +5,11 @@ interface OutlineSection {
   readonly anchor: string
   readonly title: string
   readonly body: string
+  /** The index of its first line, which is the heading if it has one. */
+  readonly start: number
 }
 
-interface Outline {
+export interface Outline {
   /** The first H1 that has any text. */
   readonly title: string | undefined
   readonly sections: ReadonlyArray<OutlineSection>
@@ -68,13 +70,13 @@ export const readOutline = (markdown: string): Outline => {
   const claim = makeAnchorClaim()
   let title: string | undefined
   let lines: Array<string> = []
-  const parts = [{ anchor: "", title: "", lines }]
-  for (const line of markdown.split("\n")) {
+  const parts = [{ anchor: "", title: "", start: 0, lines }]
+  for (const [index, line] of markdown.split("\n").entries()) {
     const mark = isFenced(line) ? null : headingMark.exec(line)
     const heading = mark && readHeading(line.slice(mark[0].length))
     if (heading && mark[1] === "##") {
       lines = []
-      parts.push({ anchor: claim(heading.anchor), title: heading.title, lines })
+      parts.push({ anchor: claim(heading.anchor), title: heading.title, start: index, lines })
     } else {
       if (heading?.title) title ??= heading.title
       lines.push(line)

@@ -1,6 +1,6 @@
 import type { MemoryConfig } from "../config/memoryConfig.js"
 import type { Corpus } from "./corpus.js"
-import type { Document, Section } from "./document.js"
+import type { Document, IndexedSection } from "./document.js"
 import type { Trust } from "./frontMatter.js"
 import { scoreSections } from "./relevance.js"
 import type { Query } from "./terms.js"
@@ -22,7 +22,7 @@ export type Hit = {
 
 interface Candidate {
   readonly document: Document
-  readonly section: Section
+  readonly section: IndexedSection
   readonly isRetired: boolean
   readonly matchedTerms: number
   readonly matchPath: MatchPath

@@ -4,6 +4,9 @@ import { errorCode, fail, orFault } from "../../core/fault.js"
 import type { Run } from "../runtime/run.js"
 import type { Include, Selection } from "./glob.js"
 
+/** All that reading the memory needs of a run. */
+export type Reading = Pick<Run, "root" | "deadline">
+
 interface Visit {
   /** Relative to the root and ending in a slash; empty for the root itself. */
   readonly directory: string
@@ -24,27 +27,29 @@ const isDirectoryInRoot = (root: string, directory: string): boolean => {
   }
 }
 
+/** Whether the folder in which a glob starts is there, inside the root. */
+export const hasBase = (root: string, { base }: Include): boolean =>
+  base.length === 0 ||
+  // No root-relative path has such a segment.
+  (!base.some((name) => name === "" || name === "." || name === "..") && isDirectoryInRoot(root, `${base.join("/")}/`))
+
 const startingPoints = (root: string, include: ReadonlyArray<Include>): Array<Visit> => {
   const byBase = new Map<string, Array<Include>>()
-  for (const glob of include) {
-    // No root-relative path has such a segment.
-    if (glob.base.some((name) => name === "" || name === "." || name === "..")) continue
+  for (const glob of include.filter((glob) => hasBase(root, glob))) {
     const directory = glob.base.map((name) => `${name}/`).join("")
     byBase.set(directory, [...(byBase.get(directory) ?? []), glob])
   }
-  return [...byBase]
-    .filter(([directory]) => directory === "" || isDirectoryInRoot(root, directory))
-    .map(([directory, globs]) => ({ directory, globs }))
+  return [...byBase].map(([directory, globs]) => ({ directory, globs }))
 }
 
-const visibleEntries = ({ root, deadline }: Run, directory: string): Array<Dirent> => {
+const visibleEntries = ({ root, deadline }: Reading, directory: string): Array<Dirent> => {
   deadline.check()
   const entries = orFault(cannotRead(directory), () => readdirSync(join(root, directory), { withFileTypes: true }))
   return entries.filter(({ name }) => !name.startsWith("."))
 }
 
 /** The documents' root-relative paths, sorted. */
-export const findDocuments = (run: Run, { include, exclude }: Selection): Array<string> => {
+export const findDocuments = (run: Reading, { include, exclude }: Selection): Array<string> => {
   const isExcluded = (path: string): boolean => exclude.some((glob) => glob.test(path))
   const found = new Set<string>()
   let level = startingPoints(run.root, include)

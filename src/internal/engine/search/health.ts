@@ -1,0 +1,28 @@
+import { attempt, Fault } from "../../core/fault.js"
+import { noDeadline } from "../runtime/deadline.js"
+import { loadSettings, NotConfigured } from "./settings.js"
+import { findDocuments, hasBase } from "./walk.js"
+
+export type MemoryHealth =
+  | { readonly state: "unconfigured" }
+  | { readonly state: "broken"; readonly reason: string }
+  | {
+      readonly state: "configured"
+      readonly documents: number
+      /** The globs of `memory.include` that start in a folder which is not in the root, and so match nothing. */
+      readonly missing: ReadonlyArray<{ readonly glob: string; readonly folder: string }>
+    }
+
+/** What `doctor` reports about the memory, under either engine. `root` is absolute, with its links resolved. */
+export const memoryHealth = (root: string): MemoryHealth => {
+  const health = attempt((): MemoryHealth => {
+    const reading = { root, deadline: noDeadline }
+    const { config, selection } = loadSettings(reading, undefined)
+    const missing = selection.include.flatMap((include, index) =>
+      hasBase(root, include) ? [] : [{ glob: config.include[index]!, folder: include.base.join("/") }]
+    )
+    return { state: "configured", documents: findDocuments(reading, selection).length, missing }
+  })
+  if (health instanceof NotConfigured) return { state: "unconfigured" }
+  return health instanceof Fault ? { state: "broken", reason: health.message } : health
+}

@@ -1,10 +1,9 @@
-import * as Args from "@effect/cli/Args"
-import * as Command from "@effect/cli/Command"
 import * as Effect from "effect/Effect"
-import { checkCovenant } from "../../Covenant.js"
+import { checkCovenant, verdict } from "../../Covenant.js"
 import type { CovenantInput } from "../../CovenantInput.js"
 import { Unjudged } from "../../Verdict.js"
-import { judging, readSource, reportVerdict } from "./judging.js"
+import { type Command, makeCommand } from "./command.js"
+import { checkOptions, judgeAndReport, readSource, reportOptions } from "./judging.js"
 import { oneLine } from "./output.js"
 
 const readInput = (file: string): Effect.Effect<CovenantInput, Unjudged> =>
@@ -18,12 +17,16 @@ const readInput = (file: string): Effect.Effect<CovenantInput, Unjudged> =>
       })
   })
 
-export const check = Command.make(
-  "check",
-  { file: Args.text({ name: "FILE" }).pipe(Args.withDescription("An input as JSON, or - for stdin.")), judging },
-  ({ file, judging }) =>
-    reportVerdict(
-      judging,
-      Effect.flatMap(readInput(file), (input) => checkCovenant({ ...judging.options, input }))
+export const check: Command = makeCommand({
+  description: "Judge proposed tool calls, given as JSON in FILE, or on stdin for -.",
+  operands: ["<FILE>"],
+  options: { ...checkOptions, ...reportOptions },
+  run: (given, [file]) =>
+    judgeAndReport(given, (options) =>
+      readInput(file!).pipe(
+        Effect.flatMap((input) => checkCovenant({ ...options, input })),
+        verdict,
+        Effect.map((outcome) => [{ verdict: outcome }])
+      )
     )
-).pipe(Command.withDescription("Judge proposed tool calls."))
+})

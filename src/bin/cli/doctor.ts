@@ -1,4 +1,3 @@
-import * as Command from "@effect/cli/Command"
 import * as Effect from "effect/Effect"
 import { readFileSync } from "node:fs"
 import { checkChangeSet, checkCovenant, type Covenant, verdict } from "../../Covenant.js"
@@ -6,7 +5,8 @@ import * as Embedded from "../../Embedded.js"
 import { findConfig, parseConfig } from "../../internal/engine/config/configFile.js"
 import { type Memory, memorySearch } from "../../Memory.js"
 import type { Unjudged } from "../../Verdict.js"
-import { type Engine, engine, json, root } from "./engine.js"
+import { type Command, makeCommand } from "./command.js"
+import { chooseEngine, type Engine, engineOptions, json, root } from "./engine.js"
 import { exitWith, print } from "./output.js"
 
 interface Finding {
@@ -105,13 +105,16 @@ const examine = (
 const describe = ({ check, state, detail, advice }: Finding): string =>
   `${state.padEnd(8)}${check}: ${detail}${advice === undefined ? "" : `\n→ ${advice}`}`.replaceAll("\n", "\n        ")
 
-export const doctor = Command.make(
-  "doctor",
-  { root, engine, json },
-  Effect.fnUntraced(function* ({ root, engine, json }) {
-    const layer = engine.name === "pdks" ? engine.layer : Embedded.layerWith({ timeout: engine.timeout, dryRun: true })
-    const findings = yield* Effect.provide(examine(root, engine), layer)
-    yield* print(json ? JSON.stringify({ findings, engine: engine.name }) : findings.map(describe).join("\n"))
-    yield* exitWith(findings.some(({ state }) => state === "problem") ? 3 : 0)
-  })
-).pipe(Command.withDescription("Check the engine, the config and the memory, and say what to do about each."))
+export const doctor: Command = makeCommand({
+  description: "Check the engine, the config and the memory, and say what to do about each.",
+  options: { root, ...engineOptions, json },
+  run: ({ root, json, ...given }) =>
+    Effect.gen(function* () {
+      const engine = chooseEngine(given)
+      const layer =
+        engine.name === "pdks" ? engine.layer : Embedded.layerWith({ timeout: engine.timeout, dryRun: true })
+      const findings = yield* Effect.provide(examine(root, engine), layer)
+      yield* print(json ? JSON.stringify({ findings, engine: engine.name }) : findings.map(describe).join("\n"))
+      yield* exitWith(findings.some(({ state }) => state === "problem") ? 3 : 0)
+    })
+})

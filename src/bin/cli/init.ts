@@ -1,8 +1,8 @@
-import * as Command from "@effect/cli/Command"
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { configNames } from "../../internal/engine/config/configFile.js"
+import { type Command, makeCommand } from "./command.js"
 import { root } from "./engine.js"
 import { mistake, print } from "./output.js"
 
@@ -39,20 +39,23 @@ memory:
     - 'docs/**/*.md'
 `
 
-export const init = Command.make("init", { root }, ({ root }) =>
-  Effect.gen(function* () {
-    const [fs, path] = [yield* FileSystem, yield* Path]
-    const candidates = configNames.map((name) => path.join(root, name))
-    // A second config under another name would make the project's rules ambiguous.
-    const [existing] = yield* Effect.filter(candidates, fs.exists)
-    if (existing !== undefined) return yield* mistake(`${existing} already exists; nothing was written`)
-    yield* fs.writeFileString(candidates[0]!, starter, { flag: "wx" })
-    yield* print(
-      `Wrote ${candidates[0]}. Add .polydeukes/ to .gitignore.\nCommit the config: it protects itself, so a diff is Blocked until then.`
+export const init: Command = makeCommand({
+  description: "Write a commented starter config. It overwrites nothing.",
+  options: { root },
+  run: ({ root }) =>
+    Effect.gen(function* () {
+      const [fs, path] = [yield* FileSystem, yield* Path]
+      const candidates = configNames.map((name) => path.join(root, name))
+      // A second config under another name would make the project's rules ambiguous.
+      const [existing] = yield* Effect.filter(candidates, fs.exists)
+      if (existing !== undefined) return yield* mistake(`${existing} already exists; nothing was written`)
+      yield* fs.writeFileString(candidates[0]!, starter, { flag: "wx" })
+      yield* print(
+        `Wrote ${candidates[0]}. Add .polydeukes/ to .gitignore.\nCommit the config: it protects itself, so a diff is Blocked until then.`
+      )
+    }).pipe(
+      Effect.catchTag("SystemError", "BadArgument", (error) =>
+        mistake(`cannot write a config in ${root}: ${error.description}`)
+      )
     )
-  }).pipe(
-    Effect.catchTag("SystemError", "BadArgument", (error) =>
-      mistake(`cannot write a config in ${root}: ${error.description}`)
-    )
-  )
-).pipe(Command.withDescription("Write a commented starter config. It overwrites nothing."))
+})

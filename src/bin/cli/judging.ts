@@ -1,44 +1,36 @@
 // What the commands that judge have in common.
-import * as Options from "@effect/cli/Options"
 import * as Schema from "@effect/schema/Schema"
 import * as Effect from "effect/Effect"
 import { createReadStream } from "node:fs"
-import * as Covenant from "../../Covenant.js"
+import type * as Covenant from "../../Covenant.js"
 import { tooLarge } from "../../internal/verbs/failures.js"
-import { type Blocked, Unjudged, type Upheld, Verdict } from "../../Verdict.js"
+import { Unjudged, Verdict } from "../../Verdict.js"
 import { openStdin, readUpToLimit } from "../readUpToLimit.js"
-import { type Engine, engine, json, optionalText, root } from "./engine.js"
-import { exitWith, print, type Stop } from "./output.js"
+import { choice, text, type ValuesOf } from "./command.js"
+import { chooseEngine, configLayer, type Engine, engineOptions, json, root } from "./engine.js"
+import { exitWith, inline, mistake, print, type Stop } from "./output.js"
+import { warnOfGlobs } from "./protectedEntries.js"
+import { asGithub, asSarif, type Judged } from "./report/annotations.js"
+import { describeVerdict, headline } from "./report/text.js"
 
-export interface Judging {
-  readonly engine: Engine
-  readonly json: boolean
-  readonly options: Covenant.Options
+/** What every check is given. */
+export const checkOptions = {
+  root,
+  ...engineOptions,
+  enforce: choice(["block", "advise"], "block, the default, refuses; advise only reports."),
+  configLayer,
+  telemetryPath: text("FILE", "Where telemetry rows go, relative to the root.")
 }
 
-export const configLayer: Options.Options<string | undefined> = optionalText(
-  "config-layer",
-  "FILE",
-  "A second file of disciplines, relative to the root."
-)
+export const reportOptions = {
+  format: choice(["text", "json", "github", "sarif"], "github prints workflow annotations, and sarif SARIF 2.1.0."),
+  json
+}
 
-export const judging: Options.Options<Judging> = Options.all({
-  repoRoot: root,
-  engine,
-  json,
-  enforce: Options.choice("enforce", ["block", "advise"]).pipe(
-    Options.withDescription("block, the default, refuses; advise only reports."),
-    Options.withDefault("block")
-  ),
-  configLayer,
-  telemetryPath: optionalText("telemetry-path", "FILE", "Where telemetry rows go, relative to the root.")
-}).pipe(
-  Options.map(({ engine, json, ...options }) => ({
-    engine,
-    json,
-    options: { ...options, executable: engine.executable }
-  }))
-)
+export const covenantOptions = (given: ValuesOf<typeof checkOptions>, { executable }: Engine): Covenant.Options => {
+  const { root: repoRoot, enforce, configLayer, telemetryPath } = given
+  return { repoRoot, enforce, configLayer, telemetryPath, executable }
+}
 
 /** Reads a file, or stdin for `-`. */
 export const readSource = (source: string): Effect.Effect<Uint8Array, Unjudged> =>
@@ -53,24 +45,43 @@ export const readSource = (source: string): Effect.Effect<Uint8Array, Unjudged> 
     )
   )
 
-/** The outcome and the engine, with a one-line detail beside them and a longer one below. */
-export const headline = (outcome: string, { label }: Engine, detail: string): string => {
-  const lines = detail.trimEnd()
-  return `${outcome} (engine: ${label})${lines === "" ? "" : lines.includes("\n") ? `:\n${lines}` : `: ${lines}`}`
-}
+const asText = (judged: ReadonlyArray<Judged>, engine: Engine): string =>
+  judged
+    .map(({ verdict, commit }) => {
+      const heading = commit === undefined ? "" : `commit ${commit.id.slice(0, 12)} ${inline(commit.subject)}\n`
+      return heading + describeVerdict(verdict, engine)
+    })
+    .join("\n\n") || headline("Upheld", engine, "the range has no commit")
+
+const asJson = ({ verdict, commit }: Judged, engine: Engine): string =>
+  JSON.stringify({
+    ...Schema.encodeSync(Verdict)(verdict),
+    ...(verdict._tag !== "Unjudged" && { findings: verdict.findings }),
+    engine: engine.name,
+    commit: commit?.id
+  })
 
 const statuses = { Upheld: 0, Blocked: 2, Unjudged: 3 }
 
-export const reportVerdict = (
-  { engine, json }: Judging,
-  check: Effect.Effect<Upheld, Blocked | Unjudged, Covenant.Covenant>
+/** Judges with the chosen engine, prints in the chosen format, and ends with the status of the gravest verdict. */
+export const judgeAndReport = (
+  given: ValuesOf<typeof checkOptions & typeof reportOptions>,
+  judge: (options: Covenant.Options) => Effect.Effect<ReadonlyArray<Judged>, never, Covenant.Covenant>
 ): Effect.Effect<void, Stop> =>
   Effect.gen(function* () {
-    const outcome = yield* Effect.provide(Covenant.verdict(check), engine.layer)
-    yield* print(
-      json
-        ? JSON.stringify({ ...Schema.encodeSync(Verdict)(outcome), engine: engine.name })
-        : headline(outcome._tag, engine, outcome._tag === "Upheld" ? outcome.advisories : outcome.reason)
-    )
-    yield* exitWith(statuses[outcome._tag])
+    const { root, json, format = json ? "json" : "text" } = given
+    if (json && format !== "json") return yield* mistake("give only one of --json and --format")
+    const engine = chooseEngine(given)
+    yield* warnOfGlobs(root)
+    const judged = yield* Effect.provide(judge(covenantOptions(given, engine)), engine.layer)
+    const tags = judged.map(({ verdict }) => verdict._tag)
+    const gravest = (["Unjudged", "Blocked"] as const).find((tag) => tags.includes(tag)) ?? "Upheld"
+    const formats = {
+      text: () => asText(judged, engine),
+      json: () => judged.map((each) => asJson(each, engine)).join("\n"),
+      github: () => [...asGithub(judged, root), headline(gravest, engine, "")].join("\n"),
+      sarif: () => asSarif(judged, root)
+    }
+    yield* print(formats[format]())
+    yield* exitWith(statuses[gravest])
   })

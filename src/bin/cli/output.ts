@@ -1,8 +1,6 @@
-import * as ValidationError from "@effect/cli/ValidationError"
-import * as Console from "effect/Console"
 import * as Data from "effect/Data"
 import * as Effect from "effect/Effect"
-import { stripVTControlCharacters } from "node:util"
+import { errorCode } from "../../internal/core/fault.js"
 
 /** Ends a command with a status other than 0, and with one line on stderr if there is a `complaint`. */
 export class Stop extends Data.TaggedError("Stop")<{ readonly status: number; readonly complaint?: string }> {}
@@ -16,58 +14,48 @@ export const exitWith = (status: number): Effect.Effect<void, Stop> =>
 const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`
 
 /** A file's name or content must not drive the terminal. In JSON, these escapes mean the same characters. */
-const inert = (text: string): string => text.replace(/(?![\t\n])\p{Cc}/gu, escape)
+const inert = (text: string): string => text.replace(/(?![\t\n])[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu, escape)
+
+/** For a name within a line, where a line break of its own would forge another. */
+export const inline = (text: string): string => text.replace(/[\t\n]/g, escape)
 
 export const oneLine = (text: string): string => text.trim().replace(/\s*\n\s*/g, " ")
 
-const writeTo = (stream: NodeJS.WriteStream, text: string): Effect.Effect<void> =>
-  Effect.async((resume) => {
-    // A reader that has gone, as after `| head`, changes no verdict.
-    if (stream.listenerCount("error") === 0) stream.on("error", () => {})
-    stream.write(`${inert(text)}\n`, () => resume(Effect.void))
-  })
+let lostOutput: Error | undefined
+
+const writeTo = (stream: NodeJS.WriteStream, text: string, then: (error?: Error | null) => void): void => {
+  // The callback is given the error too. Without a listener, it would end the process with status 1.
+  if (stream.listenerCount("error") === 0) stream.on("error", () => {})
+  stream.write(`${inert(text)}\n`, then)
+}
 
 /** Prints on stdout, and waits until it is written. */
-export const print = (text: string): Effect.Effect<void> => Effect.suspend(() => writeTo(process.stdout, text))
-
-const complain = (text: string): Effect.Effect<void> => writeTo(process.stderr, `pdks-effect: ${oneLine(text)}`)
-
-/** Drops the parser's filler, and the usage that makes its list of commands wider than any terminal. */
-const tidyHelp = (help: string): string =>
-  help
-    .replace(/^pdks-effect\n\n/, "")
-    .replace(/^\$ pdks-effect$/m, "$ pdks-effect COMMAND [--help]")
-    .replace(/^\$ (\w+)( \[--[\w-]+\])+/m, "$ pdks-effect $1 [OPTIONS]")
-    .replace(
-      /\n\n {2}(This setting is optional|A user-defined|A true or false|A floating|An integer|One of the|This argument).*/g,
-      ""
-    )
-    .replace(
-      /^ {2}- (\w+) .* {2}(\S.*)\n?/gm,
-      (_, name: string, description: string) => `  ${name.padEnd(14)}${description}`
-    )
-    .replace(/\n\n {2}/g, "\n  ")
-
-/** Makes the parser's own help and complaints plain text, like the rest of the output. */
-export const withPlainConsole = <A, E, R>(self: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
-  Console.consoleWith((console) => {
-    const plain = (parts: ReadonlyArray<unknown>): string => stripVTControlCharacters(parts.join(" ")).trimEnd()
-    return Effect.withConsole(self, {
-      ...console,
-      log: (...parts) => print(tidyHelp(plain(parts))),
-      error: (...parts) => complain(plain(parts))
+export const print = (text: string): Effect.Effect<void> =>
+  Effect.async((resume) =>
+    writeTo(process.stdout, text, (error) => {
+      // A reader that has gone, as after `| head`, wanted no more.
+      if (error && !["EPIPE", "ERR_STREAM_DESTROYED"].includes(errorCode(error) ?? "")) lostOutput ??= error
+      resume(Effect.void)
     })
-  })
+  )
 
-export const exitStatus = <R>(
-  self: Effect.Effect<void, Stop | ValidationError.ValidationError, R>
-): Effect.Effect<number, never, R> =>
-  self.pipe(
+/** Prints on stderr as it is, and waits until it is written. */
+export const printAside = (text: string): Effect.Effect<void> =>
+  Effect.async((resume) => writeTo(process.stderr, text, () => resume(Effect.void)))
+
+/** Prints one line on stderr, under the program's name. */
+export const warn = (text: string): Effect.Effect<void> => printAside(`pdks-effect: ${oneLine(text)}`)
+
+export const warnNow = (text: string): void => writeTo(process.stderr, `pdks-effect: ${oneLine(text)}`, () => {})
+
+export const exitStatus = <R>(command: Effect.Effect<void, Stop, R>): Effect.Effect<number, never, R> =>
+  command.pipe(
     Effect.as(0),
-    Effect.catchAll((error) => {
-      // The parser has printed its own complaint.
-      if (ValidationError.isValidationError(error)) return Effect.succeed(3)
-      return Effect.as(error.complaint === undefined ? Effect.void : complain(error.complaint), error.status)
-    }),
-    Effect.catchAllDefect((defect) => Effect.as(complain(`crashed: ${String(defect)}`), 3))
+    Effect.catchAll(({ complaint, status }) => Effect.as(complaint ? warn(complaint) : Effect.void, status)),
+    Effect.catchAllDefect((defect) => Effect.as(warn(`crashed: ${String(defect)}`), 3)),
+    Effect.flatMap((status) =>
+      lostOutput === undefined
+        ? Effect.succeed(status)
+        : Effect.as(warn(`cannot write the output: ${lostOutput.message}`), status || 3)
+    )
   )

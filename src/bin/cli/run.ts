@@ -1,15 +1,11 @@
-import * as Args from "@effect/cli/Args"
-import * as Command from "@effect/cli/Command"
-import * as Options from "@effect/cli/Options"
-import * as Console from "effect/Console"
 import * as Effect from "effect/Effect"
-import * as Logger from "effect/Logger"
-import * as Runtime from "effect/Runtime"
 import { layerSpawner } from "../../NodePdks.js"
+import * as Pipeline from "../../Pipeline.js"
 import { providers } from "./capabilities.js"
-import { engine, optionalText, root } from "./engine.js"
-import { configLayer } from "./judging.js"
-import { exitWith, mistake, print } from "./output.js"
+import { type Command, makeCommand, text, toggle } from "./command.js"
+import { chooseEngine, configLayer, engineOptions, root } from "./engine.js"
+import { exitWith, mistake, print, warn } from "./output.js"
+import { warnOfGlobs } from "./protectedEntries.js"
 
 const statuses = { Succeeded: 0, Failed: 1, Blocked: 2, Unjudged: 3, Suspended: 4, Interrupted: 5 }
 
@@ -24,43 +20,39 @@ const parseInputs = Effect.fnUntraced(function* (words: ReadonlyArray<string>) {
   return Object.fromEntries(inputs)
 })
 
-/** Stdout holds the report alone, so advisories and the notice of a torn log go to stderr. */
-const withWarningsOnStderr = <A, E, R>(self: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
-  Effect.flatMap(Effect.runtime(), (runtime) => {
-    const logger = Logger.make(({ message }) => Runtime.runFork(runtime, Console.error(message)))
-    return Effect.provide(self, Logger.replace(Logger.defaultLogger, logger))
-  })
-
-export const run = Command.make(
-  "run",
-  {
-    file: Args.text({ name: "FILE" }).pipe(Args.withDescription("A pipeline as JSON.")),
-    words: Args.text({ name: "input.key=value" }).pipe(Args.withDescription("The inputs."), Args.repeated),
-    log: optionalText("log", "LOG", "Keep the replay log in this file."),
-    resume: Options.boolean("resume").pipe(Options.withDescription("Continue the run that --log holds.")),
+export const run: Command = makeCommand({
+  description: "Run a guarded pipeline from its JSON file. Exit 1 failed, 4 suspended, 5 interrupted.",
+  operands: ["<FILE>", "[input.key=value...]"],
+  options: {
+    log: text("LOG", "Keep the replay log in this file."),
+    resume: toggle("Continue the run that --log holds."),
     providers,
-    repoRoot: root,
-    engine,
+    root,
+    ...engineOptions,
     configLayer
   },
-  ({ file, words, providers, engine, ...options }) =>
+  run: (given, [file, ...words]) =>
     Effect.gen(function* () {
-      if (options.resume && options.log === undefined) return yield* mistake("--resume needs --log")
-      const Pipeline = yield* Effect.promise(() => import("../../Pipeline.js"))
+      const { root: repoRoot, log, resume, providers, configLayer } = given
+      const engine = chooseEngine(given)
+      if (resume && log === undefined) return yield* mistake("--resume needs --log")
+      yield* warnOfGlobs(repoRoot)
       const { report, status } = yield* Pipeline.run({
-        ...options,
-        pipeline: yield* Pipeline.load(file),
+        repoRoot,
+        log,
+        resume,
+        configLayer,
+        pipeline: yield* Pipeline.load(file!),
         inputs: yield* parseInputs(words),
         capabilities: providers === undefined ? [] : yield* Pipeline.providers(providers),
         executable: engine.executable
       }).pipe(
         Effect.catchTag("Stopped", ({ result }) => Effect.succeed(result)),
-        Effect.provide([engine.layer, layerSpawner]),
-        withWarningsOnStderr
+        Effect.provide([engine.layer, layerSpawner])
       )
-      yield* Console.error(`engine: ${engine.name}`)
+      yield* warn(`engine: ${engine.name}`)
       // `print` ends the last line.
       yield* print(report.slice(0, -1))
       yield* exitWith(statuses[status])
     }).pipe(Effect.catchTag("InvalidPipeline", "ReplayLogError", ({ reason }) => mistake(reason)))
-).pipe(Command.withDescription("Run a guarded pipeline. Exit 1 failed, 4 suspended, 5 interrupted."))
+})

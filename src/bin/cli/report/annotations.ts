@@ -1,0 +1,95 @@
+// Verdicts for the services that mark up a pull request.
+import { existsSync } from "node:fs"
+import { dirname, isAbsolute, join, relative, resolve } from "node:path"
+import { pathToFileURL } from "node:url"
+import type { Finding, Verdict } from "../../../Verdict.js"
+
+/** Set by the bundler. */
+declare const PACKAGE_VERSION: string
+
+export interface Judged {
+  readonly verdict: Verdict
+  /** When a range is judged commit by commit. */
+  readonly commit?: { readonly id: string; readonly subject: string }
+}
+
+/** These services place a file from the top of its repository, which may be above the root. */
+const prefixOf = (root: string): string => {
+  for (let folder = resolve(root); folder !== dirname(folder); folder = dirname(folder)) {
+    if (existsSync(join(folder, ".git"))) return relative(folder, root)
+  }
+  return ""
+}
+
+/** A refusal is always marked, also when the judge gave no finding for it. */
+const marksOf = ({ verdict, commit }: Judged, prefix: string): Array<Finding> => {
+  const findings = verdict._tag === "Unjudged" ? [] : [...verdict.findings]
+  if (verdict._tag !== "Upheld" && findings.every(({ level }) => level !== "block")) {
+    findings.push({ rule: "covenant-check", level: "block", message: `${verdict._tag}: ${verdict.reason.trim()}` })
+  }
+  return findings.map(({ path, message, ...finding }) => ({
+    ...finding,
+    path: path === undefined || isAbsolute(path) ? path : join(prefix, path),
+    message: commit === undefined ? message : `${message} (in commit ${commit.id.slice(0, 12)})`
+  }))
+}
+
+const explained = ({ message, why }: Finding): string => (why ? `${message} — why: ${why}` : message)
+
+const asData = (text: string): string => text.replace(/[%\r\n]/g, encodeURIComponent)
+
+const asProperty = (text: string): string => asData(text).replace(/[:,]/g, encodeURIComponent)
+
+/** GitHub's workflow commands. */
+export const asGithub = (judged: ReadonlyArray<Judged>, root: string): Array<string> =>
+  judged
+    .flatMap((each) => marksOf(each, prefixOf(root)))
+    .map((mark) => {
+      const properties = Object.entries({ file: mark.path, line: mark.line, title: mark.rule })
+        .filter(([, value]) => value !== undefined)
+        .map(([name, value]) => `${name}=${asProperty(String(value))}`)
+      return `::${mark.level === "block" ? "error" : "warning"} ${properties.join(",")}::${asData(explained(mark))}`
+    })
+
+const uriOf = (path: string): string =>
+  isAbsolute(path) ? pathToFileURL(path).href : path.toWellFormed().split("/").map(encodeURIComponent).join("/")
+
+// SARIF reads `[text](target)` as a link. Braces are special only in a message that has arguments.
+const sarifMessage = (text: string): object => ({ text: text.replace(/\[([^[\]]*)\]\(/g, "\\[$1\\](") })
+
+const sarifResult = (mark: Finding): object => ({
+  ruleId: mark.rule,
+  level: mark.level === "block" ? "error" : "warning",
+  message: sarifMessage(explained(mark)),
+  ...(mark.path !== undefined && {
+    locations: [
+      {
+        physicalLocation: {
+          artifactLocation: { uri: uriOf(mark.path) },
+          ...(mark.line !== undefined && { region: { startLine: mark.line } })
+        }
+      }
+    ]
+  })
+})
+
+/** SARIF 2.1.0. */
+export const asSarif = (judged: ReadonlyArray<Judged>, root: string): string => {
+  const marks = judged.flatMap((each) => marksOf(each, prefixOf(root)))
+  const rules = [...new Map(marks.map(({ rule, why }) => [rule, why]))].map(([id, why]) => ({
+    id,
+    ...(why && { shortDescription: { text: why } })
+  }))
+  const wasJudged = ({ verdict }: Judged): boolean =>
+    verdict._tag === "Upheld" || (verdict._tag === "Blocked" && verdict.fault === undefined)
+  const run = {
+    tool: { driver: { name: "pdks-effect", version: PACKAGE_VERSION, rules } },
+    invocations: [{ executionSuccessful: judged.every(wasJudged) }],
+    results: marks.map(sarifResult)
+  }
+  return JSON.stringify(
+    { $schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] },
+    null,
+    2
+  )
+}

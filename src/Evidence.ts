@@ -1,14 +1,15 @@
 /**
- * Builds true inputs for `checkCovenant`, roster included, from what a tool is about to do.
+ * Checks one write, delete or shell command, or builds the input for `checkCovenant` that describes it.
  *
  * @example
  * ```ts
  * import { Effect } from "effect"
- * import { checkCovenant } from "polydeukes-effect"
+ * import { writeFile } from "node:fs/promises"
+ * import { guard } from "polydeukes-effect"
  * import * as Evidence from "polydeukes-effect/Evidence"
  *
- * export const checkWrite = (repoRoot: string, path: string, content: string) =>
- *   Effect.flatMap(Evidence.write({ repoRoot, path, content }), (input) => checkCovenant({ repoRoot, input }))
+ * export const save = (path: string, content: string) =>
+ *   Effect.tryPromise(() => writeFile(path, content)).pipe(guard(Evidence.checkWrite({ repoRoot: ".", path, content })))
  * ```
  *
  * @since 0.1.0
@@ -16,13 +17,14 @@
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
+import * as Covenant from "./Covenant.js"
 import type { CovenantInput, FileChange, Session, ToolCall, Tools } from "./CovenantInput.js"
 import { locate } from "./internal/workspace/evidence/locate.js"
 import { refuseRemove, refuseShell, refuseWrite } from "./internal/workspace/evidence/options.js"
 import { readPreImage, textOf } from "./internal/workspace/evidence/preImage.js"
 import { shellWord } from "./internal/core/shellWord.js"
 import { unlessRefused } from "./internal/verbs/requests.js"
-import type { Unjudged } from "./Verdict.js"
+import type { Blocked, Unjudged, Upheld } from "./Verdict.js"
 
 /**
  * @since 0.1.0
@@ -129,3 +131,36 @@ export const shell = (
     )
     return inputOf(options, calls, { mutating: [], shell: [name], commandArgs: ["command"] })
   })
+
+type Check<Subject> = (
+  options: Subject & Covenant.Options
+) => Effect.Effect<Upheld, Blocked | Unjudged, Covenant.Covenant | FileSystem | Path>
+
+const checking =
+  <Subject>(build: (options: Subject) => Built): Check<Subject> =>
+  (options) =>
+    Effect.flatMap(build(options), (input) => Covenant.checkCovenant({ ...options, input }))
+
+/**
+ * Judges what `write` describes. It also takes the options of `checkCovenant`.
+ *
+ * @since 0.1.0
+ * @category checks
+ */
+export const checkWrite: Check<Parameters<typeof write>[0]> = checking(write)
+
+/**
+ * Judges what `remove` describes. It also takes the options of `checkCovenant`.
+ *
+ * @since 0.1.0
+ * @category checks
+ */
+export const checkRemove: Check<Parameters<typeof remove>[0]> = checking(remove)
+
+/**
+ * Judges what `shell` describes. It also takes the options of `checkCovenant`.
+ *
+ * @since 0.1.0
+ * @category checks
+ */
+export const checkShell: Check<Parameters<typeof shell>[0]> = checking(shell)

@@ -9,7 +9,7 @@ import { chmodSync, mkdirSync, symlinkSync, truncateSync } from "node:fs"
 import { basename, dirname, join } from "node:path"
 import * as Embedded from "../src/Embedded.js"
 import * as Evidence from "../src/Evidence.js"
-import { checkCovenant, verdict } from "../src/index.js"
+import { checkCovenant, guard, verdict } from "../src/index.js"
 import { project, vaultProject } from "./support/project.js"
 
 const layer = Layer.merge(Embedded.layerWith({ dryRun: true }), NodeContext.layer)
@@ -325,5 +325,29 @@ describe("a shell command", () => {
       expect(yield* shell(root, 'rm "$F"', { env })).toMatchObject(blocked("vault"))
     }
     expect(yield* shell(root, 'rm "$F"', { env: { F: "it's free" } })).toMatchObject(upheld)
+  })
+})
+
+describe("the checks", () => {
+  test("guard an action in one step", function* () {
+    const repoRoot = vaultProject({ "vault/key": "" })
+    const checks = (path) => [
+      Evidence.checkWrite({ repoRoot, path, content: "" }),
+      Evidence.checkRemove({ repoRoot, path }),
+      Evidence.checkShell({ repoRoot, command: `rm ${path}` })
+    ]
+    const action = Effect.succeed("ran")
+    for (const check of checks("free")) expect(yield* action.pipe(guard(check))).toBe("ran")
+    for (const check of checks("vault/key")) {
+      expect(yield* Effect.flip(action.pipe(guard(check)))).toMatchObject(blocked("vault"))
+    }
+  })
+
+  test("take the options of both steps, and refuse a misspelt one", function* () {
+    const options = { repoRoot: vaultProject(), cwd: "vault", path: "key", content: "" }
+    expect((yield* Evidence.checkWrite({ ...options, enforce: "advise" })).advisories).toContain("vault/key")
+    for (const [given, meant] of Object.entries({ configlayer: "configLayer", sesion: "session" })) {
+      expect(yield* Effect.flip(Evidence.checkWrite({ ...options, [given]: "x" }))).toMatchObject(unjudged(meant))
+    }
   })
 })

@@ -1,6 +1,18 @@
 /**
  * What `checkCovenant` judges: proposed tool calls, and the evidence around them.
  *
+ * @example
+ * ```ts
+ * import type { CovenantInput } from "polydeukes-effect"
+ *
+ * export const input: CovenantInput.CovenantInput = {
+ *   toolCalls: [{ name: "edit", fileChange: { kind: "modify", path: "src/a.ts", pre: "old", post: "new" } }],
+ *   tools: { mutating: ["edit"], shell: [], commandArgs: [] },
+ *   subagentSpawns: [],
+ *   userMessages: []
+ * }
+ * ```
+ *
  * @since 0.1.0
  */
 import * as Schema from "@effect/schema/Schema"

@@ -1,6 +1,17 @@
 /**
  * Finds the `pdks` to run.
  *
+ * @example
+ * ```ts
+ * import { Effect, Layer } from "effect"
+ * import { Covenant, ExecutableResolver } from "polydeukes-effect"
+ * import * as NodePdks from "polydeukes-effect/NodePdks"
+ *
+ * const pinned = Layer.succeed(ExecutableResolver.ExecutableResolver, { resolve: () => Effect.succeed("/opt/pdks") })
+ *
+ * export const judge = Layer.provide(Covenant.layer, [pinned, NodePdks.layerSpawner])
+ * ```
+ *
  * @since 0.1.0
  */
 import * as Context from "effect/Context"

@@ -2,12 +2,26 @@
  * Runs one child process. Starting it and talking to it are separate steps, so that the verbs can hold every spawner
  * to the deadline.
  *
+ * @example
+ * ```ts
+ * import { Effect, Layer } from "effect"
+ * import { Spawner } from "polydeukes-effect"
+ * import * as NodePdks from "polydeukes-effect/NodePdks"
+ *
+ * export const logged = Layer.effect(
+ *   Spawner.Spawner,
+ *   Effect.map(Spawner.Spawner, (live) => ({
+ *     spawn: (request: Spawner.Request) => Effect.tap(live.spawn(request), () => Effect.logDebug(request.args))
+ *   }))
+ * ).pipe(Layer.provide(NodePdks.layerSpawner))
+ * ```
+ *
  * @since 0.1.0
  */
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import type { Unjudged } from "./Verdict.js"
+import type { Finding, Unjudged } from "./Verdict.js"
 
 /**
  * @since 0.1.0
@@ -37,6 +51,8 @@ export interface Output {
   readonly signal?: string | undefined
   readonly stdout: Uint8Array
   readonly stderr: Uint8Array
+  /** For a scripted child: the verdict's findings, in place of those that stderr gives. */
+  readonly findings?: ReadonlyArray<Finding> | undefined
 }
 
 /**

@@ -27,7 +27,7 @@ import { processEngine } from "./internal/verbs/processEngine.js"
 import { servicesOver } from "./internal/verbs/services.js"
 import type { Memory } from "./Memory.js"
 import { type Output, type Request, Spawner } from "./Spawner.js"
-import { type Hit, type Kind, Unjudged } from "./Verdict.js"
+import { type Finding, type Hit, type Kind, Unjudged } from "./Verdict.js"
 
 /**
  * What one child does. Any effect will do: delay one for a slow child, or use `Effect.die` for a crash.
@@ -83,19 +83,32 @@ export const output = (raw: {
   readonly signal?: string | undefined
   readonly stdout?: string | Uint8Array | undefined
   readonly stderr?: string | Uint8Array | undefined
+  readonly findings?: ReadonlyArray<Finding> | undefined
 }): Reply => Effect.succeed({ ...raw, stdout: toBytes(raw.stdout ?? ""), stderr: toBytes(raw.stderr ?? "") })
 
-/**
- * @since 0.1.0
- * @category replies
- */
-export const upheld = (advisories: string = ""): Reply => output({ status: 0, stderr: advisories })
+// In `reasons.map(blocked)`, the second argument is an index.
+const verdictReply = (status: number, stderr: string, findings: unknown): Reply =>
+  output({ status, stderr, ...(Array.isArray(findings) && { findings }) })
 
 /**
  * @since 0.1.0
  * @category replies
  */
-export const blocked = (reason: string): Reply => output({ status: 2, stderr: reason })
+export const upheld: {
+  (advisories: string, findings: ReadonlyArray<Finding>): Reply
+  (advisories?: string): Reply
+} = (advisories: string = "", findings?: unknown) => verdictReply(0, advisories, findings)
+
+/**
+ * Without `findings`, they are read from the reason, as from what `pdks` prints.
+ *
+ * @since 0.1.0
+ * @category replies
+ */
+export const blocked: {
+  (reason: string, findings: ReadonlyArray<Finding>): Reply
+  (reason: string): Reply
+} = (reason: string, findings?: unknown) => verdictReply(2, reason, findings)
 
 /**
  * A search's answer: Found, or Empty for no hits.

@@ -15,7 +15,10 @@ const builtInForms: ReadonlyArray<readonly [rule: string, form: RegExp]> = [
     /^(?:\S+ targets|untokenizable command line mentions|opaque redirect target alongside) protected path (.+)$/s
   ],
   ["shell-mod", /^unjudgeable shell call /],
-  ["transcript-mod", / the session transcript (.+?)(?: without read-only proof| with no proven target)?$/s]
+  [
+    "transcript-mod",
+    /^(?!covenant check).* the session transcript (.+?)(?: without read-only proof| with no proven target)?$/s
+  ]
 ]
 
 // Some of the forms would take quadratic time on a line of any length.

@@ -1,6 +1,6 @@
 // An outcome as the status and output of pdks, and back.
 import { isTooDeep, nestedTooDeep } from "../core/json.js"
-import { type CheckOutcome, NoAnswer } from "../core/outcome.js"
+import { type CheckOutcome, type Finding, NoAnswer } from "../core/outcome.js"
 import { arrayOf, expecting, having, oneOf, text } from "../core/shape.js"
 import type { Hit } from "../engine/search/search.js"
 import { readFault, readFindings } from "./findings.js"
@@ -18,6 +18,7 @@ interface Reply {
   readonly signal?: string | undefined
   readonly stdout: Uint8Array
   readonly stderr: Uint8Array
+  readonly findings?: ReadonlyArray<Finding> | undefined
 }
 
 export const printCheckOutcome = (outcome: CheckOutcome): Printed => {
@@ -37,10 +38,10 @@ const failure = (reply: Reply, printed: string): NoAnswer =>
 /** The status alone decides the verdict. What was printed only describes it. */
 export const readCheckOutcome = (reply: Reply, enforce: "advise" | "block"): CheckOutcome => {
   const stderr = lenientUtf8.decode(reply.stderr)
-  if (reply.status === 0) return { _tag: "Upheld", advisories: stderr, findings: readFindings(stderr, false, enforce) }
-  if (reply.status !== 2) return failure(reply, stderr)
-  const reason = stderr || ending(reply)
-  return readFault(stderr) ?? { _tag: "Blocked", reason, findings: readFindings(stderr, true, enforce) }
+  if (reply.status !== 0 && reply.status !== 2) return failure(reply, stderr)
+  const findings = reply.findings ?? readFindings(stderr, reply.status === 2, enforce)
+  if (reply.status === 0) return { _tag: "Upheld", advisories: stderr, findings }
+  return readFault(stderr) ?? { _tag: "Blocked", reason: stderr || ending(reply), findings }
 }
 
 const searchOutput = having({

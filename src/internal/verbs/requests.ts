@@ -70,7 +70,7 @@ const checkOptionShapes = {
 /** The keys of `Covenant.Options`, for the modules whose options extend it. */
 export const checkOptionNames: ReadonlyArray<string> = [...Object.keys(checkOptionShapes), "timeout"]
 
-const refuseCheckOptions = optionsChecker(checkOptionShapes, ["timeout", "input", "diff"])
+const refuseCheckOptions = optionsChecker(checkOptionShapes, ["timeout"])
 
 const refuseSearchOptions = optionsChecker(
   {

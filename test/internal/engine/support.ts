@@ -1,3 +1,4 @@
+import { makeJudge } from "../../../src/internal/engine/judge/check.js"
 import { noDeadline } from "../../../src/internal/engine/runtime/deadline.js"
 import { readCheckArguments, usage } from "../../../src/internal/pdks/checkArguments.js"
 import { answerCheck } from "../../../src/internal/pdks/program.js"
@@ -20,6 +21,16 @@ export const runIn = (root: string, stdin, args = ["--enforce", "block"], env = 
 
 export const run = (config, stdin, args?: Array<string>, files = {}) =>
   runIn(project({ "polydeukes.config.yaml": config, ...files }), stdin, args)
+
+/** The engine's own outcome. Pass one `judge` to several checks to keep what it remembers. */
+export const checkIn = (root: string, subject, judge = makeJudge(), surroundings = {}) =>
+  judge(
+    { enforce: "block", ...subject },
+    { root, env: {}, now: () => now, deadline: noDeadline, dryRun: false, ...surroundings }
+  )
+
+export const check = (config, subject, files = {}) =>
+  checkIn(project({ "polydeukes.config.yaml": config, ...files }), subject)
 
 export const source = (of: string, ...steps) => [{ op: "source", of }, ...steps]
 

@@ -13,11 +13,12 @@ import {
   strayKey
 } from "../../core/values.js"
 import { type Disciplines, listNames, readDisciplines } from "../rules/disciplines.js"
-import { type Entry, makeEntry, normaliseEntry } from "./entries.js"
+import { type Entry, type EntryMatcher, makeEntry, makeEntryMatcher, normaliseEntry } from "./entries.js"
 
 export interface Config extends Disciplines {
   readonly name: string
   readonly entries: ReadonlyArray<Entry>
+  readonly entriesAt: EntryMatcher
   readonly logPath: string | undefined
   readonly witness: { readonly token: string; readonly ttlMinutes: number } | undefined
 }
@@ -67,13 +68,15 @@ const readWitness = (witness: unknown): Config["witness"] => {
   return { token, ttlMinutes }
 }
 
+const topLevelKeys = ["$schema", "protectedPaths", "adapters", "memory", ...listNames, "telemetry", "witness"]
+
+/** The keys of a parsed config that keep it from loading, such as the removed `languages`. */
+export const unknownConfigKeys = (config: unknown): Array<string> =>
+  isObject(config) ? Object.keys(config).filter((key) => !topLevelKeys.includes(key)) : []
+
 const readConfig = (name: string, config: unknown): Config => {
   ensure(isObject(config), "config must be a plain object")
-  ensureKeys(
-    config,
-    ["$schema", "protectedPaths", "adapters", "memory", ...listNames, "telemetry", "witness"],
-    "config"
-  )
+  ensureKeys(config, topLevelKeys, "config")
   const entries = readEntries(name, config.protectedPaths)
   checkAdapters(config.adapters)
   if (config.memory !== undefined) readMemoryConfig(config.memory)
@@ -81,6 +84,7 @@ const readConfig = (name: string, config: unknown): Config => {
   return {
     name,
     entries,
+    entriesAt: makeEntryMatcher(entries),
     logPath: readLogPath(config.telemetry),
     witness: readWitness(config.witness),
     ...disciplines()

@@ -10,24 +10,50 @@ export const normaliseEntry = (path: string): string => withoutLeadingDots(path.
 
 export const makeEntry = (text: string): Entry => ({ text, segments: segmentsOf(text) })
 
-const reaches = (path: Segments, entry: Segments): boolean => {
-  if (path.length < entry.length) return path.length > 0 && path.every((segment, i) => segment === entry[i])
-  for (let start = path.indexOf(entry[0]!); start >= 0; start = path.indexOf(entry[0]!, start + 1)) {
-    if (entry.every((segment, i) => segment === path[start + i])) return true
-  }
-  return false
+/** The entries, in list order, that some path is at, below or above. */
+export type EntryMatcher = (paths: Iterable<string>) => Array<Entry>
+
+/** A tree of segments, so that a long list of entries costs no more than a short one. Numbers are list positions. */
+interface Branch {
+  readonly children: Map<string, Branch>
+  readonly endingHere: Array<number>
+  readonly endingBelow: Array<number>
 }
 
-/** The first entry, in list order, that some path is at, below or above. */
-export const firstMatch = (entries: ReadonlyArray<Entry>, paths: ReadonlyArray<string>): string | undefined => {
-  let best = entries.length
-  for (const path of paths) {
-    const written = segmentsOf(path)
-    const folded = fold(written)
-    for (let i = 0; i < best; i++) {
-      const { segments } = entries[i]!
-      if (reaches(written, segments) || (folded.length !== written.length && reaches(folded, segments))) best = i
+const newBranch = (): Branch => ({ children: new Map(), endingHere: [], endingBelow: [] })
+
+export const makeEntryMatcher = (entries: ReadonlyArray<Entry>): EntryMatcher => {
+  const trunk = newBranch()
+  entries.forEach(({ segments }, position) => {
+    let branch = trunk
+    for (const segment of segments) {
+      branch.endingBelow.push(position)
+      if (!branch.children.has(segment)) branch.children.set(segment, newBranch())
+      branch = branch.children.get(segment)!
+    }
+    branch.endingHere.push(position)
+  })
+
+  const collect = (path: Segments, found: Set<ReadonlyArray<number>>): void => {
+    for (let start = 0; start < path.length; start++) {
+      let branch: Branch | undefined = trunk
+      for (let i = start; branch !== undefined && i < path.length; i++) {
+        branch = branch.children.get(path[i]!)
+        if (branch !== undefined) found.add(branch.endingHere)
+      }
+      if (start === 0 && branch !== undefined) found.add(branch.endingBelow)
     }
   }
-  return entries[best]?.text
+
+  return (paths) => {
+    const found = new Set<ReadonlyArray<number>>()
+    for (const path of paths) {
+      const written = segmentsOf(path)
+      const folded = fold(written)
+      collect(written, found)
+      if (folded.length !== written.length) collect(folded, found)
+    }
+    if (found.size === 0) return []
+    return [...new Set([...found].flat())].sort((a, b) => a - b).map((position) => entries[position]!)
+  }
 }

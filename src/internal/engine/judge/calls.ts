@@ -1,16 +1,21 @@
-import type { Run } from "../runtime/run.js"
-import { isObject, isString } from "../../core/values.js"
+import type { Finding } from "../../core/outcome.js"
 import type { CheckSettings, ToolCall } from "../../core/request.js"
+import { isObject, isString } from "../../core/values.js"
 import type { Config } from "../config/config.js"
 import type { Discipline } from "../rules/disciplines.js"
 import { evaluate } from "../rules/evaluate.js"
-import { breakDetail, breakReason } from "../rules/report.js"
+import { breakDetail, breakFindings, breakReason } from "../rules/report.js"
 import { readBoundFiles, type World, worldsOf } from "../rules/world.js"
+import { escapeName } from "../runtime/escapes.js"
+import { relativise } from "../runtime/paths.js"
+import type { Run } from "../runtime/run.js"
+import { lex } from "../shell/lexer.js"
+import type { Break } from "../shell/mentions.js"
+import { writtenPaths } from "../shell/writes.js"
 import { commandLines, type Proposal } from "./input.js"
 import { judgeMutation, judgeShell } from "./protection.js"
-import { lex, type Line } from "../shell/lexer.js"
-import type { Break } from "../shell/mentions.js"
-import { isUnjudgeable, writtenPaths } from "../shell/writes.js"
+import { recordShellGaps } from "./shellGaps.js"
+import { addFindings, listedFindings, newTally, type Tally } from "./tally.js"
 import type { Event, Row } from "./telemetry.js"
 import { makeTranscriptJudge } from "./transcript.js"
 import { makeValve } from "./valve.js"
@@ -18,23 +23,12 @@ import { makeValve } from "./valve.js"
 interface Judged {
   readonly rows: ReadonlyArray<Row>
   readonly messages: ReadonlyArray<string>
+  readonly findings: ReadonlyArray<Finding>
   readonly isBlocked: boolean
 }
 
-/** A command line gives no file evidence, so the rules that its writes escape are recorded. */
-const shellGaps = (
-  lines: ReadonlyArray<Line>,
-  paths: ReadonlyArray<string>,
-  disciplines: ReadonlyArray<Discipline>
-) => {
-  const rows = disciplines.flatMap(({ id, scope }): Array<Row> => {
-    if (scope?.source === "command") return []
-    const path = scope?.source === "target.path" ? paths.find(scope.admits) : paths[0]
-    return path === undefined ? [] : [["skipped", id, path, "no-observation"]]
-  })
-  if (lines.some(isUnjudgeable)) rows.push(["skipped", "shell-unjudgeable", "-", "no-observation"])
-  return rows
-}
+/** A break that a witness lets through is listed as advice. */
+const levelOf = (event: Event): Finding["level"] => (event === "blocked" ? "block" : "advise")
 
 /** Offers every call to every judge. Nothing short-circuits, and nothing is written. */
 export const judgeCalls = (input: Proposal, config: Config, { enforce, attended }: CheckSettings, run: Run): Judged => {
@@ -45,56 +39,70 @@ export const judgeCalls = (input: Proposal, config: Config, { enforce, attended 
   const seesChangeSet = input.surface === "change-set"
   const disciplines = seesChangeSet ? config.disciplines : config.disciplines.concat(config.sessionDisciplines)
   const valve = session && !unattended ? makeValve(config, session.userMessages, now) : undefined
-  const worldOf = worldsOf(input, { root, now, unattended, files: readBoundFiles(disciplines, root) })
+  const worldOf = worldsOf(input, { root, now, unattended, files: readBoundFiles(disciplines, root, input.files) })
   const judgeTranscript = makeTranscriptJudge(session?.evidencePath, run)
   const observation = { seesChangeSet, unattended }
   const blocking: Event = valve?.isOpen ? "witnessed" : "blocked"
-  const rows: Array<Row> = []
-  const messages: Array<string> = []
 
-  const recordBreak = (label: string, found: Break | undefined): void => {
-    if (found === undefined) return
-    rows.push([enforce === "block" ? blocking : "advised", label, found.subject])
-    messages.push(found.reason)
+  /** The first break gives the row and the message, and each gives a finding. */
+  const recordBreaks = (tally: Tally, rule: string, breaks: ReadonlyArray<Break> = []): void => {
+    if (breaks.length === 0) return
+    const event = enforce === "block" ? blocking : "advised"
+    const level = levelOf(event)
+    tally.rows.push([event, rule, breaks[0]!.subject])
+    tally.messages.push(escapeName(breaks[0]!.reason))
+    const findings = breaks.map(({ subject, reason, path = subject }): Finding => {
+      return { rule, level, message: escapeName(reason), ...(path !== "-" && { path: relativise(root, path) ?? path }) }
+    })
+    addFindings(tally, level, findings)
   }
 
-  const judgeDiscipline = (discipline: Discipline, world: World): void => {
+  const judgeDiscipline = (tally: Tally, discipline: Discipline, world: World): void => {
     const judgment = evaluate(discipline, world, observation)
     if (judgment === undefined) return
     const { id } = discipline
     const { subject } = world
     if (judgment.result === "broken") {
       const blocks = enforce === "block" && discipline.blocks
-      const event = !blocks ? "advised" : judgment.isWitnessed() ? "witnessed" : blocking
-      rows.push([event, id, subject, breakDetail(judgment.broken)])
-      messages.push(breakReason(discipline, subject, judgment.broken))
+      const event = !blocks ? "advised" : judgment.isExempt() ? "witnessed" : blocking
+      tally.rows.push([event, id, subject, breakDetail(judgment.broken)])
+      tally.messages.push(breakReason(discipline, subject, judgment.broken))
+      addFindings(tally, levelOf(event), breakFindings(discipline, world, levelOf(event), judgment.pinpointed))
     } else if (judgment.result === "cannot-judge") {
-      rows.push([blocking, id, subject])
-      messages.push(`discipline '${id}' cannot judge ${subject}: ${judgment.cause}`)
-    } else rows.push(judgment.result === "passed" ? ["passed", id, subject] : ["skipped", id, subject, judgment.result])
+      const [level, message] = [levelOf(blocking), `cannot judge: ${judgment.cause}`]
+      tally.rows.push([blocking, id, subject])
+      tally.messages.push(escapeName(`discipline '${id}' cannot judge ${subject}: ${judgment.cause}`))
+      addFindings(tally, level, [{ rule: id, level, message, ...(world.hasFile && { path: subject }) }])
+    } else if (judgment.result === "passed") tally.rows.push(["passed", id, subject])
+    else tally.rows.push(["skipped", id, subject, judgment.result])
   }
 
-  const judgeCall = (call: ToolCall): void => {
-    const rowsBefore = rows.length
+  const judgeCall = (tally: Tally, call: ToolCall): void => {
+    const rowsBefore = tally.rows.length
     const mutates = tools.mutating.includes(call.name)
     const commands = commandLines(call, tools)
     const lines = commands?.map(lex)
-    if (mutates) recordBreak("self-mod", judgeMutation(call, config.entries, root))
-    if (lines) recordBreak("shell-mod", judgeShell(call, lines, config.entries))
-    recordBreak("transcript-mod", judgeTranscript?.(call, lines, mutates))
+    if (mutates) recordBreaks(tally, "self-mod", judgeMutation(call, config.entriesAt, root))
+    if (lines) recordBreaks(tally, "shell-mod", judgeShell(call, lines, config.entriesAt))
+    recordBreaks(tally, "transcript-mod", judgeTranscript?.(call, lines, mutates))
     const world = disciplines.length > 0 && worldOf(call, commands)
-    if (world) for (const discipline of disciplines) judgeDiscipline(discipline, world)
+    if (world) for (const discipline of disciplines) judgeDiscipline(tally, discipline, world)
     if (lines) {
-      const paths = lines.flatMap((line) => writtenPaths(line, root, call.cwd))
-      rows.push(...shellGaps(lines, paths, disciplines))
+      const written = new Set(lines.flatMap((line) => writtenPaths(line, root, call.cwd)))
+      recordShellGaps(tally, lines, [...written], disciplines)
     }
-    if (rows.length > rowsBefore) return
+    if (tally.rows.length > rowsBefore) return
     const subject = isObject(call.args) && isString(call.args.file_path) ? call.args.file_path : "-"
-    rows.push(["passed", "covenant-check", subject])
+    tally.rows.push(["passed", "covenant-check", subject])
   }
 
-  run.deadline.bound(() => input.toolCalls.forEach(judgeCall))
+  const tally = run.deadline.bound(() => {
+    const fresh = newTally()
+    for (const call of input.toolCalls) judgeCall(fresh, call)
+    return fresh
+  })
 
+  const { rows, messages } = tally
   const isBlocked = rows.some(([event]) => event === "blocked")
   const advised = rows.filter(([event]) => event === "advised").length
   if (isBlocked && valve && session?.userMessages.length) messages.push(valve.hint())
@@ -102,5 +110,5 @@ export const judgeCalls = (input: Proposal, config: Config, { enforce, attended 
     const ending = isBlocked ? "blocked by another verdict" : "not blocked"
     messages.push(`covenant advisory: ${advised} verdict(s) recorded as advised, ${ending}`)
   }
-  return { rows, messages, isBlocked }
+  return { rows, messages, findings: listedFindings(tally), isBlocked }
 }

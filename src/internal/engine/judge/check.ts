@@ -12,6 +12,7 @@ import { isString, withoutBom } from "../../core/values.js"
 import type { Config } from "../config/config.js"
 import { makeConfigLoader, NoConfig } from "../config/configCache.js"
 import { readDiff } from "../diff/reader.js"
+import { escapeLines } from "../runtime/escapes.js"
 import type { Run } from "../runtime/run.js"
 import { withBaseline } from "./baseline.js"
 import { judgeCalls } from "./calls.js"
@@ -27,7 +28,8 @@ const proposed = (check: Check): Proposal => {
   return { ...readDiff(isString(check.diff) ? withoutBom(check.diff) : utf8.decode(check.diff)), files: check.files }
 }
 
-const asLines = (messages: ReadonlyArray<string>): string => messages.map((message) => `${message}\n`).join("")
+const asLines = (messages: ReadonlyArray<string>): string =>
+  messages.map((message) => `${escapeLines(message)}\n`).join("")
 
 /** Without a `fault`, it is the input that could not be read. */
 const failClosed = ({ message }: Fault, fault: JudgeFault | undefined, log: string, run: Run): CheckOutcome => {
@@ -59,8 +61,8 @@ const judge = (check: Check, config: Config, run: Run): CheckOutcome => {
     appendRows(run, log, judged.rows)
     const text = asLines(judged.messages)
     return judged.isBlocked
-      ? { _tag: "Blocked", reason: text, findings: [] }
-      : { _tag: "Upheld", advisories: text, findings: [] }
+      ? { _tag: "Blocked", reason: text, findings: judged.findings }
+      : { _tag: "Upheld", advisories: text, findings: judged.findings }
   }
   return proposal.session === undefined || run.dryRun
     ? judgeProposal()

@@ -1,9 +1,9 @@
 import { posix } from "node:path"
-import { type Entry, firstMatch } from "../config/entries.js"
+import type { Entry, EntryMatcher } from "../config/entries.js"
 import type { ToolCall } from "../../core/request.js"
 import { namesSomething, piecesOf, segmentsOf, stringsIn } from "../runtime/paths.js"
 import type { Line } from "../shell/lexer.js"
-import { type Break, firstReference } from "../shell/mentions.js"
+import { type Break, referencesIn } from "../shell/mentions.js"
 
 /** The path that a call's file change proves it writes. */
 export const provenPath = ({ fileChange }: ToolCall): string | undefined =>
@@ -21,31 +21,35 @@ const liesOutside = (root: string, path: string): boolean => {
 const reachesOutside = ({ text, segments }: Entry): boolean => text.startsWith("/") || segments[0] === ".."
 
 /** `self-mod`: a file-changing tool against the protected entries. */
-export const judgeMutation = (call: ToolCall, entries: ReadonlyArray<Entry>, root: string): Break | undefined => {
+export const judgeMutation = (call: ToolCall, entriesAt: EntryMatcher, root: string): Array<Break> => {
   const path = provenPath(call)
-  const subject =
-    path === undefined
-      ? firstMatch(entries, stringsIn(call.args).flatMap(piecesOf))
-      : firstMatch(liesOutside(root, path) ? entries.filter(reachesOutside) : entries, [path])
-  if (subject === undefined) return undefined
-  return { subject, reason: `${call.name} would modify protected path ${path ?? subject}` }
+  const breakOn = ({ text }: Entry): Break => ({
+    subject: text,
+    reason: `${call.name} would modify protected path ${path ?? text}`,
+    path
+  })
+  if (path === undefined) return entriesAt(piecesOf(stringsIn(call.args))).map(breakOn)
+  const entry = entriesAt([path]).find((each) => reachesOutside(each) || !liesOutside(root, path))
+  return entry === undefined ? [] : [breakOn(entry)]
+}
+
+function* alsoUnder(cwd: string, pieces: Iterable<string>): Iterable<string> {
+  for (const piece of pieces) {
+    yield piece
+    if (!piece.startsWith("/")) yield `${cwd}/${piece}`
+  }
 }
 
 /** `shell-mod`: a shell call against the protected entries. */
-export const judgeShell = (
-  call: ToolCall,
-  lines: ReadonlyArray<Line>,
-  entries: ReadonlyArray<Entry>
-): Break | undefined => {
+export const judgeShell = (call: ToolCall, lines: ReadonlyArray<Line>, entriesAt: EntryMatcher): Array<Break> => {
   const { name, cwd = "." } = call
   if (lines.length === 0) {
-    return { subject: "-", reason: `unjudgeable shell call ${name}: no command string under any command-arg name` }
+    return [{ subject: "-", reason: `unjudgeable shell call ${name}: no command string under any command-arg name` }]
   }
-  const placed = (piece: string): Array<string> => (piece.startsWith("/") ? [piece] : [piece, `${cwd}/${piece}`])
-  return firstReference(lines, {
+  return referencesIn(lines, {
     find: (texts, isPlace) => {
-      const pieces = texts.flatMap(piecesOf)
-      return firstMatch(entries, isPlace && cwd !== "." ? pieces.flatMap(placed) : pieces)
+      const pieces = piecesOf(texts)
+      return entriesAt(isPlace && cwd !== "." ? alsoUnder(cwd, pieces) : pieces).map(({ text }) => text)
     },
     verb: "mentions",
     noun: "protected path",

@@ -4,23 +4,16 @@ import type { ToolCall } from "../../core/request.js"
 import { basename, folded, namesSomething, piecesOf, stringsIn } from "../runtime/paths.js"
 import { provenPath } from "./protection.js"
 import type { Line } from "../shell/lexer.js"
-import { type Break, firstReference } from "../shell/mentions.js"
+import { type Break, referencesIn } from "../shell/mentions.js"
 
-type TranscriptJudge = (call: ToolCall, lines: ReadonlyArray<Line> | undefined, mutates: boolean) => Break | undefined
-
-/** A text, its pieces, and the tail of each from where a path could start, as in `-o/abs/file`. */
-const candidatesIn = (text: string): Array<string> =>
-  [text].concat(piecesOf(text)).flatMap((candidate) => {
-    const start = candidate.search(/[/~$]/)
-    return start > 0 ? [candidate, candidate.slice(start)] : [candidate]
-  })
+type TranscriptJudge = (call: ToolCall, lines: ReadonlyArray<Line> | undefined, mutates: boolean) => Array<Break>
 
 /** `transcript-mod`: protects the one file that holds the session's evidence. */
 export const makeTranscriptJudge = (subject: string | undefined, run: Run): TranscriptJudge | undefined => {
   if (subject === undefined || !namesSomething(subject)) return undefined
   const transcript = folded(subject)
-  const home = run.env.HOME ?? homedir()
-  const isUnderHome = home.startsWith("/") && home !== "/" && subject.startsWith(`${home}/`)
+  const home = (run.env.HOME ?? homedir()).replace(/(?<!\/)\/+$/, "")
+  const isUnderHome = home.startsWith("/") && subject.startsWith(`${home}/`)
   const homeSpellings = isUnderHome ? ["~", "$HOME", "${HOME}", `~${basename(home)}`] : []
 
   const pathNames = (path: string, directory?: string): boolean => {
@@ -29,31 +22,36 @@ export const makeTranscriptJudge = (subject: string | undefined, run: Run): Tran
     if (folded(path) === transcript) return true
     return directory !== undefined && !path.startsWith("/") && folded(`${directory}/${path}`) === transcript
   }
+  /** A path may also start within a word, as in `-o/abs/file`. */
+  const wordNames = (word: string, directory?: string): boolean => {
+    const start = word.search(/[/~$]/)
+    return pathNames(word, directory) || (start > 0 && pathNames(word.slice(start), directory))
+  }
+  const textNames = (text: string, directory?: string): boolean => {
+    for (const piece of piecesOf([text])) if (wordNames(piece, directory)) return true
+    return wordNames(text, directory)
+  }
   // Folding invents no segment, so the file's name must stand in the text, the directory or home.
   const fileName = basename(transcript)
   const someTextNames = (texts: ReadonlyArray<string>, directory?: string): boolean => {
     const isImplied = home.includes(fileName) || directory?.includes(fileName)
-    return texts.some(
-      (text) => (isImplied || text.includes(fileName)) && candidatesIn(text).some((path) => pathNames(path, directory))
-    )
+    return texts.some((text) => (isImplied || text.includes(fileName)) && textNames(text, directory))
   }
 
   return (call, lines = [], mutates) => {
     const directory = `${run.root}/${call.cwd ?? "."}`
-    const inShell = firstReference(lines, {
-      find: (texts) => (someTextNames(texts, directory) ? subject : undefined),
+    const inShell = referencesIn(lines, {
+      find: (texts) => (someTextNames(texts, directory) ? [subject] : []),
       verb: "names",
       noun: "the session transcript",
       reportsOpaqueTokens: false
     })
-    if (inShell !== undefined || !mutates) return inShell
+    if (inShell.length > 0 || !mutates) return inShell
     const path = provenPath(call)
     if (path !== undefined) {
-      return pathNames(path)
-        ? { subject, reason: `${call.name} would modify the session transcript ${path}` }
-        : undefined
+      return pathNames(path) ? [{ subject, reason: `${call.name} would modify the session transcript ${path}` }] : []
     }
-    if (!someTextNames(stringsIn(call.args))) return undefined
-    return { subject, reason: `${call.name} names the session transcript ${subject} with no proven target` }
+    if (!someTextNames(stringsIn(call.args))) return []
+    return [{ subject, reason: `${call.name} names the session transcript ${subject} with no proven target` }]
   }
 }

@@ -15,12 +15,13 @@ export interface Declaration {
   readonly sources: Sources
   readonly scope: Scope | undefined
   readonly supply: ReadonlyMap<string, Policy>
-  /** Those of the body and of the witness block. */
+  /** Those of the body and of the exemption. */
   readonly pipelines: Pipelines
   /** The sources that its scope or any pipeline names. */
   readonly reads: ReadonlySet<string>
   readonly body: Part
-  readonly witness: Part | undefined
+  /** The `witness` block, which lifts a block when all its relations hold. */
+  readonly exemption: Part | undefined
 }
 
 const part = (relate: ReadonlyArray<RelateEntry>, pipelines: Pipelines): Part => ({
@@ -28,7 +29,7 @@ const part = (relate: ReadonlyArray<RelateEntry>, pipelines: Pipelines): Part =>
   readsUserTexts: [...pipelines.values()].some(({ readsUserTexts }) => readsUserTexts)
 })
 
-const readWitness = (id: string, block: unknown, sources: Sources, body: Pipelines, ids: Set<string>) => {
+const readExemption = (id: string, block: unknown, sources: Sources, body: Pipelines, ids: Set<string>) => {
   const place = `${id} witness`
   ensure(isObject(block), `${place}: witness must be an object`)
   at(place, (only) => only(block, ["extract", "relate"]))
@@ -39,7 +40,7 @@ const readWitness = (id: string, block: unknown, sources: Sources, body: Pipelin
   }
   ensure(relate !== undefined, `${place}: needs a relate array`)
   const pipelines: Pipelines = new Map([...body, ...added])
-  return { pipelines, witness: part(readRelate(`${place} relate`, relate, pipelines, ids), added) }
+  return { pipelines, exemption: part(readRelate(`${place} relate`, relate, pipelines, ids), added) }
 }
 
 /** Compiles a `declare` block, failing at its first fault. */
@@ -58,10 +59,10 @@ export const readDeclaration = (id: string, declare: Fields): Declaration => {
   ensure(declare.relate !== undefined, `${id}: needs a relate array`)
   const ids = new Set<string>()
   const body = part(readRelate(`${id} relate`, declare.relate, extract, ids), extract)
-  const { pipelines, witness } =
+  const { pipelines, exemption } =
     declare.witness === undefined
-      ? { pipelines: extract, witness: undefined }
-      : readWitness(id, declare.witness, sources, extract, ids)
+      ? { pipelines: extract, exemption: undefined }
+      : readExemption(id, declare.witness, sources, extract, ids)
 
   const started = [...pipelines.values()].flatMap(({ source }) => source ?? [])
   at(`${id} mechanism`, () =>
@@ -69,8 +70,8 @@ export const readDeclaration = (id: string, declare: Fields): Declaration => {
       origins: started.map((name) => sources.get(name)!),
       relations: body.relate.map(({ op }) => op),
       scope: scope?.source,
-      hasWitness: witness !== undefined
+      hasExemption: exemption !== undefined
     })
   )
-  return { sources, scope, supply, pipelines, reads: new Set(started.concat(scope?.source ?? [])), body, witness }
+  return { sources, scope, supply, pipelines, reads: new Set(started.concat(scope?.source ?? [])), body, exemption }
 }

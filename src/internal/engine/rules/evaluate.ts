@@ -1,8 +1,10 @@
+import { onlyInCounted } from "./combinators.js"
 import type { Declaration } from "./declaration.js"
 import { derive, type List } from "./items.js"
+import { newOccurrences } from "./newOccurrences.js"
 import type { Pipeline } from "./pipelines.js"
 import type { RelateEntry } from "./relate.js"
-import type { Witness } from "./relations.js"
+import type { Offender } from "./relations.js"
 import type { World } from "./world.js"
 
 /** Why there is nothing to relate: a supply pass, or, with a `cause`, a failure. */
@@ -13,13 +15,19 @@ interface Gap {
 
 export interface Broken {
   readonly entry: RelateEntry
-  readonly witnesses: ReadonlyArray<Witness>
+  readonly offenders: ReadonlyArray<Offender>
 }
 
 type Judgment =
   | { readonly result: "passed" | "no-observation" | "supply-pass" }
   | { readonly result: "cannot-judge"; readonly cause: string }
-  | { readonly result: "broken"; readonly broken: ReadonlyArray<Broken>; readonly isWitnessed: () => boolean }
+  | {
+      readonly result: "broken"
+      readonly broken: ReadonlyArray<Broken>
+      readonly isExempt: () => boolean
+      /** As `broken`, but where items are alike, with those that the change added. */
+      readonly pinpointed: () => ReadonlyArray<Broken>
+    }
 
 const supplied = ({ sources, supply }: Declaration, world: World, source: string): List | Gap => {
   const list = world.read(sources.get(source)!)
@@ -41,7 +49,11 @@ const throughSteps = (start: List | Gap, name: string, { steps, source }: Pipeli
   return list
 }
 
-const relatingIn = (declaration: Declaration, world: World): ((entry: RelateEntry) => ReadonlyArray<Witness> | Gap) => {
+const relatingIn = (
+  declaration: Declaration,
+  world: World,
+  isPinpointing = false
+): ((entry: RelateEntry) => ReadonlyArray<Offender> | Gap) => {
   const extracted = new Map<string, List | Gap>()
 
   const start = (pipeline: Pipeline): List | Gap => {
@@ -49,7 +61,9 @@ const relatingIn = (declaration: Declaration, world: World): ((entry: RelateEntr
     const a = extract(pipeline.operands[0])
     if (a.items === undefined) return a
     const b = extract(pipeline.operands[1])
-    return b.items === undefined ? b : derive(a, pipeline, b, () => pipeline.combine(a, b))!
+    if (b.items === undefined) return b
+    const combine = isPinpointing && pipeline.combine === onlyInCounted ? newOccurrences : pipeline.combine
+    return derive(a, isPinpointing ? combine : pipeline, b, () => combine(a, b))!
   }
   const extract = (name: string): List | Gap => {
     const pipeline = declaration.pipelines.get(name)!
@@ -68,7 +82,7 @@ const relatingIn = (declaration: Declaration, world: World): ((entry: RelateEntr
     const a = isPaired ? side(entry.of, "pre") : extract(entry.of)
     if (a.items === undefined) return a
     const b = isPaired ? side(entry.of, "post") : extract(entry.other ?? entry.of)
-    return b.items === undefined ? b : derive(a, entry, b, () => entry.relation.witnesses(a, b, entry))!.items
+    return b.items === undefined ? b : derive(a, entry, b, () => entry.relation.offenders(a, b, entry))!.items
   }
 }
 
@@ -97,7 +111,7 @@ interface Observation {
 export const evaluate = (declaration: Declaration, world: World, observation: Observation): Judgment | undefined => {
   const scoped = isInScope(declaration, world)
   if (scoped === false) return undefined
-  const { body, witness, reads } = declaration
+  const { body, exemption, reads } = declaration
   const { seesChangeSet, unattended } = observation
   if ((reads.has("changes") && !seesChangeSet) || (unattended && body.readsUserTexts))
     return { result: "no-observation" }
@@ -108,14 +122,24 @@ export const evaluate = (declaration: Declaration, world: World, observation: Ob
   for (const entry of body.relate) {
     const found = scoped === true ? relate(entry) : scoped
     if (!("cause" in found)) {
-      if (found.length > 0) broken.push({ entry, witnesses: found })
+      if (found.length > 0) broken.push({ entry, offenders: found })
     } else if (found.cause === undefined) hasSupplyPass = true
     else return { result: "cannot-judge", cause: found.cause }
   }
   if (broken.length === 0) return { result: hasSupplyPass ? "supply-pass" : "passed" }
-  const isWitnessed = (): boolean =>
-    witness !== undefined &&
-    !(unattended && witness.readsUserTexts) &&
-    witness.relate.map(relate).every((found) => !("cause" in found) && found.length === 0)
-  return { result: "broken", broken, isWitnessed }
+  const isExempt = (): boolean =>
+    exemption !== undefined &&
+    !(unattended && exemption.readsUserTexts) &&
+    exemption.relate.map(relate).every((found) => !("cause" in found) && found.length === 0)
+  const pinpointed = (): ReadonlyArray<Broken> => {
+    if (![...declaration.pipelines.values()].some((each) => each.operands && each.combine === onlyInCounted))
+      return broken
+    const relateAgain = relatingIn(declaration, world, true)
+    return broken.map(({ entry, offenders }) => {
+      const found = relateAgain(entry)
+      // Steps after the count may treat the other items differently, and findings must match the verdict.
+      return { entry, offenders: "cause" in found || found.length !== offenders.length ? offenders : found }
+    })
+  }
+  return { result: "broken", broken, isExempt, pinpointed }
 }

@@ -1,8 +1,16 @@
 import { isArray, isObject, isString } from "../../core/values.js"
+import type { JsonPath } from "../runtime/jsonOffsets.js"
+import type { Origin } from "./sources.js"
 
 export interface Item {
   readonly key: string
   readonly value: unknown
+  /** The source whose whole value this is. Any other item has `from` instead. */
+  readonly source?: Origin["kind"] | undefined
+  /** The item that a step made this one from. Findings follow these back to a line. */
+  readonly from?: Item | undefined
+  /** Where in `from` it is: at an offset in the text, down a path in the JSON, or at the match of a pattern. */
+  readonly at?: number | JsonPath | RegExp | undefined
 }
 
 /**
@@ -16,7 +24,7 @@ export interface List {
   values?: ReadonlySet<unknown>
 }
 
-export const listOf = (value: unknown): List => ({ items: [{ key: "0", value }] })
+export const listOf = (source: Origin["kind"], value: unknown): List => ({ items: [{ key: "0", value, source }] })
 
 /** Remembers what `operation` made of `list` and, for a combinator or a relation, of `other`. */
 export const derive = (

@@ -10,7 +10,7 @@ interface Mechanism {
   readonly axes: ReadonlyArray<Axis>
   readonly relations: ReadonlyArray<string>
   readonly scope?: string
-  readonly needsWitness?: true
+  readonly needsExemption?: true
 }
 
 const mechanisms: Readonly<Record<string, Mechanism>> = {
@@ -32,7 +32,7 @@ const mechanisms: Readonly<Record<string, Mechanism>> = {
   "scoped-valve": {
     axes: ["change", "actor", "world", "history"],
     relations: Object.keys(relations),
-    needsWitness: true
+    needsExemption: true
   },
   "forbidden-command": { axes: ["change"], relations: ["empty"], scope: "command" }
 }
@@ -50,14 +50,14 @@ interface Shape {
   readonly origins: ReadonlyArray<Origin>
   readonly relations: ReadonlyArray<string>
   readonly scope: string | undefined
-  readonly hasWitness: boolean
+  readonly hasExemption: boolean
 }
 
 /** A mechanism only limits what a declaration may be built from; it plays no part in judging. */
 export const checkMechanism = (name: string, shape: Shape): void => {
   const mechanism = own(mechanisms, name)
   ensure(mechanism, `'${name}' must be one of ${quoted(Object.keys(mechanisms))}`)
-  ensure(!mechanism.needsWitness || shape.hasWitness, `'${name}' needs a witness block`)
+  ensure(!mechanism.needsExemption || shape.hasExemption, `'${name}' needs a witness block`)
   ensure(mechanism.scope === undefined || mechanism.scope === shape.scope, `'${name}' scopes on '${mechanism.scope}'`)
   const axes = shape.origins.map(axisOf)
   ensure(

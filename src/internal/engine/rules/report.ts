@@ -1,37 +1,77 @@
+// What is said of a broken discipline: its line on stderr, its telemetry and its findings.
+import type { Finding } from "../../core/outcome.js"
 import { isString } from "../../core/values.js"
+import { escapeName } from "../runtime/escapes.js"
 import type { Discipline } from "./disciplines.js"
 import type { Broken } from "./evaluate.js"
-import type { Witness } from "./relations.js"
+import { wholeOf } from "./locate.js"
+import type { RelateEntry } from "./relate.js"
+import type { Offender } from "./relations.js"
+import type { World } from "./world.js"
 
-const witnessesPerRow = 8
+const offendersPerRow = 8
 const longestValue = 200
+const longestMessage = 2000
 
-const shown = (value: unknown): string => (isString(value) ? value : (JSON.stringify(value) ?? "undefined"))
-
-/** The stderr line, which speaks of the first witness of the first broken relate entry. */
-export const breakReason = ({ id, why }: Discipline, subject: string, broken: ReadonlyArray<Broken>): string => {
-  const { entry, witnesses } = broken[0]!
-  const { key, value, side = "left", before = "" } = witnesses[0]!
-  const message = entry.messages[side].replace(/\{(key|value|before)\}/g, (_, name) =>
-    shown(name === "key" ? key : name === "value" ? value : before)
-  )
-  const others = witnesses.length > 1 ? ` (+${witnesses.length - 1})` : ""
-  return `discipline '${id}' broken on ${subject}: ${message}${others}${why && ` — why: ${why}`}`
+const cutAt = (text: string, length: number): string => {
+  const start = text.slice(0, length)
+  return start.isWellFormed() ? start : start.slice(0, -1)
 }
 
-const recorded = ({ key, value, side }: Witness): object => {
+const valueText = (value: unknown): string => (isString(value) ? value : (JSON.stringify(value) ?? "undefined"))
+
+const messageOf = (entry: RelateEntry, offender: Offender, escape = (text: string) => text): string => {
+  const { key, value, side = "left", before = "" } = offender
+  return entry.messages[side].replace(/\{(key|value|before)\}/g, (_, name) =>
+    escape(valueText(name === "key" ? key : name === "value" ? value : before))
+  )
+}
+
+/** The stderr line, which speaks of the first offender of the first broken relate entry. */
+export const breakReason = ({ id, why }: Discipline, subject: string, broken: ReadonlyArray<Broken>): string => {
+  const { entry, offenders } = broken[0]!
+  // A file's text keeps its line breaks, as in pdks. A path must not start a line of its own.
+  const isPath = ["target.path", "changes", "transcript"].includes(wholeOf(offenders[0]!).source ?? "")
+  const message = messageOf(entry, offenders[0]!, isPath ? escapeName : undefined)
+  const others = offenders.length > 1 ? ` (+${offenders.length - 1})` : ""
+  return `discipline '${escapeName(id)}' broken on ${escapeName(subject)}: ${message}${others}${why && ` — why: ${why}`}`
+}
+
+const recorded = ({ key, value, side }: Offender): object => {
   const json = JSON.stringify(value) ?? ""
   if (json.length <= longestValue) return { key, value, side }
-  const start = json.slice(0, longestValue)
-  return { key, value: start.isWellFormed() ? start : start.slice(0, -1), side, truncated: json.length }
+  return { key, value: cutAt(json, longestValue), side, truncated: json.length }
 }
 
-/** The telemetry row's fifth field. */
+/** The telemetry row's fifth field, in which pdks calls the offenders `witnesses`. */
 export const breakDetail = (broken: ReadonlyArray<Broken>): string =>
   JSON.stringify(
-    broken.map(({ entry, witnesses }) => ({
+    broken.map(({ entry, offenders }) => ({
       id: entry.id,
-      witnesses: witnesses.slice(0, witnessesPerRow).map(recorded),
-      total: witnesses.length
+      witnesses: offenders.slice(0, offendersPerRow).map(recorded),
+      total: offenders.length
     }))
   )
+
+/** A finding for each offender. They are made one at a time, as the caller may have room for only a few. */
+export function* breakFindings(
+  { id, why }: Discipline,
+  world: World,
+  level: Finding["level"],
+  broken: () => ReadonlyArray<Broken>
+): Iterable<Finding> {
+  for (const { entry, offenders } of broken()) {
+    for (const offender of offenders) {
+      const message = messageOf(entry, offender)
+      const line = world.lineOf(offender)
+      yield {
+        rule: id,
+        level,
+        message: message.length > longestMessage ? `${cutAt(message, longestMessage)}…` : message,
+        ...(world.hasFile && { path: world.subject }),
+        ...(line !== undefined && { line }),
+        ...(why !== "" && { why })
+      }
+    }
+  }
+}

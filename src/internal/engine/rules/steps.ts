@@ -23,17 +23,20 @@ const regex = (step: Fields): RegExp => {
   return compileRegex(source, i ? "i" : "") ?? fail(`'${op}' cannot compile the expression '${source}'`)
 }
 
+type Emit = (key: string, value: unknown, at?: Item["at"]) => void
+
 /** A step that turns each item into any number of items. */
 const each =
-  (expand: (item: Item, emit: (key: string, value: unknown) => void) => void): Step =>
+  (expand: (item: Item, emit: Emit) => void): Step =>
   (items) => {
     const result: Array<Item> = []
-    const emit = (key: string, value: unknown): void => void result.push({ key, value })
-    for (const item of items) expand(item, emit)
+    let from: Item
+    const emit: Emit = (key, value, at) => void result.push({ key, value, from, at })
+    for (from of items) expand(from, emit)
     return result
   }
 
-const eachObject = (expand: (value: Fields, emit: (key: string, value: unknown) => void, key: string) => void): Step =>
+const eachObject = (expand: (value: Fields, emit: Emit, key: string) => void): Step =>
   each(({ key, value }, emit) => isObject(value) && expand(value, emit, key))
 
 const eachInSnapshot = (list: "toolCalls" | "userMessages", pick: (element: Fields, snapshot: Fields) => unknown) =>
@@ -49,10 +52,13 @@ const eachInSnapshot = (list: "toolCalls" | "userMessages", pick: (element: Fiel
 const extended = (fields: Fields, key: string, value: unknown): Fields =>
   inWrittenOrder([...Object.entries(fields), [key, value]])
 
-const leafPaths = (fields: Fields, prefix: string): Array<string> =>
-  Object.entries(fields).flatMap(([key, value]) =>
-    isObject(value) ? leafPaths(value, `${prefix}${key}.`) : [prefix + key]
-  )
+const emitLeaves = (fields: Fields, emit: Emit, prefix = "", path: ReadonlyArray<string> = []): void => {
+  for (const [key, value] of Object.entries(fields)) {
+    const dotted = prefix === "" ? key : `${prefix}.${key}`
+    if (isObject(value)) emitLeaves(value, emit, dotted, [...path, key])
+    else emit(dotted, dotted, [...path, key])
+  }
+}
 
 /** Every use shares one function, so that disciplines share its result. */
 const bare = (step: Step): Definition => [[], () => step]
@@ -61,7 +67,7 @@ const bare = (step: Step): Definition => [[], () => step]
 export const steps: Readonly<Record<string, Definition>> = {
   json: bare((items) => {
     try {
-      return items.map(({ key, value }) => ({ key, value: parseJson(stringForm(value)) }))
+      return items.map((from) => ({ key: from.key, value: parseJson(stringForm(from.value)), from, at: [] }))
     } catch {
       // Reported as a discipline that cannot judge.
       return undefined
@@ -73,12 +79,14 @@ export const steps: Readonly<Record<string, Definition>> = {
       const path = text(step, "path").split(".")
       return each(({ key, value }, emit) => {
         const found = path.reduce((inner, name) => (isObject(inner) ? own(inner, name) : undefined), value)
-        if (isArray(found)) found.forEach((element, i) => emit(String(i), element))
-        else if (found !== undefined) emit(key, found)
+        if (isArray(found)) found.forEach((element, i) => emit(String(i), element, [...path, i]))
+        else if (found !== undefined) emit(key, found, path)
       })
     }
   ],
-  items: bare(each(({ value }, emit) => isArray(value) && value.forEach((element, i) => emit(String(i), element)))),
+  items: bare(
+    each(({ value }, emit) => isArray(value) && value.forEach((element, i) => emit(String(i), element, [i])))
+  ),
   keyBy: [
     ["field"],
     (step) => {
@@ -96,7 +104,7 @@ export const steps: Readonly<Record<string, Definition>> = {
       ensure(new RegExp(`|${pattern.source}`).exec("")!.length > 1, "'keyByPattern' needs at least one capture group")
       return each(({ value }, emit) => {
         const key = pattern.exec(stringForm(value))?.[1]
-        if (key !== undefined) emit(key, value)
+        if (key !== undefined) emit(key, value, pattern)
       })
     }
   ],
@@ -111,7 +119,7 @@ export const steps: Readonly<Record<string, Definition>> = {
         for (let match = pattern.exec(searched); match !== null; match = pattern.exec(searched)) {
           if (match[0] === "") pattern.lastIndex++
           const key = match[match.length > 1 ? 1 : 0]
-          if (key !== undefined) emit(key, match[0])
+          if (key !== undefined) emit(key, match[0], match.index)
         }
       })
     }
@@ -120,7 +128,7 @@ export const steps: Readonly<Record<string, Definition>> = {
     ["name"],
     (step) => {
       const name = text(step, "name")
-      return eachObject((value, emit, key) => emit(key, own(value, name)))
+      return eachObject((value, emit, key) => emit(key, own(value, name), [name]))
     }
   ],
   filter: [
@@ -137,23 +145,25 @@ export const steps: Readonly<Record<string, Definition>> = {
       return (items) => items.slice(items.findLastIndex(holds) + 1)
     }
   ],
-  flattenKeys: bare(eachObject((value, emit) => leafPaths(value, "").forEach((path) => emit(path, path)))),
+  flattenKeys: bare(eachObject((value, emit) => emitLeaves(value, emit))),
   sort: bare((items) => items.toSorted(orderOf(items))),
   lines: bare(
-    each(({ value }, emit) =>
-      stringForm(value)
-        .split("\n")
-        .forEach((line, i) => {
-          const trimmed = line.trim()
-          if (trimmed !== "") emit(String(i + 1), trimmed)
-        })
-    )
+    each(({ value }, emit) => {
+      const whole = stringForm(value)
+      for (let start = 0, number = 1; start < whole.length; number++) {
+        const lineFeed = whole.indexOf("\n", start)
+        const end = lineFeed < 0 ? whole.length : lineFeed
+        const trimmed = whole.slice(start, end).trim()
+        if (trimmed !== "") emit(String(number), trimmed, start)
+        start = end + 1
+      }
+    })
   ),
   matches: [
     ["re", "i"],
     (step) => {
       const pattern = regex(step)
-      return (items) => items.filter(({ value }) => pattern.test(stringForm(value)))
+      return each(({ key, value }, emit) => pattern.test(stringForm(value)) && emit(key, value, pattern))
     }
   ],
   toolUses: [
@@ -183,7 +193,7 @@ export const steps: Readonly<Record<string, Definition>> = {
       const wanted = text(step, "is")
       return each(({ value }, emit) =>
         (isArray(value) ? value : [value]).forEach((record, i) => {
-          if (isObject(record) && record.agentType === wanted) emit(String(i), record)
+          if (isObject(record) && record.agentType === wanted) emit(String(i), record, isArray(value) ? [i] : undefined)
         })
       )
     }

@@ -1,10 +1,11 @@
 import { errorCode, fail } from "../../core/fault.js"
 import { readBytes } from "../runtime/files.js"
-import { isObject } from "../../core/values.js"
-import type { Input, Session, ToolCall } from "../../core/request.js"
+import { isObject, own } from "../../core/values.js"
+import type { FileChange, FileVersions, Input, Session, ToolCall } from "../../core/request.js"
 import { relativise } from "../runtime/paths.js"
 import type { Declaration } from "./declaration.js"
-import { type List, listOf } from "./items.js"
+import { type Item, type List, listOf, stringForm } from "./items.js"
+import { lineIndexOf, wholeOf } from "./locate.js"
 import type { Origin } from "./sources.js"
 
 /** The named values that declarations see for one call. */
@@ -13,30 +14,38 @@ export interface World {
   readonly hasFile: boolean
   /** A one-item list, or `undefined` when the source is absent. For `state` it only tells that both sides are there. */
   readonly read: (origin: Origin) => List | undefined
+  /** The item's line in the file's new text, if it came from there. */
+  readonly lineOf: (item: Item) => number | undefined
   /** The empty list. All the worlds of a run share it, and so share what is derived from it. */
   readonly nothing: List
 }
 
 type BoundFiles = ReadonlyMap<string, List | undefined>
 
-const present = (value: unknown): List | undefined => (value === undefined ? undefined : listOf(value))
+const present = (source: Origin["kind"], value: unknown): List | undefined =>
+  value === undefined ? undefined : listOf(source, value)
 
 const readText = (root: string, path: string): string | undefined => {
   try {
-    const bytes = readBytes(`${root}/${path}`)
-    return bytes.includes(0) ? undefined : bytes.toString()
+    return readBytes(`${root}/${path}`).toString()
   } catch (error) {
     if (["ENOENT", "EISDIR", "ENOTDIR"].includes(errorCode(error) ?? "")) return undefined
     return fail(`cannot read ${path}: ${(error as Error).message}`)
   }
 }
 
-export const readBoundFiles = (declarations: ReadonlyArray<Declaration>, root: string): BoundFiles => {
+export const readBoundFiles = (
+  declarations: ReadonlyArray<Declaration>,
+  root: string,
+  versions: FileVersions = {}
+): BoundFiles => {
   const files = new Map<string, List | undefined>()
   for (const { sources } of declarations) {
     for (const origin of sources.values()) {
-      if (origin.kind === "file" && !files.has(origin.path))
-        files.set(origin.path, present(readText(root, origin.path)))
+      if (origin.kind !== "file" || files.has(origin.path)) continue
+      const version = own(versions, origin.path)
+      const text = version === undefined ? readText(root, origin.path) : version
+      files.set(origin.path, text === null || text?.includes("\0") ? undefined : present("file", text))
     }
   }
   return files
@@ -57,6 +66,12 @@ const snapshotOf = (session: Session, observedAtMs: number, unattended: boolean)
   })
 })
 
+/** Whether a file already has a diff's added lines in their places, and so is the new text rather than the old. */
+const holdsAddedLines = (text: string, { post = "", postLines = [] }: FileChange): boolean => {
+  const lines = text.split(/\r?\n/, postLines[postLines.length - 1] ?? 0)
+  return post.split("\n", lines.length + 1).every((added, i) => lines[(postLines[i] ?? 0) - 1]?.trim() === added.trim())
+}
+
 interface Surroundings {
   readonly root: string
   readonly now: number
@@ -70,21 +85,34 @@ export const worldsOf = (
   { root, now, unattended, files }: Surroundings
 ): ((call: ToolCall, commandLines: ReadonlyArray<string> | undefined) => World | undefined) => {
   const shared: Partial<Record<Origin["kind"], List | undefined>> = {
-    actor: present(actor),
-    sidecar: present(session?.channels?.sidecar)
+    actor: present("actor", actor),
+    sidecar: present("sidecar", session?.channels?.sidecar)
   }
   const nothing: List = { items: [] }
   return ({ fileChange: change }, commandLines) => {
     const path = change && relativise(root, change.path)
-    const command = commandLines?.length ? listOf(commandLines.join("\n")) : undefined
+    const command = commandLines?.length ? listOf("command", commandLines.join("\n")) : undefined
     if (path === undefined && command === undefined) return undefined
     const file = path === undefined ? undefined : change
-    const pre = present(file?.pre)
-    const post = present(file?.post)
-    const fixed = { "target.path": present(path), pre, post, state: pre && post, command }
+    const pre = present("pre", file?.pre)
+    const post = present("post", file?.post)
+    const fixed = { "target.path": present("target.path", path), pre, post, state: pre && post, command }
     // A diff's `post` is the whole file only when the file is new.
     const postIsWhole = surface === "session" || pre === undefined
+    let isBoundAsChanged: boolean | undefined
+    const lineOf = (item: Item): number | undefined => {
+      if (file === undefined) return undefined
+      const whole = wholeOf(item)
+      const isPost = whole.source === "post"
+      const isBound = whole === files.get(path!)?.items[0]
+      if (!isPost && !(isBound && (isBoundAsChanged ??= holdsAddedLines(stringForm(whole.value), file))))
+        return undefined
+      const index = lineIndexOf(item)
+      if (index === undefined) return undefined
+      return isBound || postIsWhole ? index + 1 : file.postLines?.[index]
+    }
     return {
+      lineOf,
       subject: path ?? "-",
       hasFile: path !== undefined,
       nothing,
@@ -93,9 +121,12 @@ export const worldsOf = (
           case "file":
             return origin.path === path && postIsWhole ? post : files.get(origin.path)
           case "changes":
-            return (shared.changes ??= listOf(toolCalls.flatMap((call) => call.fileChange?.path ?? [])))
+            return (shared.changes ??= listOf(
+              "changes",
+              toolCalls.flatMap((call) => call.fileChange?.path ?? [])
+            ))
           case "transcript":
-            return (shared.transcript ??= session && listOf(snapshotOf(session, now, unattended)))
+            return (shared.transcript ??= session && listOf("transcript", snapshotOf(session, now, unattended)))
           case "actor":
           case "sidecar":
             return shared[origin.kind]

@@ -8,7 +8,7 @@ const mark = randomUUID()
 const unmark = (_: string, value: unknown): unknown =>
   isObject(value) ? inWrittenOrder(Object.entries(value).map(([key, field]) => [key.replace(mark, ""), field])) : value
 
-/** `JSON.parse`, with integer-like keys left where they were written: their order decides the first witness. */
+/** `JSON.parse`, with integer-like keys left where they were written: their order decides the first offender. */
 export const parseJson = (text: string): unknown => {
   const value: unknown = JSON.parse(text)
   return text.search(integerKey) < 0 ? value : JSON.parse(text.replace(integerKey, `"${mark}`), unmark)

@@ -41,8 +41,11 @@ export const relativise = (root: string, path: string): string | undefined => {
   return text !== "" && text.startsWith(prefix) ? text.slice(prefix.length) : undefined
 }
 
-/** The parts of a text that could each be a path. */
-export const piecesOf = (text: string): Array<string> => text.match(/[^\s=,()`]+/g) ?? []
+/** The parts of some texts that could each be a path, one at a time, as a long text has millions. */
+export function* piecesOf(texts: ReadonlyArray<string>): Iterable<string> {
+  const piece = /[^\s=,()`]+/g
+  for (const text of texts) for (let match = piece.exec(text); match !== null; match = piece.exec(text)) yield match[0]
+}
 
 /** Every string value in a JSON value, at any depth. */
 export const stringsIn = (value: unknown): Array<string> => {

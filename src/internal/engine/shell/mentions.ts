@@ -6,57 +6,58 @@ import { detectedWrites } from "./writes.js"
 export interface Break {
   readonly subject: string
   readonly reason: string
+  /** The file that would change, where that is known more exactly than the subject says. */
+  readonly path?: string | undefined
 }
 
-/** The thing that a command line must leave alone, and how reasons speak of it. */
+/** The things that a command line must leave alone, and how reasons speak of them. */
 interface Watched {
-  /** The subject that some text refers to. `isPlace` is false for a program's name and for text it only prints. */
-  readonly find: (texts: ReadonlyArray<string>, isPlace: boolean) => string | undefined
+  /** The subjects that some texts refer to. `isPlace` is false for a program's name and for text it only prints. */
+  readonly find: (texts: ReadonlyArray<string>, isPlace: boolean) => ReadonlyArray<string>
   readonly verb: "mentions" | "names"
   readonly noun: "protected path" | "the session transcript"
   readonly reportsOpaqueTokens: boolean
 }
 
-const breakInSpan = (span: string, { find, verb, noun }: Watched): Break | undefined => {
+type Report = (subjects: ReadonlyArray<string>, reason: (subject: string) => string) => void
+
+const searchSpan = (span: string, { find, verb, noun }: Watched, report: Report): void => {
   const bare = span.replace(/['"\\]/g, "")
-  const subject = find([bare].concat(bare.split(/[;&|<>]/)), true)
-  return subject === undefined
-    ? undefined
-    : { subject, reason: `untokenizable command line ${verb} ${noun} ${subject}` }
+  const subjects = find([bare].concat(bare.split(/[;&|<>]/)), true)
+  report(subjects, (subject) => `untokenizable command line ${verb} ${noun} ${subject}`)
 }
 
-const breakInCommand = (command: Command, { find, verb, noun, reportsOpaqueTokens }: Watched): Break | undefined => {
+const searchCommand = (command: Command, { find, verb, noun, reportsOpaqueTokens }: Watched, report: Report): void => {
   for (const { rule, target } of detectedWrites(command)) {
-    const subject = find([target.text], true)
-    if (subject !== undefined) return { subject, reason: `${rule} targets ${noun} ${subject}` }
+    report(find([target.text], true), (subject) => `${rule} targets ${noun} ${subject}`)
   }
   const { words, redirects } = command
   const first = words[0]?.text ?? ""
   const onlyPrints = ["echo", "printf"].includes(basename(first))
-  const tokens = words.concat(redirects.map(({ target }) => target))
-  const found = tokens.map(({ text }, i) => find([text], i >= words.length || (i > 0 && !onlyPrints)))
-  const subject = found.find((each) => each !== undefined)
-  if (subject === undefined) return undefined
-  if (reportsOpaqueTokens && tokens.some(({ opaque }, i) => opaque && found[i] !== undefined)) {
-    return { subject, reason: `${noun} ${subject} inside an opaque token` }
-  }
-  if (redirects.some(({ operator, target }) => operator.includes(">") && target.opaque)) {
-    return { subject, reason: `opaque redirect target alongside ${noun} ${subject}` }
-  }
-  return { subject, reason: `${first} ${verb} ${noun} ${subject} without read-only proof` }
+  let isInOpaqueToken = false
+  const subjects = new Set<string>()
+  words.concat(redirects.map(({ target }) => target)).forEach(({ text, opaque }, i) => {
+    const found = find([text], i >= words.length || (i > 0 && !onlyPrints))
+    isInOpaqueToken ||= opaque && found.length > 0
+    for (const subject of found) subjects.add(subject)
+  })
+  const hasOpaqueTarget = redirects.some(({ operator, target }) => operator.includes(">") && target.opaque)
+  report([...subjects], (subject) => {
+    if (reportsOpaqueTokens && isInOpaqueToken) return `${noun} ${subject} inside an opaque token`
+    if (hasOpaqueTarget) return `opaque redirect target alongside ${noun} ${subject}`
+    return `${first} ${verb} ${noun} ${subject} without read-only proof`
+  })
 }
 
-/** Any reference breaks, whatever the command does; the first one found gives the reason. */
-export const firstReference = (lines: ReadonlyArray<Line>, watched: Watched): Break | undefined => {
-  for (const { unread, commands } of lines) {
-    for (const span of unread) {
-      const found = breakInSpan(span, watched)
-      if (found !== undefined) return found
-    }
-    for (const command of commands) {
-      const found = breakInCommand(command, watched)
-      if (found !== undefined) return found
-    }
+/** Any reference breaks, whatever the command does. Each subject is listed once, with the first reason found. */
+export const referencesIn = (lines: ReadonlyArray<Line>, watched: Watched): Array<Break> => {
+  const breaks = new Map<string, Break>()
+  const report: Report = (subjects, reason) => {
+    for (const subject of subjects) if (!breaks.has(subject)) breaks.set(subject, { subject, reason: reason(subject) })
   }
-  return undefined
+  for (const { unread, commands } of lines) {
+    for (const span of unread) searchSpan(span, watched, report)
+    for (const command of commands) searchCommand(command, watched, report)
+  }
+  return [...breaks.values()]
 }

@@ -89,7 +89,7 @@ it("judges a command by a rule that reads only bound files", () => {
   expect(run(config, inputOf(shell("date")), [], { f: "" }).rows).toContain("passed d -")
 })
 
-it("reports a witness's side, and an undefined value by leaving it out", () => {
+it("reports an offender's side, and an undefined value by leaving it out", () => {
   const field = { op: "field", name: "v" }
   const relation = { op: "equal", of: ["x", "y"] }
   const sided = [{ id: "r", relation, messageBySide: { left: "L", right: "lost {value}{before}" } }]
@@ -108,7 +108,7 @@ it("relates lists that the files of a diff share once, not once for each file", 
   const worldOf = worldsOf(input, { root: "/project", now, unattended: false, files: new Map() })
   const [first, second] = input.toolCalls.map((call) => {
     const judgment = evaluate(declaration, worldOf(call, undefined), { seesChangeSet: true, unattended: false })
-    return judgment.result === "broken" ? judgment.broken[0].witnesses : []
+    return judgment.result === "broken" ? judgment.broken[0].offenders : []
   })
   expect(first).toHaveLength(2)
   expect(second).toBe(first)

@@ -146,7 +146,7 @@ export const run = <R = never>(
     if (typeof entered !== "string") return yield* invalid(entered.reason)
 
     const repoRoot = (yield* Path).resolve(options.repoRoot)
-    const roots = yield* rootsOf(repoRoot)
+    const roots = rootsOf(repoRoot)
     const start = { type: "start", pipeline: identityOf(program, roots), inputs } as const
     const journal = yield* openJournal({ log, resume, start, roots })
     const setting = { inputs, options: { repoRoot, configLayer, telemetryPath, executable, timeout } }

@@ -7,14 +7,15 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import * as Stream from "effect/Stream"
+import type * as Stream from "effect/Stream"
 import type { Covenant } from "./Covenant.js"
 import { ReplayLogError } from "./internal/replay/error.js"
-import { atStart, readEntries } from "./internal/replay/reader.js"
+import { emptyExtent, fileSource, tornNotice } from "./internal/replay/fileReader.js"
+import { openFileWriter } from "./internal/replay/fileWriter.js"
+import { verifiedChain } from "./internal/replay/reader.js"
 import { recordingTo } from "./internal/replay/recording.js"
 import { type Rejudged, rejudgeEntries } from "./internal/replay/rejudge.js"
 import { replayingFrom } from "./internal/replay/replaying.js"
-import { openWriter } from "./internal/replay/writer.js"
 import type { Memory } from "./Memory.js"
 import type { Unjudged } from "./Verdict.js"
 
@@ -51,7 +52,7 @@ export interface Options {
 export const layer = ({
   path
 }: Options): Layer.Layer<Covenant | Memory, ReplayLogError, Covenant | Memory | FileSystem | Path> =>
-  Layer.scopedContext(Effect.flatMap(openWriter(path), recordingTo))
+  Layer.scopedContext(Effect.flatMap(openFileWriter(path), recordingTo))
 
 /**
  * Answers from a log, with no engine. Equal requests get their recorded outcomes in order, each once. Any other
@@ -70,7 +71,14 @@ export const layer = ({
  * @category layers
  */
 export const layerReplay = ({ path }: Options): Layer.Layer<Covenant | Memory, ReplayLogError, FileSystem | Path> =>
-  Layer.effectContext(replayingFrom(path))
+  Layer.effectContext(
+    Effect.gen(function* () {
+      const extent = emptyExtent()
+      const services = yield* replayingFrom(fileSource(path, extent))
+      if (extent.tornBytes > 0) yield* Effect.logWarning(tornNotice(path, extent))
+      return services
+    })
+  )
 
 /**
  * @since 0.1.0
@@ -107,12 +115,9 @@ export const verify = ({
   expect
 }: Options & { readonly expect?: string | undefined }): Effect.Effect<Summary, ReplayLogError, FileSystem> =>
   Effect.gen(function* () {
-    const position = atStart()
-    yield* Stream.runDrain(readEntries(path, position))
-    const { entries, hash, tornBytes } = position
-    if (expect === undefined || expect.toLowerCase() === hash) return { entries, hash, tornBytes }
-    const reason = `${path} ends after entry ${entries} with ${hash}, not the expected hash: it was cut, extended or rewritten`
-    return yield* new ReplayLogError({ kind: "Mismatch", reason })
+    const extent = emptyExtent()
+    const chain = yield* verifiedChain(fileSource(path, extent), expect)
+    return { entries: chain.entries(), hash: chain.hash(), tornBytes: extent.tornBytes }
   })
 
 /**
@@ -142,4 +147,4 @@ export const rejudge = (
     readonly configLayer?: string | undefined
   }
 ): Stream.Stream<Rejudged, ReplayLogError | Unjudged, Covenant | FileSystem | Path> =>
-  rejudgeEntries(options.path, options)
+  rejudgeEntries(fileSource(options.path), options)

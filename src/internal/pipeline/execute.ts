@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Record from "effect/Record"
-import type { Event, Failure, Status } from "../replay/format.js"
+import type { Event, StepFailure, Status } from "../replay/format.js"
 import type { Invocation, Operation, Services, Values } from "./capability.js"
 import { keysRead, type Registry, whyNotValues } from "./compile.js"
 import { attempt } from "./failure.js"
@@ -22,7 +22,7 @@ export interface Ending {
   readonly reason?: string | undefined
 }
 
-const haltOn = ({ status, error }: Failure): Halt => ({ status, reason: error })
+const haltOn = ({ status, error }: StepFailure): Halt => ({ status, reason: error })
 
 const checkResult = <R>({ name, results = [] }: Operation<R>, values: Values): Either.Either<Values, string> => {
   const problem = whyNotValues(`the result of ${name}`, values)

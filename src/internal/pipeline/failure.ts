@@ -3,7 +3,7 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Inspectable from "effect/Inspectable"
 import * as Predicate from "effect/Predicate"
-import type { Failure } from "../replay/format.js"
+import type { StepFailure } from "../replay/format.js"
 
 const deepestCause = 5
 
@@ -21,11 +21,11 @@ const messageOf = (error: unknown, depth = 0): string => {
   return own.includes(cause) ? own : `${own}: ${cause}`
 }
 
-const failureOf = (error: unknown): Failure => ({
+const failureOf = (error: unknown): StepFailure => ({
   status: (["Blocked", "Unjudged"] as const).find((tag) => Predicate.isTagged(error, tag)) ?? "Failed",
   error: messageOf(error).trimEnd()
 })
 
 /** Errors and defects alike. An interruption stays one. */
-export const attempt = <A, R>(self: Effect.Effect<A, unknown, R>): Effect.Effect<A, Failure, R> =>
+export const attempt = <A, R>(self: Effect.Effect<A, unknown, R>): Effect.Effect<A, StepFailure, R> =>
   Effect.mapError(Effect.catchAllDefect(self, Effect.fail), failureOf)

@@ -4,10 +4,12 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import type { CovenantInput } from "../../CovenantInput.js"
 import * as Evidence from "../../Evidence.js"
-import { refuse } from "../workspace/evidence/follow.js"
+import { invalidInput } from "../verbs/failures.js"
 import { locate } from "../workspace/evidence/locate.js"
 import { causeOf } from "../replay/error.js"
 import { type Invocation, type Operation, permit, type Values } from "./capability.js"
+
+const refuse = (reason: string) => Effect.fail(invalidInput(reason))
 
 /** Judges a change, and gives an action on the very file that was judged, wherever the spelled path leads by then. */
 const changeFile = Effect.fnUntraced(function* (

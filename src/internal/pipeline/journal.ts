@@ -1,20 +1,18 @@
 // A run's view of its log: first what an earlier process did, then what this one adds.
-import type { FileSystem } from "@effect/platform/FileSystem"
-import type { Path } from "@effect/platform/Path"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import { digest } from "../replay/chain.js"
-import { ReplayLogError } from "../replay/error.js"
-import { type Entry, type Event, eventOf } from "../replay/format.js"
-import { ensureRegularFile } from "../replay/reader.js"
-import { relocate, type Roots } from "../replay/roots.js"
-import { openWriter, unkeptWriter, type Writer } from "../replay/writer.js"
+import { digest } from "../replay/digest.js"
+import { failedTo, ReplayLogError } from "../replay/error.js"
+import { type Entry, type Event, eventOf, type Roots } from "../replay/format.js"
+import { ensureRegularFile } from "../replay/fileReader.js"
+import { relocate } from "../replay/roots.js"
+import { type FileWriter, openFileWriter, unkeptWriter } from "../replay/fileWriter.js"
 
 type EventOf<Type> = Extract<Event, { readonly type: Type }>
 
 export interface Journal {
-  readonly writer: Writer
+  readonly writer: FileWriter
   /** Takes the next event of the earlier run, if it is of this type and step. */
   readonly recall: <Type extends Event["type"]>(type: Type, step: number) => EventOf<Type> | undefined
   /** Appends an event. One that an action depends on is on the disk before this ends. */
@@ -35,7 +33,7 @@ export const openJournal = ({
   resume,
   start,
   roots
-}: Opening): Effect.Effect<Journal, ReplayLogError, FileSystem | Path | Scope.Scope> =>
+}: Opening): Effect.Effect<Journal, ReplayLogError, Scope.Scope> =>
   Effect.gen(function* () {
     const mismatch = (why: string) => new ReplayLogError({ kind: "Mismatch", reason: `${log} ${why}` })
     const history: Array<Event> = []
@@ -43,7 +41,7 @@ export const openJournal = ({
     let last: Entry | undefined
     let earlierMs = 0
 
-    const inspect = (entry: Entry): Effect.Effect<void, ReplayLogError> => {
+    const inspect = (entry: Entry): ReplayLogError | undefined => {
       if (!resume) return mismatch("already holds entries: resume it, or name another log")
       if (last === undefined) {
         if (entry.type !== "start") return mismatch("is not the log of a pipeline")
@@ -56,11 +54,12 @@ export const openJournal = ({
       }
       last = entry
       earlierMs = entry.context.elapsedMs ?? earlierMs
-      return Effect.void
+      return undefined
     }
 
-    if (log !== undefined && resume) yield* ensureRegularFile(log)
-    const writer = log === undefined ? unkeptWriter() : yield* openWriter(log, inspect)
+    if (log !== undefined && resume)
+      yield* Effect.try({ try: () => ensureRegularFile(log), catch: failedTo(`read ${log}`) })
+    const writer = log === undefined ? unkeptWriter() : yield* openFileWriter(log, inspect)
     const startedAt = yield* Clock.currentTimeMillis
     const elapsedMs = Effect.map(Clock.currentTimeMillis, (now) => earlierMs + now - startedAt)
 

@@ -2,7 +2,7 @@
 import * as Arr from "effect/Array"
 import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
-import { digest } from "../replay/chain.js"
+import { digest } from "../replay/digest.js"
 import { type Node, timeSpan } from "./definition.js"
 
 export interface CallNode {

@@ -62,7 +62,7 @@ const loadManifest = Effect.fnUntraced(function* (file: string) {
   const [fs, path] = [yield* FileSystem, yield* Path]
   const broken = (why: string): InvalidPipeline => invalid(`${file}: ${why}`)
   const manifest = yield* Either.mapLeft(decodeVersioned(Manifest, "manifest", yield* readJson(file)), broken)
-  const folders = yield* rootsOf(path.dirname(file))
+  const folders = rootsOf(path.dirname(file))
   const [folder] = folders
   const [program, ...words] = manifest.command
   const command = program.includes("/") ? path.resolve(folder, program) : findOnPath(program)

@@ -1,4 +1,5 @@
-import { replacing, type Roots } from "../replay/roots.js"
+import type { Roots } from "../replay/format.js"
+import { replacing } from "../replay/roots.js"
 import type { Ending } from "./execute.js"
 
 const shortEscapes: Readonly<Record<string, string>> = { "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t" }

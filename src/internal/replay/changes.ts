@@ -8,17 +8,17 @@ type Kind = "changed" | "reworded" | "unjudged" | "same"
 
 const longestSubject = 100
 
-const textOf = (verdict: Verdict): string => (verdict._tag === "Upheld" ? verdict.advisories : verdict.reason)
+const wordsOf = (verdict: Verdict): string => (verdict._tag === "Upheld" ? verdict.advisories : verdict.reason)
 
 const classify = ({ recorded, current }: Rejudged): Kind => {
   if (current._tag === "Unjudged") return "unjudged"
   if (current._tag !== recorded._tag) return "changed"
-  return textOf(current) === textOf(recorded) ? "same" : "reworded"
+  return wordsOf(current) === wordsOf(recorded) ? "same" : "reworded"
 }
 
 const describe = (kind: Kind, { entry, subject, recorded, current }: Rejudged): ReadonlyArray<string> => {
   const shown = subject.length > longestSubject ? `${subject.slice(0, longestSubject)}…` : subject
-  const detail = textOf(current) === "" ? `was: ${textOf(recorded) || "nothing to say"}` : textOf(current)
+  const detail = wordsOf(current) === "" ? `was: ${wordsOf(recorded) || "nothing to say"}` : wordsOf(current)
   return [`entry ${entry} ${kind}: ${recorded._tag} -> ${current._tag}: ${shown}`, detail]
 }
 

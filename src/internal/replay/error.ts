@@ -1,4 +1,3 @@
-import type { PlatformError } from "@effect/platform/Error"
 import * as Schema from "@effect/schema/Schema"
 
 /**
@@ -22,11 +21,17 @@ export class ReplayLogError extends Schema.TaggedError<ReplayLogError>("polydeuk
 }
 
 /** The system's words, less the call and the path that Node ends them with. */
-export const causeOf = (error: PlatformError): string => (error.description ?? error.message).replace(/, \w+ '.*/s, "")
+export const causeOf = (error: unknown): string => {
+  // The platform's errors wrap Node's.
+  const inner = error instanceof Error && error.cause instanceof Error ? error.cause : error
+  return inner instanceof Error ? inner.message.replace(/^(E[A-Z]+: [^,]*), .*/s, "$1") : String(inner)
+}
 
 export const failedTo =
   (what: string) =>
-  (error: PlatformError | ReplayLogError): ReplayLogError =>
-    error._tag === "ReplayLogError"
+  (error: unknown): ReplayLogError =>
+    error instanceof ReplayLogError
       ? error
       : new ReplayLogError({ kind: "Io", reason: `cannot ${what}: ${causeOf(error)}` })
+
+export const unwritable: (error: unknown) => ReplayLogError = failedTo("write to the replay log")

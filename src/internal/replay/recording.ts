@@ -1,66 +1,105 @@
-import type { FileSystem } from "@effect/platform/FileSystem"
-import type { Path } from "@effect/platform/Path"
-import * as Schema from "@effect/schema/Schema"
+// The two services, each holding an outcome back until it is in the log.
+import * as Cause from "effect/Cause"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import * as Either from "effect/Either"
-import { Covenant } from "../../Covenant.js"
+import * as Exit from "effect/Exit"
+import * as Option from "effect/Option"
+import { isAbsolute } from "node:path"
+import { Covenant, type Request } from "../../Covenant.js"
 import { Memory } from "../../Memory.js"
-import { SearchResult, Unjudged, Verdict } from "../../Verdict.js"
+import { Unjudged, type Verdict } from "../../Verdict.js"
+import { whenApproved } from "../verbs/approval.js"
 import { crashed, unavailable } from "../verbs/failures.js"
+import { overdueRefusal } from "../verbs/hostDeadline.js"
 import type { ReplayLogError } from "./error.js"
-import type { Event } from "./format.js"
-import { storedCheck, storedSearch } from "./requests.js"
+import type { Event, Roots } from "./format.js"
 import { rootsOf } from "./roots.js"
+import { storedCheck, storedSearch, storedSearchResult, storedVerdict } from "./stored.js"
 import type { Writer } from "./writer.js"
-
-const encodeVerdict = Schema.encodeSync(Verdict)
-const encodeSearchResult = Schema.encodeSync(SearchResult)
 
 const unrecorded = ({ reason }: ReplayLogError): Unjudged => new Unjudged({ kind: "Spawn", reason })
 
-/** The two services in the context, each holding an outcome back until it is in the log. */
+const interrupted = (): Unjudged =>
+  new Unjudged({ kind: "Signal", reason: "the call was interrupted before its answer" })
+
+/** Roots only label an entry and decide no verdict, so a burst of calls can share one look-up. */
+const makeRootFinder = (): ((root: string) => Roots) => {
+  let last: { root: string; roots: Roots; until: number } | undefined
+  return (root) => {
+    const now = performance.now()
+    if (last?.root !== root || now > last.until || !isAbsolute(root))
+      last = { root, roots: rootsOf(root), until: now + 100 }
+    return last.roots
+  }
+}
+
+interface Call<A, E> {
+  readonly ask: () => Effect.Effect<A, E>
+  readonly asFailure: (error: Unjudged) => E
+  readonly log: (outcome: A | E) => Effect.Effect<unknown, ReplayLogError>
+}
+
+/** However the call ends, it leaves one entry. An interruption stays one, and a defect becomes a failure. */
+const logged = <A, E>({ ask, asFailure, log }: Call<A, E>): Effect.Effect<A, E> => {
+  const logThen = (outcome: A | E, ending: Effect.Effect<A, E>): Effect.Effect<A, E> =>
+    Effect.matchEffect(log(outcome), {
+      onFailure: (error) => Effect.fail(asFailure(unrecorded(error))),
+      onSuccess: () => ending
+    })
+  return Effect.uninterruptibleMask((restore) =>
+    Effect.flatMap(Effect.exit(restore(Effect.suspend(ask))), (exit) => {
+      if (Exit.isSuccess(exit)) return logThen(exit.value, exit)
+      if (Cause.isInterruptedOnly(exit.cause)) {
+        const noted = Effect.flatMap(overdueRefusal, (overdue) => log(asFailure(overdue ?? interrupted())))
+        return Effect.flatMap(Effect.exit(noted), () => exit)
+      }
+      const failure = Option.getOrElse(Cause.failureOption(exit.cause), () =>
+        asFailure(crashed(Cause.squash(exit.cause)))
+      )
+      return logThen(failure, Effect.fail(failure))
+    })
+  )
+}
+
 export const recordingTo = (
-  writer: Writer
-): Effect.Effect<Context.Context<Covenant | Memory>, never, Covenant | Memory | FileSystem | Path> =>
+  writer: Pick<Writer, "append">
+): Effect.Effect<Context.Context<Covenant | Memory>, never, Covenant | Memory> =>
   Effect.gen(function* () {
     const [covenant, memory] = [yield* Covenant, yield* Memory]
-    const platform = yield* Effect.context<FileSystem | Path>()
+    const findRoots = makeRootFinder()
+    const append = (root: string, event: Event) => writer.append(event, { roots: findRoots(root) })
 
-    const record = <A, E>(
-      root: string,
-      ask: () => Effect.Effect<A, E>,
-      asFailure: (error: Unjudged) => E,
-      eventFor: (outcome: A | E) => Event
-    ): Effect.Effect<A, E> =>
-      Effect.gen(function* () {
-        const outcome = yield* Effect.suspend(ask).pipe(
-          Effect.catchAllDefect((defect) => Effect.fail(asFailure(crashed(defect)))),
-          Effect.either
-        )
-        const roots = yield* Effect.provide(rootsOf(root), platform)
-        const appended = writer.append(eventFor(Either.merge(outcome)), { roots })
-        yield* Effect.mapError(appended, (error) => asFailure(unrecorded(error)))
-        return yield* outcome
+    const logCheck = (request: Request, verdict: Verdict) => {
+      const root = request.repoRoot
+      const appended = append(root, { type: "check", request: storedCheck(request), outcome: storedVerdict(verdict) })
+      if (verdict._tag !== "Blocked") return appended
+      return Effect.map(appended, (entry) => {
+        const approval = Effect.suspend(() => append(root, { type: "approval", entry }))
+        whenApproved(verdict, Effect.asVoid(Effect.mapError(approval, unrecorded)))
       })
+    }
 
     return Context.make(Covenant, {
       check: (request) =>
-        record(
-          request.repoRoot,
-          () => covenant.check(request),
-          (error) => error,
-          (outcome) => ({ type: "check", request: storedCheck(request), outcome: encodeVerdict(outcome) })
-        )
+        logged({
+          ask: () => covenant.check(request),
+          asFailure: (error) => error,
+          log: (verdict) => logCheck(request, verdict)
+        })
     }).pipe(
       Context.add(Memory, {
+        ...memory,
         search: (request) =>
-          record(
-            request.root,
-            () => memory.search(request),
-            unavailable,
-            (outcome) => ({ type: "search", request: storedSearch(request), outcome: encodeSearchResult(outcome) })
-          )
+          logged({
+            ask: () => memory.search(request),
+            asFailure: unavailable,
+            log: (result) =>
+              append(request.root, {
+                type: "search",
+                request: storedSearch(request),
+                outcome: storedSearchResult(result)
+              })
+          })
       })
     )
   })

@@ -1,14 +1,17 @@
-import type { FileSystem } from "@effect/platform/FileSystem"
-import type { Path } from "@effect/platform/Path"
-import * as Schema from "@effect/schema/Schema"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import { checkChangeSet, checkCovenant, type Covenant, type Options, verdict } from "../../Covenant.js"
-import { Unjudged, Verdict } from "../../Verdict.js"
+import type { CovenantInput } from "../../CovenantInput.js"
+import type { Unjudged, Verdict } from "../../Verdict.js"
+import { invalidInput } from "../verbs/failures.js"
+import { attachFileVersions } from "../verbs/fileVersions.js"
+import type { Verified } from "./chain.js"
+import { type Conversations, type LastUses, makeConversations, noteUses } from "./conversations.js"
 import type { ReplayLogError } from "./error.js"
-import type { CheckRequest, Entry } from "./format.js"
-import { atStart, readEntries } from "./reader.js"
+import { hasAdditions, sessionIn, type StoredCheck, withLists } from "./format.js"
+import { type Source, verifiedEntries } from "./reader.js"
 import { relocate, rootsOf } from "./roots.js"
+import { restoredVerdict } from "./stored.js"
 
 /**
  * One recorded check, judged again.
@@ -25,9 +28,7 @@ export interface Rejudged {
   readonly current: Verdict
 }
 
-const decodeVerdict = Schema.decodeSync(Verdict)
-
-const subjectOf = (request: CheckRequest): string => {
+const subjectOf = (request: StoredCheck): string => {
   if (!("input" in request)) return "diff"
   const [call] = request.input.toolCalls
   if (call === undefined) return "no tool call"
@@ -35,41 +36,58 @@ const subjectOf = (request: CheckRequest): string => {
   return target === undefined ? call.name : `${call.name} ${target}`
 }
 
-export const rejudgeEntries = (
-  path: string,
-  { repoRoot, configLayer: givenLayer }: Pick<Options, "repoRoot" | "configLayer">
-): Stream.Stream<Rejudged, ReplayLogError | Unjudged, Covenant | FileSystem | Path> =>
-  Stream.unwrap(
-    Effect.gen(function* () {
-      const roots = yield* rootsOf(repoRoot)
-      // A config that does not load blocks everything, which would pass for "still Blocked".
-      const ensureLoads = yield* Effect.cachedFunction((configLayer: string | undefined) =>
-        Effect.catchTag(checkChangeSet({ repoRoot, configLayer, diff: "" }), "Blocked", ({ reason }) =>
-          Effect.fail(new Unjudged({ kind: "InvalidInput", reason }))
-        )
-      )
-      yield* ensureLoads(givenLayer)
+/** Reads the log once more, to learn which conversations can be forgotten when. */
+const conversationsIn = <E, R>({ lines }: Source<E, R>): Effect.Effect<Conversations, E | ReplayLogError, R> =>
+  Effect.gen(function* () {
+    const lastUses: LastUses = new Map()
+    let entry = 0
+    yield* Stream.runForEach(lines, (line) => Effect.sync(() => noteUses(lastUses, line, ++entry)))
+    return makeConversations(lastUses)
+  })
 
-      const rejudge = Effect.fnUntraced(function* (entry: Entry & { type: "check" }, index: number) {
-        const { request, outcome } = relocate(entry, entry.context.roots, roots)
-        const options = { repoRoot, enforce: request.enforce, configLayer: givenLayer ?? request.configLayer }
-        yield* ensureLoads(options.configLayer)
-        const current = yield* verdict(
-          "input" in request
-            ? checkCovenant({ ...options, input: request.input })
-            : checkChangeSet({
-                ...options,
-                diff: "diff" in request ? request.diff : Buffer.from(request.diffBase64url, "base64url")
-              })
-        )
-        return [{ entry: index + 1, subject: subjectOf(request), recorded: decodeVerdict(outcome), current }]
-      })
-
-      return readEntries(path, atStart()).pipe(
-        Stream.zipWithIndex,
-        Stream.mapConcatEffect(([entry, index]) =>
-          entry.type === "check" ? rejudge(entry, index) : Effect.succeed([])
-        )
-      )
-    })
+const withWholeLists = (request: StoredCheck, { forms, number }: Verified, conversations: Conversations) => {
+  const [userMessages, toolCalls] = (["userMessages", "toolCalls"] as const).map((name) =>
+    conversations.restore(name, sessionIn(request)![name], forms!.lists![name].hashes, number)
   )
+  return userMessages && toolCalls && withLists(request, { userMessages, toolCalls })
+}
+
+const judge = (request: StoredCheck, options: Options): Effect.Effect<Verdict, never, Covenant> => {
+  if ("input" in request) return verdict(checkCovenant({ ...options, input: request.input as CovenantInput }))
+  const { files } = request
+  const diff = "diff" in request ? request.diff : Buffer.from(request.diffBase64url, "base64url")
+  const versioned = files === undefined ? diff : attachFileVersions(Buffer.from(diff), () => Effect.succeed(files))
+  return verdict(checkChangeSet({ ...options, diff: versioned }))
+}
+
+/** A config that does not load blocks everything, which would pass for "still Blocked". */
+const unlessConfigIsBroken = (current: Verdict): Effect.Effect<Verdict, Unjudged> =>
+  current._tag === "Blocked" && (current.fault === "ConfigMissing" || current.fault === "ConfigInvalid")
+    ? Effect.fail(invalidInput(current.reason))
+    : Effect.succeed(current)
+
+export const rejudgeEntries = <E, R>(
+  source: Source<E, R>,
+  { repoRoot, configLayer }: Pick<Options, "repoRoot" | "configLayer">
+): Stream.Stream<Rejudged, E | ReplayLogError | Unjudged, R | Covenant> =>
+  Stream.suspend(() => {
+    const roots = rootsOf(repoRoot)
+    let conversations: Conversations | undefined
+
+    const rejudge = Effect.fnUntraced(function* (verified: Verified) {
+      const { entry, number } = verified
+      if (entry.type !== "check") return []
+      const { request, outcome } = relocate(entry, entry.context.roots, roots)
+      const whole = hasAdditions(sessionIn(request))
+        ? withWholeLists(request, verified, (conversations ??= yield* conversationsIn(source)))
+        : request
+      const options = { repoRoot, enforce: request.enforce, configLayer: configLayer ?? request.configLayer }
+      const current =
+        whole === undefined
+          ? invalidInput("the start of its history was not found in the log")
+          : yield* Effect.flatMap(judge(whole, options), unlessConfigIsBroken)
+      return [{ entry: number, subject: subjectOf(request), recorded: restoredVerdict(outcome), current }]
+    })
+
+    return Stream.flattenIterables(Stream.mapEffect(verifiedEntries(source), rejudge))
+  })

@@ -1,71 +1,71 @@
-import type { FileSystem } from "@effect/platform/FileSystem"
-import type { Path } from "@effect/platform/Path"
-import * as Schema from "@effect/schema/Schema"
+// The two services, answering each request with its next unused outcome in a log.
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
-import { Covenant } from "../../Covenant.js"
+import { Covenant, type Request } from "../../Covenant.js"
 import { Memory } from "../../Memory.js"
-import { SearchResult, Unjudged, Verdict } from "../../Verdict.js"
+import { Unjudged } from "../../Verdict.js"
 import { unavailable } from "../verbs/failures.js"
-import { digest, withoutClocks } from "./chain.js"
+import type { Verified } from "./chain.js"
+import { digest } from "./digest.js"
 import type { ReplayLogError } from "./error.js"
-import type { CheckRequest, SearchRequest } from "./format.js"
-import { atStart, readEntries, tornNotice } from "./reader.js"
-import { storedCheck, storedSearch } from "./requests.js"
-import { relocate, type Roots, rootsOf } from "./roots.js"
+import type { Roots, StoredSearchResult, StoredVerdict } from "./format.js"
+import { type HeldLists, makeListHasher } from "./lists.js"
+import { type Source, verifiedEntries } from "./reader.js"
+import { relocate, rootsOf } from "./roots.js"
+import { formsOfNew, requestKey } from "./sessions.js"
+import { restoredSearchResult, restoredVerdict, storedCheck, storedSearch } from "./stored.js"
 
 interface Answers {
   readonly recorded: Array<{ readonly outcome: unknown; readonly roots: Roots }>
   used: number
 }
 
-const keyOf = (request: CheckRequest | SearchRequest, roots: Roots): string =>
-  digest("query" in request ? request : withoutClocks(request), roots)
+/** A request is only looked up here, so none of its items is to be stored. */
+const everyList: HeldLists = { has: () => true, hold: () => {} }
 
-const decodeVerdict = Schema.decodeUnknownSync(Verdict)
-const decodeSearchResult = Schema.decodeUnknownSync(SearchResult)
-
-/** Both services, answering each request with its next unused outcome in the log. */
-export const replayingFrom = (
-  path: string
-): Effect.Effect<Context.Context<Covenant | Memory>, ReplayLogError, FileSystem | Path> =>
+export const replayingFrom = <E, R>(
+  source: Source<E, R>
+): Effect.Effect<Context.Context<Covenant | Memory>, E | ReplayLogError, R> =>
   Effect.gen(function* () {
-    const platform = yield* Effect.context<FileSystem | Path>()
     const byRequest = new Map<string, Answers>()
-    const position = atStart()
-    yield* Stream.runForEach(readEntries(path, position), (entry) =>
-      Effect.sync(() => {
-        if (entry.type !== "check" && entry.type !== "search") return
-        const { roots } = entry.context
-        const key = keyOf(entry.request, roots)
-        if (!byRequest.has(key)) byRequest.set(key, { recorded: [], used: 0 })
-        byRequest.get(key)!.recorded.push({ outcome: entry.outcome, roots })
-      })
-    )
-    if (position.tornBytes > 0) yield* Effect.logWarning(tornNotice(path, position))
+    const hashList = makeListHasher()
 
-    const answer = Effect.fnUntraced(function* (root: string, request: CheckRequest | SearchRequest) {
-      const roots = yield* Effect.provide(rootsOf(root), platform)
-      const answers = byRequest.get(keyOf(request, roots))
-      const next = answers?.recorded[answers.used++]
-      if (next !== undefined) return relocate(next.outcome, next.roots, roots)
-      const reason = answers ? "has no outcome left for this request" : "does not hold this request"
-      return yield* new Unjudged({ kind: "NotFound", reason: `the replay log ${reason}` })
-    })
+    const keep = ({ entry, forms }: Verified): void => {
+      if (entry.type !== "check" && entry.type !== "search") return
+      const { roots } = entry.context
+      const key = forms === undefined ? digest(entry.request, roots) : requestKey(forms, roots)
+      if (!byRequest.has(key)) byRequest.set(key, { recorded: [], used: 0 })
+      byRequest.get(key)!.recorded.push({ outcome: entry.outcome, roots })
+    }
+    yield* Stream.runForEach(verifiedEntries(source), (verified) => Effect.sync(() => keep(verified)))
+
+    const answer = <Outcome>(root: string, keyUnder: (roots: Roots) => string): Effect.Effect<Outcome, Unjudged> =>
+      Effect.suspend(() => {
+        const roots = rootsOf(root)
+        const answers = byRequest.get(keyUnder(roots))
+        const next = answers?.recorded[answers.used++]
+        if (next !== undefined) return Effect.succeed(relocate(next.outcome as Outcome, next.roots, roots))
+        const reason = answers ? "has no outcome left for this request" : "does not hold this request"
+        return Effect.fail(new Unjudged({ kind: "NotFound", reason: `the replay log ${reason}` }))
+      })
+
+    const keyOfCheck = (request: Request, roots: Roots): string =>
+      requestKey(formsOfNew(storedCheck(request), roots, hashList, everyList), roots)
 
     return Context.make(Covenant, {
       check: (request) =>
-        answer(request.repoRoot, storedCheck(request)).pipe(
-          Effect.map(decodeVerdict),
-          Effect.flatMap((outcome) => (outcome._tag === "Upheld" ? Effect.succeed(outcome) : Effect.fail(outcome)))
+        answer<StoredVerdict>(request.repoRoot, (roots) => keyOfCheck(request, roots)).pipe(
+          Effect.map(restoredVerdict),
+          Effect.flatMap((verdict) => (verdict._tag === "Upheld" ? Effect.succeed(verdict) : Effect.fail(verdict)))
         )
     }).pipe(
       Context.add(Memory, {
         search: (request) =>
-          answer(request.root, storedSearch(request)).pipe(
-            Effect.mapBoth({ onFailure: unavailable, onSuccess: decodeSearchResult }),
-            Effect.flatMap((outcome) => (outcome._tag === "Unavailable" ? outcome : Effect.succeed(outcome)))
+          answer<StoredSearchResult>(request.root, (roots) => digest(storedSearch(request), roots)).pipe(
+            Effect.mapError(unavailable),
+            Effect.map(restoredSearchResult),
+            Effect.flatMap((result) => (result._tag === "Unavailable" ? Effect.fail(result) : Effect.succeed(result)))
           )
       })
     )

@@ -1,44 +1,36 @@
 // A root shows up inside paths, commands and reasons. This finds it there.
-import { FileSystem } from "@effect/platform/FileSystem"
-import { Path } from "@effect/platform/Path"
-import * as Effect from "effect/Effect"
-import * as Predicate from "effect/Predicate"
-import { escape } from "effect/RegExp"
+import { realpathSync } from "node:fs"
+import { resolve } from "node:path"
+import { isObject } from "../core/values.js"
+import type { Roots } from "./format.js"
 
-/** A root with its links resolved, and then as it was given if that differs. */
-export type Roots = readonly [string, ...Array<string>]
-
-export const rootsOf = (root: string): Effect.Effect<Roots, never, FileSystem | Path> =>
-  Effect.gen(function* () {
-    const given = (yield* Path).resolve(root)
-    // A root that cannot be entered is the engine's to report.
-    const real = yield* Effect.orElseSucceed((yield* FileSystem).realPath(given), () => given)
+export const rootsOf = (root: string): Roots => {
+  const given = resolve(root)
+  try {
+    const real = realpathSync.native(given)
     return real === given ? [real] : [real, given]
-  })
+  } catch {
+    // A root that cannot be entered is the engine's to report.
+    return [given]
+  }
+}
+
+const asPattern = (text: string): string => text.replace(/[\\^$*+?.()|[\]{}]/g, "\\$&")
 
 /** Replaces the roots where they are whole paths: `/app` is in neither `src/app` nor `/apple`. */
 export const replacing = (roots: ReadonlyArray<string>, replacement: string): ((text: string) => string) => {
   const longestFirst = roots.filter((root) => root !== "/").sort((a, b) => b.length - a.length)
-  return (text) =>
-    longestFirst.some((root) => text.includes(root))
-      ? text.replace(
-          new RegExp(`(?<![\\w.])(?:${longestFirst.map(escape).join("|")})(?![\\w-]|\\.\\w)`, "g"),
-          () => replacement
-        )
-      : text
+  const mention = new RegExp(`(?<![\\w.])(?:${longestFirst.map(asPattern).join("|")})(?![\\w-]|\\.\\w)`, "g")
+  return (text) => (longestFirst.some((root) => text.includes(root)) ? text.replace(mention, () => replacement) : text)
 }
 
 /** Copies a JSON value, keeping the order of its keys and any `__proto__` among them. */
-export const mapStrings = <A>(
-  json: A,
-  onValue: (text: string) => string,
-  onKey: (key: string) => string = String
-): A => {
+export const mapStrings = <A>(json: A, change: (text: string) => string): A => {
   const visit = (value: unknown): unknown => {
-    if (typeof value === "string") return onValue(value)
+    if (typeof value === "string") return change(value)
     if (Array.isArray(value)) return value.map(visit)
-    if (!Predicate.isRecord(value)) return value
-    return Object.fromEntries(Object.entries(value).map(([key, inner]) => [onKey(key), visit(inner)]))
+    if (!isObject(value)) return value
+    return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, visit(inner)]))
   }
   return visit(json) as A
 }

@@ -46,7 +46,7 @@ describe("rejudge", () => {
         new Upheld({ advisories: "" })
       )
     yield* Effect.provideService(Stream.runDrain(ReplayLog.rejudge({ path, repoRoot })), Covenant.Covenant, { check })
-    expect(seen.slice(1)).toEqual([Buffer.from(JSON.stringify(input)), ...diffs])
+    expect(seen).toEqual([Buffer.from(JSON.stringify(input)), ...diffs])
 
     fs.writeFileSync(path, fs.readFileSync(path, "utf8").replace('"b":1', '"b":2'))
     expect((yield* Effect.flip(ReplayLog.verify({ path }))).entry).toBe(1)

@@ -1,5 +1,5 @@
 /**
- * Guards the tools of an `@effect/ai` agent, and gives it the project's memory to search.
+ * Guards the tools of an `@effect/ai` agent, and gives it the project's memory to search and read.
  *
  * @since 0.1.0
  */
@@ -14,11 +14,22 @@ import type * as Covenant from "./Covenant.js"
 import type { CovenantInput } from "./CovenantInput.js"
 import type * as Evidence from "./Evidence.js"
 import { guardToolkit } from "./internal/hosts/effectAi/guard.js"
-import { searchFields } from "./internal/hosts/effectAi/schemas.js"
-import { type ContextOf, defaultTimeout } from "./internal/hosts/shared/guardedCall.js"
-import { capped, searchText, searchToolDescription } from "./internal/hosts/shared/modelText.js"
+import { readFields, searchFields } from "./internal/hosts/effectAi/schemas.js"
+import {
+  readMemory,
+  readToolDescription,
+  searchMemory,
+  searchText,
+  searchToolDescription,
+  sectionText
+} from "./internal/hosts/shared/memoryTools.js"
+import type { BlockedCall, ContextOf } from "./internal/hosts/shared/settings.js"
+import type { Approve } from "./internal/verbs/approval.js"
 import * as Memory from "./Memory.js"
-import { type Blocked, Unavailable, type Unjudged } from "./Verdict.js"
+import type * as MemorySection from "./MemorySection.js"
+import type { Blocked, Unavailable, Unjudged } from "./Verdict.js"
+
+export type { BlockedCall }
 
 /**
  * Says what a call is about to do, usually by passing `call` on to `Evidence`. It may fail with Blocked to refuse
@@ -48,13 +59,15 @@ export type Mappings<Tools extends Record<string, Tool.Any>> = {
  * @since 0.1.0
  * @category models
  */
-export interface Options<M> extends Covenant.Options {
+export interface Options<M, R = never> extends Covenant.Options {
   readonly tools: M
   /** For a call's mapping, for its check, and for waiting behind another: 30 seconds each by default. */
   readonly timeout?: Duration.DurationInput | undefined
   readonly actor?: CovenantInput["actor"]
   /** The conversation so far, such as `chat.history`, for rules about earlier tool calls. */
   readonly history?: Effect.Effect<Prompt.Prompt> | undefined
+  /** Asks a person about a Blocked call, for as long as it takes. Only `true` lets that one call through. */
+  readonly approve?: Approve<BlockedCall, R> | undefined
 }
 
 type Refusable<T> =
@@ -105,10 +118,33 @@ export type Guarded<Tools extends Record<string, Tool.Any>, M extends Mappings<T
  * @since 0.1.0
  * @category combinators
  */
-export const guard = guardToolkit as <Tools extends Record<string, Tool.Any>, E, R, const M extends Mappings<Tools>>(
+export const guard = guardToolkit as <
+  Tools extends Record<string, Tool.Any>,
+  E,
+  R,
+  const M extends Mappings<Tools>,
+  R2 = never
+>(
   toolkit: Effect.Effect<Toolkit.WithHandler<Tools>, E, R>,
-  options: Options<M>
-) => Effect.Effect<Toolkit.WithHandler<Guarded<Tools, M>>, E, R | Covenant.Covenant | ContextOf<M[keyof M]>>
+  options: Options<M, R2>
+) => Effect.Effect<Toolkit.WithHandler<Guarded<Tools, M>>, E, R | R2 | Covenant.Covenant | ContextOf<M[keyof M]>>
+
+type MemoryTool<Name extends string, Fields extends Schema.Struct.Fields> = Tool.Tool<
+  Name,
+  {
+    readonly parameters: Schema.Struct<Fields>
+    readonly success: Schema.Schema<string>
+    readonly failure: Schema.Schema<Unavailable, typeof Unavailable.Encoded>
+    readonly failureMode: "return"
+  }
+>
+
+const readOnly = <Name extends string, Fields extends Schema.Struct.Fields>(tool: MemoryTool<Name, Fields>) =>
+  tool
+    .annotate(Tool.Readonly, true)
+    .annotate(Tool.Destructive, false)
+    .annotate(Tool.Idempotent, true)
+    .annotate(Tool.OpenWorld, false)
 
 /**
  * The `memory_search` tool. A search that did not run is the tool's failure, never an empty answer.
@@ -116,23 +152,9 @@ export const guard = guardToolkit as <Tools extends Record<string, Tool.Any>, E,
  * @since 0.1.0
  * @category memory
  */
-export const MemorySearch: Tool.Tool<
-  "memory_search",
-  {
-    readonly parameters: Schema.Struct<{ query: Schema.Schema<string> }>
-    readonly success: Schema.Schema<string>
-    readonly failure: Schema.Schema<Unavailable, typeof Unavailable.Encoded>
-    readonly failureMode: "return"
-  }
-> = Tool.make("memory_search", {
-  description: searchToolDescription,
-  ...searchFields,
-  failureMode: "return"
-})
-  .annotate(Tool.Readonly, true)
-  .annotate(Tool.Destructive, false)
-  .annotate(Tool.Idempotent, true)
-  .annotate(Tool.OpenWorld, false)
+export const MemorySearch: MemoryTool<"memory_search", { query: Schema.Schema<string> }> = readOnly(
+  Tool.make("memory_search", { description: searchToolDescription, ...searchFields, failureMode: "return" })
+)
 
 /**
  * The handler of `MemorySearch`. Its deadline is 30 seconds by default.
@@ -158,12 +180,25 @@ export const layerMemorySearch = (
   Toolkit.make(MemorySearch).toLayer(
     Effect.map(Memory.Memory, (memory) => ({
       memory_search: ({ query }) =>
-        Memory.memorySearch({ ...options, query, timeout: options.timeout ?? defaultTimeout }).pipe(
-          Effect.mapBoth({
-            onSuccess: searchText,
-            onFailure: ({ kind, reason }) => new Unavailable({ kind, reason: capped(reason) })
-          }),
-          Effect.provideService(Memory.Memory, memory)
-        )
+        searchMemory({ ...options, query }).pipe(Effect.map(searchText), Effect.provideService(Memory.Memory, memory))
     }))
   )
+
+/**
+ * The `memory_read` tool, which gives the file, lines and text of a section that `memory_search` listed.
+ *
+ * @since 0.1.0
+ * @category memory
+ */
+export const MemoryRead: MemoryTool<"memory_read", { id: Schema.Schema<string> }> = readOnly(
+  Tool.make("memory_read", { description: readToolDescription, ...readFields, failureMode: "return" })
+)
+
+/**
+ * The handler of `MemoryRead`. It needs no engine, and its deadline is 30 seconds by default.
+ *
+ * @since 0.1.0
+ * @category memory
+ */
+export const layerMemoryRead = (options: Omit<MemorySection.Options, "id">): Layer.Layer<Tool.Handler<"memory_read">> =>
+  Toolkit.make(MemoryRead).toLayer({ memory_read: ({ id }) => Effect.map(readMemory({ ...options, id }), sectionText) })

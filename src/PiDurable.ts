@@ -1,23 +1,29 @@
 /**
- * Guards the tools of a pi-durable agent, and gives it the project's memory to search.
+ * Guards the tools of a pi-durable agent, and gives it the project's memory to search and read.
  *
  * @since 0.1.0
  */
 import type { Agent, Extension } from "@earendil-works/pi-durable"
 import type { FileSystem } from "@effect/platform/FileSystem"
-import { Path } from "@effect/platform/Path"
+import type { Path } from "@effect/platform/Path"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Covenant from "./Covenant.js"
 import type { CovenantInput } from "./CovenantInput.js"
 import type * as Evidence from "./Evidence.js"
-import { cannotJudge, type ContextOf } from "./internal/hosts/shared/guardedCall.js"
 import { type Choice, choicesOf } from "./internal/hosts/piDurable/choices.js"
 import { makeRun } from "./internal/hosts/piDurable/edge.js"
 import { makeExtension, whyUnguarded } from "./internal/hosts/piDurable/extension.js"
-import { searchTool } from "./internal/hosts/piDurable/search.js"
+import { readTool, searchTool } from "./internal/hosts/piDurable/memoryTools.js"
+import { makeSessionReader } from "./internal/hosts/piDurable/session.js"
+import { type BlockedCall, type ContextOf, parseSettings } from "./internal/hosts/shared/settings.js"
+import type { Approve } from "./internal/verbs/approval.js"
+import { invalidInput } from "./internal/verbs/failures.js"
 import type * as Memory from "./Memory.js"
+import type * as MemorySection from "./MemorySection.js"
 import type { Unjudged } from "./Verdict.js"
+
+export type { BlockedCall }
 
 /**
  * Says what a call is about to do, usually by passing `call` on to `Evidence`. The harness has validated `args`
@@ -45,7 +51,7 @@ export type Mappings<R = never> = Readonly<Record<string, Mapping<object, R> | "
  * @since 0.1.0
  * @category models
  */
-export interface Options<M = Mappings> extends Covenant.Options {
+export interface Options<M = Mappings, R = never> extends Covenant.Options {
   readonly tools?: M | undefined
   /** For any other tool that the guard does not know. By default its calls are Unjudged and do not run. */
   readonly unmapped?: "refuse" | "allow" | undefined
@@ -54,6 +60,8 @@ export interface Options<M = Mappings> extends Covenant.Options {
   readonly actor?: CovenantInput["actor"]
   /** `false` leaves out the conversation's earlier tool calls, and the cost of reading them. */
   readonly session?: boolean | undefined
+  /** Asks a person about a Blocked call, for as long as it takes. Only `true` lets that one call through. */
+  readonly approve?: Approve<BlockedCall, R> | undefined
 }
 
 /**
@@ -78,19 +86,22 @@ export interface Options<M = Mappings> extends Covenant.Options {
  * @category extensions
  */
 export const guard: {
-  (options: Options<never>): Effect.Effect<Extension, never, Covenant.Covenant | FileSystem | Path>
-  <const M extends Mappings<unknown>>(
-    options: Options<M>
-  ): Effect.Effect<Extension, never, Covenant.Covenant | FileSystem | Path | ContextOf<M[keyof M]>>
-} = ({ tools, unmapped, ...options }: Options<Mappings<unknown>>) =>
+  <R = never>(options: Options<never, R>): Effect.Effect<Extension, never, Covenant.Covenant | FileSystem | Path | R>
+  <const M extends Mappings<unknown>, R = never>(
+    options: Options<M, R>
+  ): Effect.Effect<Extension, never, Covenant.Covenant | FileSystem | Path | R | ContextOf<M[keyof M]>>
+} = (options: Options<Mappings<unknown>, unknown>) =>
   Effect.gen(function* () {
-    // An empty root stays empty, so that every call is refused.
-    const repoRoot = options.repoRoot && (yield* Path).resolve(options.repoRoot)
-    const covenant = yield* Covenant.Covenant
-    // The runtime holds every service at hand, so also those of the mappings.
-    const run = yield* makeRun<FileSystem | Path>()
-    const choices = choicesOf(tools as Record<string, Choice> | undefined)
-    return makeExtension(choices, unmapped === "allow", { ...options, repoRoot, covenant, run })
+    return makeExtension({
+      settings: parseSettings(options as Options, ["tools", "unmapped", "actor", "session"]),
+      choices: choicesOf(options.tools as Record<string, Choice> | undefined),
+      allowsUnmapped: options.unmapped === "allow",
+      actor: options.actor,
+      readSession: options.session === false ? undefined : makeSessionReader(),
+      covenant: yield* Covenant.Covenant,
+      // It holds every service at hand, so also those of the mappings and of `approve`.
+      run: yield* makeRun<FileSystem | Path>()
+    })
   })
 
 /**
@@ -114,7 +125,7 @@ export const guard: {
 export const assertGuarded = (agent: Agent): Effect.Effect<void, Unjudged> =>
   Effect.suspend(() => {
     const reason = whyUnguarded(agent)
-    return reason === undefined ? Effect.void : Effect.fail(cannotJudge(reason))
+    return reason === undefined ? Effect.void : Effect.fail(invalidInput(reason))
   })
 
 /**
@@ -126,3 +137,13 @@ export const assertGuarded = (agent: Agent): Effect.Effect<void, Unjudged> =>
  */
 export const memorySearch = (options: Omit<Memory.Options, "query">): Effect.Effect<Extension, never, Memory.Memory> =>
   Effect.map(makeRun<Memory.Memory>(), (run) => ({ name: "polydeukes-memory", tools: [searchTool(options, run)] }))
+
+/**
+ * An extension with the `memory_read` tool, which gives the file, lines and text of a section that `memory_search`
+ * listed. It needs no engine, and its deadline is 30 seconds by default.
+ *
+ * @since 0.1.0
+ * @category extensions
+ */
+export const memoryRead = (options: Omit<MemorySection.Options, "id">): Effect.Effect<Extension> =>
+  Effect.map(makeRun<never>(), (run) => ({ name: "polydeukes-memory-read", tools: [readTool(options, run)] }))

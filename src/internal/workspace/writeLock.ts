@@ -36,38 +36,51 @@ const failWhenStuck = Effect.fnUntraced(function* (lock: Lock, patience: Duratio
   return yield* Effect.fail(new Unjudged({ kind: "Timeout", reason }))
 })
 
-/** Runs `self` alone among the holders of this root's lock. It gives up behind a holder that outlasts `patience`. */
+/** A place in the queue for one root's lock. */
+export interface Place {
+  /** Waits for the lock, and gives up behind a holder that outlasts the patience. */
+  readonly turn: Effect.Effect<void, Unjudged>
+  /** Lets go of the lock, or of the place. Only the first call counts. */
+  readonly leave: () => void
+}
+
+const join = (locks: Map<string, Lock>, key: string, patience: Duration.Duration): Place => {
+  const lock = locks.get(key) ?? { takeTicket: makeSlots(1), users: 0, turns: 0 }
+  locks.set(key, lock)
+  const ticket = lock.takeTicket()
+  const wait =
+    lock.users++ === 0
+      ? Effect.void
+      : Effect.raceFirst(Effect.interruptible(ticket.turn), Effect.interruptible(failWhenStuck(lock, patience)))
+  let hasLeft = false
+  return {
+    turn: Effect.map(wait, () => void lock.turns++),
+    leave: () => {
+      if (hasLeft) return
+      hasLeft = true
+      if (--lock.users === 0) locks.delete(key)
+      ticket.leave()
+    }
+  }
+}
+
+/** Gives `use` a place, which it may leave early, and which is left when it ends. */
+export const queueForWriteLock = <A, E, R>(
+  root: string,
+  patience: Duration.Duration,
+  use: (place: Place) => Effect.Effect<A, E, R>
+): Effect.Effect<A, E, R> =>
+  Effect.acquireUseRelease(
+    Effect.map(Locks, (locks) => join(locks, keyOf(root), patience)),
+    use,
+    ({ leave }) => Effect.sync(leave)
+  )
+
 export const withWriteLock = <A, E, R>(
   self: Effect.Effect<A, E, R>,
   root: string,
   patience: Duration.Duration
-): Effect.Effect<A, E | Unjudged, R> =>
-  Effect.flatMap(Locks, (locks) => {
-    const key = keyOf(root)
-    const join = () => {
-      const lock = locks.get(key) ?? { takeTicket: makeSlots(1), users: 0, turns: 0 }
-      locks.set(key, lock)
-      lock.users++
-      return { lock, ticket: lock.takeTicket(), mustWait: lock.users > 1 }
-    }
-    return Effect.acquireUseRelease(
-      Effect.sync(join),
-      ({ lock, mustWait, ticket }) => {
-        const turn = mustWait
-          ? Effect.raceFirst(Effect.interruptible(ticket.turn), Effect.interruptible(failWhenStuck(lock, patience)))
-          : Effect.void
-        return Effect.flatMap(turn, () => {
-          lock.turns++
-          return self
-        })
-      },
-      ({ lock, ticket }) =>
-        Effect.sync(() => {
-          ticket.leave()
-          if (--lock.users === 0) locks.delete(key)
-        })
-    )
-  })
+): Effect.Effect<A, E | Unjudged, R> => queueForWriteLock(root, patience, ({ turn }) => Effect.zipRight(turn, self))
 
 /** A handler that holds the lock may run guarded tools itself, and those must not wait for it. */
 export const withOwnLocks = <A, E, R>(handler: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>

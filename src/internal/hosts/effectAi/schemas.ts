@@ -10,6 +10,12 @@ export const searchFields = {
   failure: toEffectSchema(Unavailable)
 }
 
+export const readFields = {
+  parameters: { id: toEffectSchema(Schema.String) },
+  success: searchFields.success,
+  failure: searchFields.failure
+}
+
 const Refusal = toEffectSchema(Schema.Union(Blocked, Unjudged))
 
 const Advised = toEffectSchema(Schema.Struct({ result: Schema.optional(Schema.Unknown), advisory: Schema.String }))

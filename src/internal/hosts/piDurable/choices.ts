@@ -1,5 +1,5 @@
 // How each tool is guarded, and whether an agent's extensions let that work.
-import type { Agent, Extension, JsonObject } from "@earendil-works/pi-durable"
+import type { Agent, Extension, JsonObject, ToolRegistration } from "@earendil-works/pi-durable"
 import { CodingTools } from "@earendil-works/pi-durable/tools"
 import type * as Effect from "effect/Effect"
 import type { CovenantInput } from "../../../CovenantInput.js"
@@ -9,33 +9,38 @@ export type AnyMapping = (args: JsonObject, call: Evidence.Options) => Effect.Ef
 
 export type Choice = AnyMapping | "intercept" | "allow"
 
-/** `builtIn` intercepts, but only the harness's own tool: another of that name may not use the environment. */
-export type Choices = ReadonlyMap<string, Choice | "builtIn">
+/**
+ * The guard has two more choices of its own. `builtIn` intercepts, but only the harness's own tool: another of that
+ * name may not use the environment. `ours` allows only a tool of this package, and takes another for unmapped.
+ */
+export type Choices = ReadonlyMap<string, Choice | "builtIn" | "ours">
 
 const defaults: Choices = new Map([
   ["write", "builtIn"],
   ["edit", "builtIn"],
   ["bash", "builtIn"],
-  ["read", "allow"],
-  ["memory_search", "allow"],
-  ["tool_search", "allow"],
-  // A script acts only through nested calls, and each of those is guarded.
-  ["codemode", "allow"]
+  ["memory_read", "ours"],
+  // These change nothing, and a script acts only through nested calls. But any extension can take their names.
+  ["read", "intercept"],
+  ["memory_search", "intercept"],
+  ["tool_search", "intercept"],
+  ["codemode", "intercept"]
 ])
 
 export const choicesOf = (tools: Readonly<Record<string, Choice>> = {}): Choices =>
   new Map([...defaults, ...Object.entries(tools)])
 
-export const isIntercepted = (choice: Choice | "builtIn" | undefined): boolean =>
-  choice === "intercept" || choice === "builtIn"
+export const isIntercepted = (choices: Choices, name: string): boolean =>
+  choices.get(name) === "intercept" || choices.get(name) === "builtIn"
+
+/** The tool as its extension defined it, before any wrapper. */
+export const definitionOf = (extensions: ReadonlyArray<Extension>, name: string): ToolRegistration | undefined =>
+  extensions.flatMap(({ tools = [] }) => tools).findLast((tool) => tool.name === name)
 
 // Every instance of a built-in tool is a new closure over the same code. Its schema would not tell, since a copy with
 // another `execute` keeps that.
-const isBuiltIn = (agent: Agent, name: string): boolean => {
-  const codeIn = (extensions: ReadonlyArray<Extension>) =>
-    String(extensions.flatMap(({ tools = [] }) => tools).findLast((tool) => tool.name === name)?.execute)
-  return codeIn(agent.extensions) === codeIn([CodingTools])
-}
+const isBuiltIn = (agent: Agent, name: string): boolean =>
+  String(definitionOf(agent.extensions, name)?.execute) === String(definitionOf([CodingTools], name)?.execute)
 
 /** Why `guard` would not see what the tool does under this agent, if there is a reason. */
 export const blindSpot = (agent: Agent, guard: Extension, choices: Choices, name: string): string | undefined => {

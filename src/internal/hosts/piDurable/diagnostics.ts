@@ -7,22 +7,22 @@ import {
   type ToolExecutionResult
 } from "@earendil-works/pi-durable"
 import * as Arr from "effect/Array"
-import type { Blocked, Unjudged } from "../../../Verdict.js"
-import { advisoryText, capped, refusalText } from "../shared/modelText.js"
+import type { Refusal } from "../shared/call.js"
+import { capped, refusalText } from "../shared/modelText.js"
 import type { CallContext } from "./edge.js"
 
 const codePrefix = "polydeukes_"
 
-export const refusalDiagnostic = (refusal: Blocked | Unjudged): ToolDiagnostic => ({
+export const refusalDiagnostic = (refusal: Refusal, hasRun: boolean = false): ToolDiagnostic => ({
   severity: "error",
   code: codePrefix + refusal._tag.toLowerCase(),
-  message: refusalText(refusal)
+  message: refusalText(refusal, hasRun)
 })
 
-export const advisoryDiagnostic = (advisories: string): ToolDiagnostic => ({
+export const advisoryDiagnostic = (message: string): ToolDiagnostic => ({
   severity: "warn",
   code: `${codePrefix}advisory`,
-  message: advisoryText(advisories)
+  message
 })
 
 const shownText = ({ diagnostics = [], output = [] }: ToolExecutionResult): string =>

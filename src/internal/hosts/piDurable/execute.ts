@@ -5,17 +5,23 @@ import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import type * as Covenant from "../../../Covenant.js"
 import type { CovenantInput } from "../../../CovenantInput.js"
-import type { Blocked, Unjudged } from "../../../Verdict.js"
+import { isUnjudged, type Unjudged } from "../../../Verdict.js"
+import type { Outcome, Refusal } from "../shared/call.js"
 import { guardedCall } from "../shared/guardedCall.js"
-import type { AnyMapping } from "./choices.js"
+import { advisoryText } from "../shared/modelText.js"
+import type { Settings } from "../shared/settings.js"
+import type { AnyMapping, Choices } from "./choices.js"
 import { advisoryDiagnostic, refusalDiagnostic } from "./diagnostics.js"
 import type { CallContext, Run } from "./edge.js"
-import { absolutePath, type Ask, intercepted, isLocal } from "./environment.js"
-import { sessionOf } from "./session.js"
+import { absolutePath, type Action, intercepted, isLocal, withFreeTempDirs } from "./environment.js"
+import type { SessionReader } from "./session.js"
 
-export interface Settings extends Covenant.Options {
-  readonly actor?: CovenantInput["actor"]
-  readonly session?: boolean | undefined
+export interface Guard {
+  readonly settings: Settings | Unjudged
+  readonly choices: Choices
+  readonly allowsUnmapped: boolean
+  readonly actor: CovenantInput["actor"]
+  readonly readSession: SessionReader | undefined
   readonly covenant: Covenant.Service
   readonly run: Run<FileSystem | Path>
 }
@@ -30,47 +36,61 @@ export interface ToolCall {
 export type Executed = ReturnType<ToolRegistration["execute"]>
 
 /** Unwinds a tool after the model has been told why. */
-export class Refused extends Error {}
+export class Stopped extends Error {}
 
-export const refuse = (api: ToolExecutionApi, refusal: Blocked | Unjudged): never => {
+/** Unwinds an `edit` whose file changed while a person was asked, since its new text would undo that change. */
+class Outdated extends Error {}
+
+export const stop = (api: ToolExecutionApi, refusal: Refusal, hasRun: boolean = false): never => {
   // Said here, because a tool may catch what is thrown.
-  api.diagnostic(refusalDiagnostic(refusal))
-  throw new Refused(refusal.reason)
+  api.diagnostic(refusalDiagnostic(refusal, hasRun))
+  throw new Stopped(refusal.reason)
 }
 
-const askFor =
-  ({ api, tool }: ToolCall, { actor, covenant, run, session = true, ...options }: Settings): Ask =>
-  (describe, act, context) => {
-    const { repoRoot } = options
-    const evidence = Effect.gen(function* () {
-      const cwd = api.env && isLocal(api.env) ? yield* absolutePath(api.env, ".", context) : undefined
-      const earlier = session ? yield* sessionOf(repoRoot, cwd, api, context) : undefined
-      return yield* describe({ repoRoot, cwd, tool: tool.name, actor, session: earlier })
+const guarded = <A>({ api, args, tool }: ToolCall, guard: Guard, action: Action<A>): Promise<Outcome<A>> => {
+  const { actor, choices, covenant, readSession, settings } = guard
+  if (isUnjudged(settings)) return stop(api, settings)
+  const { context } = action
+  const { repoRoot } = settings.check
+  const describe = Effect.gen(function* () {
+    const cwd = api.env && isLocal(api.env) ? yield* absolutePath(api.env, ".", context) : undefined
+    const session = readSession && (yield* readSession({ repoRoot, cwd, api, context }))
+    return yield* action.describe({ repoRoot, cwd, tool: tool.name, actor, session })
+  })
+  // The action heeds an abort itself, and keeps the write lock until it has stopped.
+  const run = Effect.uninterruptible(
+    Effect.promise(() => {
+      context.abortSignal?.throwIfAborted()
+      return action.act()
     })
-    const call = guardedCall(
-      {
-        covenant,
-        tool: tool.name,
-        describe: evidence,
-        // The action heeds an abort itself, and keeps the write lock until it has stopped.
-        run: ({ advisories }) =>
-          Effect.uninterruptible(
-            Effect.promise(() => {
-              context.abortSignal?.throwIfAborted()
-              if (advisories.trim() !== "") api.diagnostic(advisoryDiagnostic(advisories))
-              return act()
-            })
-          ),
-        refuse: (refusal) => Effect.sync(() => refuse(api, refusal))
-      },
-      options
-    )
-    return run(call, context)
-  }
+  )
+  const isEdit = tool.name === "edit" && choices.get("edit") === "builtIn"
+  const whenOutdated = isEdit ? Effect.failSync(() => new Outdated()) : undefined
+  return guard.run(guardedCall({ covenant, tool: tool.name, args, describe, run, whenOutdated }, settings), context)
+}
 
-export const interceptedApi = (call: ToolCall, settings: Settings): ToolExecutionApi => {
-  const { api } = call
-  return { ...api, env: api.env && intercepted(api.env, askFor(call, settings)) }
+/** Tells the model what the judge said, and unwinds the tool at a refusal. */
+const valueOf = <A>(api: ToolExecutionApi, outcome: Outcome<A>): A => {
+  if (outcome._tag !== "Ran") return stop(api, outcome.refusal, outcome._tag === "RefusedAfter")
+  const advisory = advisoryText(outcome.advice)
+  if (advisory !== undefined) api.diagnostic(advisoryDiagnostic(advisory))
+  return outcome.value
+}
+
+export const interceptedApi = (call: ToolCall, guard: Guard): ToolExecutionApi => {
+  const { api, tool } = call
+  if (api.env === undefined) return api
+  const env = intercepted(api.env, async (action) => valueOf(api, await guarded(call, guard, action)))
+  return { ...api, env: tool.name === "codemode" ? withFreeTempDirs(env, api.env) : env }
+}
+
+export const executeIntercepted = async (call: ToolCall, guard: Guard): Executed => {
+  try {
+    return await call.tool.execute(call.args, interceptedApi(call, guard), call.context)
+  } catch (error) {
+    if (error instanceof Outdated) return executeIntercepted(call, guard)
+    throw error
+  }
 }
 
 /** The same api, which also says when the tool starts or awaits other work that may be guarded. */
@@ -87,14 +107,15 @@ const noticingDelegation = (api: ToolExecutionApi, notice: () => void): ToolExec
   }
 }
 
-export const executeMapped = async (call: ToolCall, mapping: AnyMapping, settings: Settings): Executed => {
+export const executeMapped = async (call: ToolCall, mapping: AnyMapping, guard: Guard): Executed => {
   const { api, args, context, tool } = call
   // The write lock is let go when the tool delegates, or it would wait for a call that waits for the lock.
-  const start = () =>
+  const act = () =>
     new Promise<{ readonly executed: Executed }>((letGo) => {
       const done = () => letGo({ executed })
       const executed = Promise.resolve().then(() => tool.execute(args, noticingDelegation(api, done), context))
       executed.then(done, done)
     })
-  return (await askFor(call, settings)((evidence) => mapping(args, evidence), start, context)).executed
+  const outcome = await guarded(call, guard, { describe: (evidence) => mapping(args, evidence), act, context })
+  return valueOf(api, outcome).executed
 }

@@ -1,85 +1,69 @@
-// A conversation's finished tool calls, as session evidence.
-import {
-  type Cursor,
-  defineEntry,
-  type EntryRecord,
-  type JsonObject,
-  type ToolExecutionApi
-} from "@earendil-works/pi-durable"
-import { FileSystem } from "@effect/platform/FileSystem"
-import { Path } from "@effect/platform/Path"
+// A conversation's finished tool calls, as session evidence. Each check reads only the entries that are new.
+import { ProviderDoc, type ToolExecutionApi } from "@earendil-works/pi-durable"
+import type { FileSystem } from "@effect/platform/FileSystem"
+import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import * as Predicate from "effect/Predicate"
+import { resolve } from "node:path"
 import type { Session } from "../../../CovenantInput.js"
+import { type FinishedCall, type History, makeHistory } from "../../core/history.js"
+import { isString } from "../../core/values.js"
+import { finishedCall } from "../shared/finishedCall.js"
 import type { CallContext } from "./edge.js"
+import { earlierFolder, fileTools, judgedNames } from "./filePaths.js"
+import { atStart, type Bookmark, type Reading, readTranscript } from "./transcript.js"
 
-type FinishedCall = { readonly name: string; readonly args: JsonObject; readonly succeeded: boolean }
-
-// Stored in users' transcripts: the kind and these fields are fixed for good.
-const NestedCallEntry = defineEntry<FinishedCall>("polydeukes.nested-call")
-
-/** The harness forgets a nested call when its caller ends. This entry keeps it, unseen by the model. */
-export const recordIfNested = async (
-  call: FinishedCall,
-  api: ToolExecutionApi,
-  context: CallContext
-): Promise<void> => {
-  const input = (await api.getTask(api.taskId, context))?.input
-  if (Predicate.hasProperty(input, "kind") && input.kind === "nested") {
-    await api.commit((tx) => tx.appendEntry(NestedCallEntry, api.conversationId, { data: call }), context)
-  }
+interface Caller {
+  readonly repoRoot: string
+  /** The folder that the tools work in now. */
+  readonly cwd: string | undefined
+  readonly api: ToolExecutionApi
+  readonly context: CallContext
 }
 
-// A tool reads entries only inside a commit, which holds up the whole harness, so each commit reads a few.
-const entriesPerCommit = 100
+export type SessionReader = (caller: Caller) => Effect.Effect<Session, never, FileSystem | Path>
 
-const finishedCalls = async (api: ToolExecutionApi, context: CallContext): Promise<Array<FinishedCall>> => {
-  const calls: Array<FinishedCall> = []
-  const pending = new Map<string, JsonObject>()
-  const take = (entry: EntryRecord) => {
-    for (const message of entry.model ?? []) {
-      if (message.role === "toolResult") {
-        calls.push({ name: message.toolName, args: pending.get(message.toolCallId) ?? {}, succeeded: !message.isError })
-      } else if (message.role === "assistant") {
-        for (const part of message.content)
-          if (part.type === "toolCall") pending.set(part.id, part.arguments as JsonObject)
-      }
-    }
-    if (NestedCallEntry.is(entry)) calls.push(entry.data)
-  }
-  const query = { conversationId: api.conversationId, order: "ascending" } as const
-  let cursor: Cursor | undefined
-  do {
-    const page = await api.commit((tx) => tx.scanEntries(query, entriesPerCommit, cursor), context)
-    page.items.forEach(take)
-    cursor = page.next
-  } while (cursor !== undefined)
-  // One `-0` from the model would otherwise make every later input invalid.
-  return JSON.parse(JSON.stringify(calls)) as typeof calls
+interface Progress {
+  readonly bookmark: Bookmark
+  readonly history: History
 }
 
-const fileTools = new Set(["read", "write", "edit"])
+// The harness does not say when a conversation is over. One that is dropped here is read again from its start.
+const conversationsKept = 64
 
-/**
- * User messages are left out: an unattended judge ignores them. A built-in file tool's `path` is spelled as the model
- * pleased, so `file_path` gives it as rules see their target.
- */
-export const sessionOf: (
-  repoRoot: string,
-  cwd: string | undefined,
-  api: ToolExecutionApi,
-  context: CallContext
-) => Effect.Effect<Session, unknown, FileSystem | Path> = Effect.fnUntraced(function* (repoRoot, cwd, api, context) {
-  const [fs, path] = [yield* FileSystem, yield* Path]
-  const roots = [repoRoot, yield* fs.realPath(repoRoot)]
-  const targetOf = (spelled: string): string => {
-    const names = roots.map((root) => path.relative(root, path.resolve(cwd ?? root, spelled.replace(/^@/, ""))))
-    return names.find((name) => !name.startsWith("../")) ?? names[1]!
-  }
-  const toolCalls = (yield* Effect.promise(() => finishedCalls(api, context))).map((call) =>
-    fileTools.has(call.name) && Predicate.isString(call.args.path)
-      ? { ...call, args: { ...call.args, file_path: targetOf(call.args.path) } }
-      : call
-  )
-  return { userMessages: [], toolCalls }
+/** A file tool's call gains `file_path`, and counts once under each of the file's names, as a change to it does. */
+const forRules = Effect.fnUntraced(function* (
+  { args, entryId, name, succeeded }: Reading["calls"][number],
+  { api, context, cwd, repoRoot }: Caller
+) {
+  if (!fileTools.has(name) || !isString(args.path)) return [finishedCall(name, args, succeeded)]
+  const earlier = yield* Effect.promise(() => earlierFolder(entryId, api, context))
+  const folder = resolve((earlier ?? { cwd }).cwd ?? repoRoot)
+  const names = yield* judgedNames(repoRoot, folder, args.path)
+  return names.map((file_path) => finishedCall(name, { ...args, file_path }, succeeded))
 })
+
+/** Conversation ids repeat from one storage to the next. The provider's id does not, and each fork has its own. */
+const identityOf = async ({ api, context }: Caller): Promise<string> =>
+  `${api.conversationId} ${(await api.snapshot(ProviderDoc, api.conversationId, context))?.sessionId}`
+
+/** User messages are left out: an unattended judge ignores them. */
+export const makeSessionReader = (): SessionReader => {
+  const conversations = new Map<string, Progress>()
+  return Effect.fnUntraced(function* (caller) {
+    const key = yield* Effect.promise(() => identityOf(caller))
+    // It is taken out while it is extended, so that a reading beside this one cannot add the same calls to it.
+    const known = conversations.get(key)
+    conversations.delete(key)
+
+    const reading = yield* Effect.promise(() => readTranscript(known?.bookmark ?? atStart, caller.api, caller.context))
+    const history = known !== undefined && reading.isContinued ? known.history : makeHistory()
+    for (const call of reading.calls) {
+      const calls: ReadonlyArray<FinishedCall> = yield* forRules(call, caller)
+      calls.forEach(history.append)
+    }
+
+    conversations.set(key, { bookmark: reading.bookmark, history })
+    if (conversations.size > conversationsKept) conversations.delete(conversations.keys().next().value!)
+    return { userMessages: [], toolCalls: history.snapshot() }
+  })
+}

@@ -1,73 +1,106 @@
-// What every agent host does around a tool. Whatever goes wrong before the tool starts is a refusal.
-import type * as Duration from "effect/Duration"
+// What every host does around a tool. Whatever goes wrong before the tool starts is a refusal.
 import * as Effect from "effect/Effect"
-import * as Either from "effect/Either"
 import * as Inspectable from "effect/Inspectable"
 import * as Predicate from "effect/Predicate"
+import { isDeepStrictEqual } from "node:util"
 import * as Covenant from "../../../Covenant.js"
 import type { CovenantInput } from "../../../CovenantInput.js"
-import { Blocked, Unjudged, type Upheld } from "../../../Verdict.js"
-import { timedOut } from "../../verbs/failures.js"
-import { parseRoot, parseTimeout } from "../../verbs/requests.js"
-import { withOwnLocks, withWriteLock } from "../../workspace/writeLock.js"
+import { type Blocked, isUnjudged, type Unjudged } from "../../../Verdict.js"
+import { isApproved, recordApproval } from "../../verbs/approval.js"
+import { invalidInput } from "../../verbs/failures.js"
+import { withHostDeadline } from "../../verbs/hostDeadline.js"
+import { type Place, queueForWriteLock, withOwnLocks } from "../../workspace/writeLock.js"
+import { type Advice, type Call, noAdvice, type Outcome, type Refusal } from "./call.js"
+import type { Settings } from "./settings.js"
 
-export const defaultTimeout: Duration.DurationInput = "30 seconds"
-
-export const cannotJudge = (reason: string): Unjudged => new Unjudged({ kind: "InvalidInput", reason })
-
-export const unmapped = (tool: string): Unjudged => cannotJudge(`the guard has no mapping for the tool ${tool}`)
-
-/** The services that some mappings need. */
-export type ContextOf<M> = M extends (...args: never) => Effect.Effect<unknown, unknown, infer R> ? R : never
-
-interface Call<A, E, R> {
-  readonly covenant: Covenant.Service
-  readonly tool: string
-  readonly describe: Effect.Effect<CovenantInput, unknown, R>
-  readonly run: (upheld: Upheld) => Effect.Effect<A, E>
-  readonly refuse: (refusal: Blocked | Unjudged) => Effect.Effect<A, E>
+/** A person's yes to a verdict, and the input that they were shown. */
+interface Approval {
+  readonly verdict: Blocked
+  readonly input: CovenantInput
 }
 
-// A mapping has no deadline of its own, and neither has a `Covenant` service that a user wrote.
-const inTime = <A, E, R>(self: Effect.Effect<A, E, R>, duration: Duration.Duration) =>
-  Effect.timeoutFail(Effect.interruptible(self), { duration, onTimeout: () => timedOut(duration) })
+// A file that changes during every question would otherwise keep a person answering for ever.
+const maxQuestions = 5
 
-const refusalOf = (tool: string, error: unknown): Blocked | Unjudged => {
-  if (error instanceof Blocked || error instanceof Unjudged) return error
-  const cause = Predicate.hasProperty(error, "message") && error.message ? error.message : error
-  return cannotJudge(`cannot tell what ${tool} would do: ${Inspectable.toStringUnknown(cause, 0)}`)
+/** Tries the call. If it is Blocked, asks a person, with no lock held and no deadline, and tries again on a yes. */
+export const guardedCall = <A, E, R>(
+  call: Call<A, E, R>,
+  settings: Settings | Unjudged
+): Effect.Effect<Outcome<A>, E, R> =>
+  Effect.gen(function* () {
+    if (isUnjudged(settings)) return { _tag: "Refused", refusal: settings }
+    const { repoRoot, timeout } = settings.check
+    let approval: Approval | undefined
+    for (let questions = 0; ; questions++) {
+      const outcome = yield* queueForWriteLock(repoRoot, timeout, (place) => attempt(call, settings, place, approval))
+      if (outcome._tag !== "Refused" || questions === maxQuestions) return outcome
+      const { input, refusal: verdict } = outcome
+      if (input === undefined || verdict._tag !== "Blocked") return outcome
+      if (!(yield* isApproved(settings.approve, verdict, { tool: call.tool, args: call.args, input }))) return outcome
+      approval = { verdict, input }
+    }
+  })
+
+/** Describes, judges and runs. A file's text stays as described only while the write lock is held. */
+const attempt = <A, E, R>(
+  call: Call<A, E, R>,
+  settings: Settings,
+  place: Place,
+  approval: Approval | undefined
+): Effect.Effect<Outcome<A>, E, R> =>
+  Effect.gen(function* () {
+    const input = yield* orRefusal(call, Effect.zipRight(place.turn, describe(call, settings)))
+    if (input instanceof Refused) return { _tag: "Refused", refusal: input.refusal }
+
+    // What changes no known file, such as a long command, holds up nobody.
+    if (!changesFiles(input)) place.leave()
+
+    const isCovered = approval !== undefined && isDeepStrictEqual(approval.input.toolCalls, input?.toolCalls)
+    if (approval !== undefined && !isCovered && call.whenOutdated !== undefined) return yield* call.whenOutdated
+    const permission = isCovered ? Effect.as(recordApproval(approval.verdict), noAdvice) : judge(call, settings, input)
+    const advice = yield* orRefusal(call, permission)
+    if (advice instanceof Refused) return { _tag: "Refused", refusal: advice.refusal, input }
+
+    const run = changesFiles(input) ? withOwnLocks(call.run) : call.run
+    return { _tag: "Ran", value: yield* run, advice }
+  })
+
+const describe = <R>(call: Call<unknown, unknown, R>, { check }: Settings): Effect.Effect<CovenantInput, unknown, R> =>
+  withHostDeadline(Effect.catchAllDefect(call.describe, Effect.fail), check.timeout)
+
+const judge = (
+  { covenant }: Call<unknown, unknown, unknown>,
+  { check }: Settings,
+  input: CovenantInput
+): Effect.Effect<Advice, Refusal> => {
+  const verdict = Effect.provideService(Covenant.checkCovenant({ ...check, input }), Covenant.Covenant, covenant)
+  // A service that a user wrote can succeed with a refusal, or leave out the findings.
+  return Effect.flatMap(withHostDeadline(verdict, check.timeout), (upheld) =>
+    Predicate.isTagged(upheld, "Upheld")
+      ? Effect.succeed({ advisories: upheld.advisories, findings: upheld.findings ?? [] })
+      : Effect.fail(invalidInput("the check succeeded with no Upheld"))
+  )
 }
 
 // The input has not been validated yet.
 const changesFiles = (input: CovenantInput): boolean =>
   Array.isArray(input?.toolCalls) && input.toolCalls.some((call) => call?.fileChange !== undefined)
 
-/** `options.repoRoot` is absolute, since it names the lock. */
-export const guardedCall = <A, E, R>(
-  { covenant, describe, refuse, run, tool }: Call<A, E, R>,
-  options: Covenant.Options
-): Effect.Effect<A, E, R> => {
-  const parsed = Either.flatMap(parseRoot(options.repoRoot), () => parseTimeout(options.timeout ?? defaultTimeout))
-  if (Either.isLeft(parsed)) return refuse(parsed.left)
-  const timeout = parsed.right!
-  const described = Effect.mapError(Effect.catchAllDefect(describe, Effect.fail), (error) => refusalOf(tool, error))
-  const check = (input: CovenantInput) =>
-    Covenant.checkCovenant({ ...options, input, timeout }).pipe(
-      // A service written in plain JavaScript can succeed with a refusal.
-      Effect.filterOrFail(Predicate.isTagged("Upheld"), () => cannotJudge("the check succeeded with no Upheld")),
-      Effect.provideService(Covenant.Covenant, covenant)
-    )
-  // A pre-image stays true only if nothing else writes between reading it and the tool's end. What changes no
-  // known file, such as a long command, is handed out of the lock to run.
-  const locked = Effect.gen(function* () {
-    const input = yield* inTime(described, timeout)
-    const checked = inTime(check(input), timeout)
-    if (!changesFiles(input)) return Effect.matchEffect(checked, { onFailure: refuse, onSuccess: run })
-    // As an exit, so that a tool's own Blocked is not taken for a refusal.
-    return yield* Effect.exit(withOwnLocks(run(yield* checked)))
-  })
-  return Effect.matchEffect(withWriteLock(locked, options.repoRoot, timeout), {
-    onFailure: refuse,
-    onSuccess: (rest) => rest
-  })
+/** A refusal travels as a value, so that a tool's own Blocked is never taken for the guard's. */
+class Refused {
+  constructor(readonly refusal: Refusal) {}
+}
+
+const orRefusal = <A, R>(
+  { tool }: Call<unknown, unknown, unknown>,
+  step: Effect.Effect<A, unknown, R>
+): Effect.Effect<A | Refused, never, R> =>
+  Effect.catchAll(step, (error) => Effect.succeed(new Refused(refusalOf(tool, error))))
+
+const refusalOf = (tool: string, error: unknown): Refusal => {
+  // By tag, since a user's service may give a verdict as plain data, or from another copy of this package.
+  const isVerdict = Predicate.isTagged(error, "Blocked") || Predicate.isTagged(error, "Unjudged")
+  if (isVerdict && Predicate.hasProperty(error, "reason") && Predicate.isString(error.reason)) return error as Refusal
+  const cause = Predicate.hasProperty(error, "message") && error.message ? error.message : error
+  return invalidInput(`cannot tell what ${tool} would do: ${Inspectable.toStringUnknown(cause, 0)}`)
 }

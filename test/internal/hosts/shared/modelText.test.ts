@@ -1,5 +1,6 @@
 import { expect, it } from "@effect/vitest"
-import { advisoryText, capped, refusalText, searchText } from "../../../../src/internal/hosts/shared/modelText.js"
+import { advisoryText, capped, refusalText } from "../../../../src/internal/hosts/shared/modelText.js"
+import { searchText } from "../../../../src/internal/hosts/shared/memoryTools.js"
 import { Blocked, Empty, Found, Unjudged } from "../../../../src/Verdict.js"
 
 it("cuts only a long text, and says by how much", () => {
@@ -13,10 +14,11 @@ it("never splits a surrogate pair", () => {
 
 it("tells the two refusals apart, and that nothing ran, however long the reason", () => {
   const reason = "why ".repeat(50_000)
-  const texts = [new Blocked({ reason }), new Unjudged({ kind: "Timeout", reason })].map(refusalText)
+  const texts = [new Blocked({ reason }), new Unjudged({ kind: "Timeout", reason })].map((each) => refusalText(each))
   expect(texts[0]).toMatch(/^Blocked: .*did not run.*\nwhy /)
   expect(texts[1]).toMatch(/^Unjudged \(Timeout\): .*did not run.*\nwhy /)
-  for (const text of [...texts, advisoryText(reason)]) expect(text.length).toBeLessThan(4200)
+  for (const text of [...texts, advisoryText({ advisories: reason, findings: [] })])
+    expect(text.length).toBeLessThan(4200)
 })
 
 it("lists hits with what a reader must weigh", () => {

@@ -1,0 +1,61 @@
+// Reads the finished tool calls out of a conversation's entries, from where an earlier reading stopped.
+import type { Cursor, EntryId, EntryRecord, JsonObject, ToolExecutionApi } from "@earendil-works/pi-durable"
+import { isDeepStrictEqual } from "node:util"
+import type { CallContext } from "./edge.js"
+import { NestedCallEntry, type StoredCall } from "./nestedCalls.js"
+
+export interface Bookmark {
+  /** The last entry that was read. */
+  readonly entry: EntryRecord | undefined
+  /** The arguments of the calls that had no result by then. */
+  readonly pending: ReadonlyMap<string, JsonObject>
+}
+
+export const atStart: Bookmark = { entry: undefined, pending: new Map() }
+
+export interface Reading {
+  readonly calls: ReadonlyArray<StoredCall & { readonly entryId: EntryId }>
+  readonly bookmark: Bookmark
+  /** False if the bookmark was not of this transcript, and so `calls` are all of them. */
+  readonly isContinued: boolean
+}
+
+// A tool reads entries only inside a commit, which holds up the whole harness, so each commit reads a few.
+const entriesPerCommit = 100
+
+export const readTranscript = async (from: Bookmark, api: ToolExecutionApi, context: CallContext): Promise<Reading> => {
+  const calls: Array<Reading["calls"][number]> = []
+  const pending = new Map(from.pending)
+  const take = (entry: EntryRecord) => {
+    for (const message of entry.model ?? []) {
+      if (message.role === "toolResult") {
+        const args = pending.get(message.toolCallId) ?? {}
+        pending.delete(message.toolCallId)
+        calls.push({ name: message.toolName, args, succeeded: !message.isError, entryId: entry.id })
+      } else if (message.role === "assistant") {
+        for (const part of message.content) {
+          if (part.type === "toolCall") pending.set(part.id, part.arguments as JsonObject)
+        }
+      }
+    }
+    if (NestedCallEntry.is(entry)) calls.push({ ...entry.data, entryId: entry.id })
+  }
+
+  const query = {
+    conversationId: api.conversationId,
+    order: "ascending",
+    ...(from.entry && { minEntryId: from.entry.id })
+  } as const
+  let last = from.entry
+  let cursor: Cursor | undefined
+  do {
+    const { items, next } = await api.commit((tx) => tx.scanEntries(query, entriesPerCommit, cursor), context)
+    // Entries never change, so another one under the bookmark means a storage that was copied or restored.
+    const startsAtBookmark = cursor === undefined && from.entry !== undefined
+    if (startsAtBookmark && !isDeepStrictEqual(items[0], from.entry)) return readTranscript(atStart, api, context)
+    items.slice(startsAtBookmark ? 1 : 0).forEach(take)
+    last = items.at(-1) ?? last
+    cursor = next
+  } while (cursor !== undefined)
+  return { calls, bookmark: { entry: last, pending }, isContinued: from.entry !== undefined }
+}

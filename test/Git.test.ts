@@ -154,7 +154,9 @@ describe("the three diffs", () => {
     git(commitAll(repoRoot), "checkout", "--quiet", "topic")
     git(repoRoot, "mv", "a", "ours")
     expect(() => git(commitAll(repoRoot), "merge", "main")).toThrow()
-    expect(yield* changes(Git.workingTree({ repoRoot }))).toEqual(["create theirs"])
+    expect(yield* changes(Git.workingTree({ repoRoot }))).toEqual([])
+    write(repoRoot, { theirs: "2\n" })
+    expect(yield* changes(Git.workingTree({ repoRoot }))).toEqual(["modify theirs"])
     expect(yield* reason(Git.staged({ repoRoot }))).toContain("the index has unmerged files")
   })
 

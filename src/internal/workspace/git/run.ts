@@ -1,56 +1,87 @@
 import * as Effect from "effect/Effect"
+import { execFile } from "node:child_process"
 import type * as Spawner from "../../../Spawner.js"
 import { Unjudged } from "../../../Verdict.js"
-import { pastSizeLimit } from "../../core/limits.js"
-import { boundedSpawn } from "../../verbs/child.js"
 import { findOnPath } from "../../pdks/executables.js"
+import { boundedSpawn } from "../../verbs/child.js"
+import { tooLarge } from "../../verbs/failures.js"
 
-type Env = NonNullable<Spawner.Request["env"]>
+export type GitEnv = NonNullable<Spawner.Request["env"]>
 
-/** Runs git. Its output is Latin-1, one character for each byte, as file names need not be UTF-8. */
-export type Git = (args: ReadonlyArray<string>, stdin?: string) => Effect.Effect<string, Unjudged>
+/** Where git runs, and the options that go before each of its commands. */
+export interface GitPlace {
+  readonly cwd: string
+  readonly env: GitEnv
+  readonly options?: ReadonlyArray<string>
+}
+
+interface GitInput {
+  readonly stdin?: string
+  /** The statuses other than 0 that are an answer. */
+  readonly accept?: ReadonlyArray<number>
+}
+
+/** Runs git. Its input and output are Latin-1, one character for each byte, as file names need not be UTF-8. */
+export type Git = (args: ReadonlyArray<string>, input?: GitInput) => Effect.Effect<string, Unjudged>
 
 export const asBytes = (latin1: string): Buffer => Buffer.from(latin1, "latin1")
 
 export const asText = (latin1: string): string => asBytes(latin1).toString()
 
-/** The variables that `git` would inherit, unset, but for those that `keep` matches. */
-export const withoutGitVariables = (keep?: RegExp): Env =>
-  Object.fromEntries(
-    Object.keys(process.env)
-      .filter((name) => name.startsWith("GIT_") && !keep?.test(name))
-      .map((name) => [name, undefined])
-  )
+export const asLatin1 = (text: string): string => Buffer.from(text).toString("latin1")
 
-const explained = (error: Unjudged): Unjudged => {
-  if (error.kind !== "TooLarge") return error
-  const reason = `${pastSizeLimit("git's output")}; is a folder such as node_modules missing from .gitignore?`
-  return new Unjudged({ kind: "TooLarge", reason })
-}
+/** The records that git prints under `-z`. */
+export const splitAtNul = (output: string): Array<string> => output.split("\0").slice(0, -1)
+
+export const endWithNul = (records: ReadonlyArray<string>): string => records.map((record) => `${record}\0`).join("")
+
+const findGit = Effect.suspend(() => {
+  const command = findOnPath("git")
+  return command ? Effect.succeed(command) : Effect.fail(new Unjudged({ kind: "NotFound", reason: "no git on PATH" }))
+})
+
+// Git only mentions a folder that it cannot list, or a file that it cannot look at, and then leaves them out.
+const leftSomethingOut =
+  /warning: could not open directory|^(?!warning: ).*: (Permission denied|File name too long|Input\/output error)$/m
 
 // For the whole process, so that a burst of diffs cannot use up its descriptors.
 const spawnChild = boundedSpawn(8)
 
 export const gitIn =
-  (cwd: string, env: Env, settings: ReadonlyArray<string> = []): Git =>
-  (args, stdin = "") =>
+  ({ cwd, env, options = [] }: GitPlace): Git =>
+  (args, { stdin = "", accept = [] } = {}) =>
     Effect.gen(function* () {
-      const command = findOnPath("git")
-      if (command === undefined) return yield* new Unjudged({ kind: "NotFound", reason: "no git on PATH" })
-      const options = settings.flatMap((setting) => ["-c", setting])
       const child = yield* spawnChild({
-        command,
+        command: yield* findGit,
         args: [...options, ...args],
         cwd,
-        // Some of git's messages are read, so they must be in English.
+        // Git has no status for leaving a file out, so its warnings must be in English.
         env: { ...env, LANGUAGE: "en" },
-        stdin: asBytes(stdin)
+        stdin: asBytes(stdin),
+        endDescendants: "onKill"
       })
-      const { status, signal, stdout, stderr } = yield* Effect.mapError(child.output, explained)
+      const { status, signal, stdout, stderr } = yield* Effect.mapError(child.output, (error) =>
+        error.kind === "TooLarge" ? tooLarge(`the output of git ${args[0]}`) : error
+      )
       const complaint = new TextDecoder().decode(stderr).trim()
-      // Git only warns of a folder that it cannot list, and leaves its files out.
-      const isWhole = !complaint.includes("warning: could not open directory")
-      if (status === 0 && isWhole) return Buffer.from(stdout).toString("latin1")
+      const hasAnswered = status === 0 || (status !== null && accept.includes(status))
+      if (hasAnswered && !leftSomethingOut.test(complaint)) return Buffer.from(stdout).toString("latin1")
       const cause = complaint.replaceAll("\n", "; ") || (signal ?? `status ${status}`)
-      return yield* new Unjudged({ kind: signal ? "Signal" : "Status", reason: `git ${args[0]} failed: ${cause}` })
+      const reason = `git ${args[0]} failed: ${cause}`
+      return yield* Effect.fail(new Unjudged({ kind: signal ? "Signal" : "Status", reason }))
     }).pipe(Effect.scoped)
+
+/** The start of a blob. Git is stopped there, so the cost does not grow with the blob. */
+export const readBlobStart = ({ cwd, env }: GitPlace, id: string, length: number): Effect.Effect<Buffer, Unjudged> =>
+  Effect.flatMap(findGit, (command) =>
+    Effect.async((resume, signal) => {
+      const options = { cwd, env: { ...process.env, ...env }, encoding: "buffer", maxBuffer: length, signal } as const
+      execFile(command, ["cat-file", "blob", id], options, (error, stdout) =>
+        resume(
+          error === null || stdout.length >= length
+            ? Effect.succeed(stdout)
+            : Effect.fail(new Unjudged({ kind: "Status", reason: `git cat-file failed: ${error.message}` }))
+        )
+      )
+    })
+  )

@@ -1,52 +1,112 @@
+// Naming, comparing and editing git's trees. A commit's id serves wherever a tree's does.
 import * as Effect from "effect/Effect"
 import { Unjudged } from "../../../Verdict.js"
+import { invalidInput } from "../../verbs/failures.js"
 import type { Repository } from "./repository.js"
+import { asLatin1, endWithNul } from "./run.js"
 
-const trimmed = Effect.map((output: string) => output.trim())
+export const asId = (output: Effect.Effect<string, Unjudged>): Effect.Effect<string, Unjudged> =>
+  Effect.map(output, (text) => text.trim())
 
-const resolve = ({ git }: Repository, revision: string): Effect.Effect<string, Unjudged> =>
-  git(["rev-parse", "--verify", "--end-of-options", revision]).pipe(
-    trimmed,
+export const explainedBy =
+  (cause: string) =>
+  ({ kind, reason }: Unjudged): Unjudged =>
+    new Unjudged({ kind, reason: `${cause}: ${reason}` })
+
+export const resolveRevision = ({ git }: Repository, revision: string): Effect.Effect<string, Unjudged> =>
+  asId(git(["rev-parse", "--verify", "--end-of-options", revision])).pipe(
     // `^main` verifies too, as an exclusion.
     Effect.filterOrFail(
       (id) => /^[0-9a-f]+$/.test(id),
-      () => new Unjudged({ kind: "InvalidInput", reason: "it is no single revision" })
+      () => invalidInput("it is no single revision")
     ),
-    Effect.mapError(
-      ({ kind, reason }) => new Unjudged({ kind, reason: `cannot find the revision '${revision}': ${reason}` })
-    )
+    Effect.filterOrFail(
+      (id) => !/^0+$/.test(id),
+      () => invalidInput("zeros stand for a branch that does not exist; judge a new branch with main...BRANCH")
+    ),
+    Effect.mapError(explainedBy(`cannot find the revision '${revision}'`))
   )
 
-/** Before the first commit, when `HEAD` names a branch that is yet to exist, this is the empty tree. */
-export const headTree = (repository: Repository): Effect.Effect<string, Unjudged> =>
-  Effect.catchAll(resolve(repository, "HEAD"), (error) =>
-    Effect.gen(function* () {
-      const branch = (yield* repository.git(["symbolic-ref", "HEAD"])).trim()
-      if ((yield* repository.git(["for-each-ref", branch])) !== "") return yield* error
-      return yield* trimmed(repository.blank(["mktree"]))
+export const emptyTree = ({ blank }: Repository): Effect.Effect<string, Unjudged> => asId(blank(["mktree"]))
+
+/** Nothing before the first commit, when `HEAD` names a branch that is yet to exist. */
+export const headCommit = (repository: Repository): Effect.Effect<string | undefined, Unjudged> =>
+  Effect.matchEffect(resolveRevision(repository, "HEAD"), {
+    onSuccess: Effect.succeed,
+    onFailure: Effect.fnUntraced(function* (error) {
+      const branch = yield* asId(repository.git(["symbolic-ref", "HEAD"]))
+      return (yield* repository.git(["for-each-ref", branch])) === "" ? undefined : yield* Effect.fail(error)
     })
-  )
+  })
 
 export const stagedTree = ({ git }: Repository): Effect.Effect<string, Unjudged> =>
   // A partial clone need not hold the blobs of unchanged files.
-  Effect.mapError(trimmed(git(["write-tree", "--missing-ok"])), (error) =>
-    error.reason.includes(": unmerged (")
-      ? new Unjudged({ kind: error.kind, reason: "the index has unmerged files: resolve and add them first" })
-      : error
-  )
+  Effect.matchEffect(asId(git(["write-tree", "--missing-ok"])), {
+    onSuccess: Effect.succeed,
+    onFailure: (error) =>
+      Effect.flatMap(git(["ls-files", "--unmerged", ":/"]), (unmerged) => {
+        const reason = "the index has unmerged files: resolve and add them first"
+        return Effect.fail(unmerged === "" ? error : new Unjudged({ kind: error.kind, reason }))
+      })
+  })
 
-export const rangeTrees = (repository: Repository, range: string): Effect.Effect<readonly [string, string], Unjudged> =>
+/** One version of a file. Both fields are zeros where there is no such file. */
+export interface TreeEntry {
+  readonly mode: string
+  readonly id: string
+}
+
+export interface TreeChange {
+  readonly path: string
+  readonly before: TreeEntry
+  readonly after: TreeEntry
+}
+
+export const isAbsent = ({ mode }: TreeEntry): boolean => mode === "000000"
+
+export const isRegularFile = ({ mode }: TreeEntry): boolean => mode.startsWith("100")
+
+/** Reads what git prints under `--raw -z`. */
+export const readRawChanges = (output: string): Array<TreeChange> =>
+  Array.from(output.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]*)\0/g), (fields) => ({
+    path: fields[5]!,
+    before: { mode: fields[1]!, id: fields[3]! },
+    after: { mode: fields[2]!, id: fields[4]! }
+  }))
+
+export type TreePair = readonly [from: string, to: string]
+
+export const compareTrees = ({ prefix }: Repository): Array<string> => [
+  "diff-tree",
+  "-r",
+  "--no-renames",
+  `--relative=${prefix}`
+]
+
+/** The paths are relative to the root, and those outside it are left out. */
+export const changesBetween = (repository: Repository, trees: TreePair): Effect.Effect<Array<TreeChange>, Unjudged> =>
+  Effect.map(repository.blank([...compareTrees(repository), "--raw", "-z", ...trees]), readRawChanges)
+
+/** A partial clone fetches the blobs that it lacks only when they are asked for in the user's repository. */
+export const fetchBlobs = ({ git, isPartialClone }: Repository, trees: TreePair): Effect.Effect<unknown, Unjudged> =>
+  isPartialClone ? git(["diff-tree", "-r", "--no-renames", "--shortstat", ...trees]) : Effect.void
+
+/** Entries by their paths, which are relative to the root. */
+export type TreeEntries = ReadonlyArray<readonly [string, TreeEntry]>
+
+/** The input of `update-index --index-info`. */
+export const printIndexInfo = (prefix: string, entries: TreeEntries): string =>
+  endWithNul(entries.map(([path, { mode, id }]) => `${mode} ${id}\t${asLatin1(prefix)}${path}`))
+
+/** A tree like the given one, but for these entries. */
+export const withEntries = (
+  { blank, prefix }: Repository,
+  tree: string,
+  entries: TreeEntries
+): Effect.Effect<string, Unjudged> =>
   Effect.gen(function* () {
-    const [, left, dots, right] = /^(.*?)(\.\.\.?)(.*)$/.exec(range) ?? []
-    if (!left && !right) {
-      return yield* new Unjudged({ kind: "InvalidInput", reason: `the range '${range}' is neither A..B nor A...B` })
-    }
-    const from = yield* resolve(repository, left || "HEAD")
-    const to = yield* resolve(repository, right || "HEAD")
-    if (dots === "..") return [from, to]
-    const base = yield* Effect.mapError(repository.git(["merge-base", from, to]), ({ kind, reason }) => {
-      const advice = `cannot find a merge base for '${range}' (a shallow clone needs more history)`
-      return new Unjudged({ kind, reason: `${advice}: ${reason}` })
-    })
-    return [base.trim(), to]
+    if (entries.length === 0) return tree
+    yield* blank(["read-tree", tree])
+    yield* blank(["update-index", "-z", "--index-info"], { stdin: printIndexInfo(prefix, entries) })
+    return yield* asId(blank(["write-tree", "--missing-ok"]))
   })

@@ -1,0 +1,65 @@
+import * as Effect from "effect/Effect"
+import { Unjudged } from "../../../Verdict.js"
+import { pastSizeLimit } from "../../core/limits.js"
+import { sizesOf, standInsForBlobs } from "./largeFiles.js"
+import type { Repository } from "./repository.js"
+import { asBytes, asText } from "./run.js"
+import { changesBetween, compareTrees, fetchBlobs, type TreePair, withEntries } from "./trees.js"
+
+export interface Patch {
+  readonly bytes: Uint8Array
+  /** Every changed file. */
+  readonly paths: ReadonlyArray<string>
+  /** The text files that are too large for their lines to be in the patch. */
+  readonly unread: ReadonlyArray<string>
+}
+
+/** Names the file, or the folder at the top, that weighs most. */
+const tooLargeBecauseOf = (weights: ReadonlyArray<readonly [string, number]>): Unjudged => {
+  const totals = new Map<string, number>()
+  for (const [path, size] of weights) {
+    for (const name of new Set([path, path.replace(/\/.*/s, "/")])) totals.set(name, (totals.get(name) ?? 0) + size)
+  }
+  const heaviestFirst = [...totals].sort(([, a], [, b]) => b - a)
+  const [top, topSize] = heaviestFirst[0]!
+  const [name] = heaviestFirst.find(([each, size]) => !each.endsWith("/") && size > topSize / 4) ?? [top]
+  const advice = "commit the change in parts, or add to .gitignore what does not belong in git"
+  const reason = `${pastSizeLimit("the diff")}, and its largest part is ${JSON.stringify(name)}: ${advice}`
+  return new Unjudged({ kind: "TooLarge", reason })
+}
+
+/** `shownUnder` is put before every path, for a repository nested in the root. */
+export const patchBetween = (
+  repository: Repository,
+  trees: TreePair,
+  shownUnder: string = ""
+): Effect.Effect<Patch, Unjudged> =>
+  Effect.gen(function* () {
+    const shown = (path: string): string => shownUnder + asText(path)
+    yield* fetchBlobs(repository, trees)
+    const changes = yield* changesBetween(repository, trees)
+    if (changes.length === 0) return { bytes: Buffer.alloc(0), paths: [], unread: [] }
+    const sizeOf = yield* sizesOf(
+      repository,
+      changes.flatMap(({ before, after }) => [before, after])
+    )
+    const old = yield* standInsForBlobs(repository, changes, "before", sizeOf)
+    const next = yield* standInsForBlobs(repository, changes, "after", sizeOf)
+    const from = yield* withEntries(repository, trees[0], old.entries)
+    const to = yield* withEntries(repository, trees[1], next.entries)
+
+    const prefixes = [`--src-prefix=a/${shownUnder}`, `--dst-prefix=b/${shownUnder}`]
+    const text = yield* Effect.mapError(
+      repository.blank([...compareTrees(repository), "--patch", ...prefixes, from, to]),
+      (error) => {
+        if (error.kind !== "TooLarge") return error
+        const replaced = new Set([...old.entries, ...next.entries].map(([path]) => path))
+        const shownWhole = changes.filter(({ path }) => !replaced.has(path))
+        return tooLargeBecauseOf(
+          shownWhole.map(({ path, before, after }) => [shown(path), sizeOf(before) + sizeOf(after)])
+        )
+      }
+    )
+    const unread = [...old.unread, ...next.unread].map(shown)
+    return { bytes: asBytes(text), paths: changes.map(({ path }) => shown(path)), unread }
+  })

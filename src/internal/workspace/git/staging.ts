@@ -1,0 +1,124 @@
+// Brings the copy of the index up to date with the disk.
+import * as Effect from "effect/Effect"
+import { readdirSync, rmSync, writeFileSync } from "node:fs"
+import type { Unjudged } from "../../../Verdict.js"
+import { errorCode } from "../../core/fault.js"
+import { enterRoot } from "../../verbs/root.js"
+import { type DiskFile, standInsForFiles } from "./largeFiles.js"
+import { type Repository, untrackedFiles } from "./repository.js"
+import { asText, endWithNul, splitAtNul } from "./run.js"
+import { indexIn, preparing } from "./scratch.js"
+import { isAbsent, printIndexInfo, readRawChanges } from "./trees.js"
+
+// The judge writes these itself, so judging them would make each verdict depend on the last.
+const judgeRecords = ["roi.log", "baseline.json", "memory-log.jsonl"].map((name) => `.polydeukes/${name}`)
+
+const updateIndex = ({ git }: Repository, paths: ReadonlyArray<string>, ...options: Array<string>) =>
+  paths.length === 0 ? Effect.void : git(["update-index", ...options, "-z", "--stdin"], { stdin: endWithNul(paths) })
+
+/** Looks at the disk once. The index is locked meanwhile, since git may run a filter, which could rewrite it. */
+const scan = ({ git, scratch }: Repository) =>
+  Effect.acquireUseRelease(
+    preparing(() => writeFileSync(`${indexIn(scratch)}.lock`, "")),
+    () =>
+      Effect.all(
+        {
+          // With `-0`, a file in conflict is listed once.
+          touched: Effect.map(
+            git(["diff-files", "-0", "--raw", "-z", "--relative", "--no-renames", "--ignore-submodules=dirty"]),
+            readRawChanges
+          ),
+          untracked: Effect.map(git(["ls-files", "-z", ...untrackedFiles]), splitAtNul),
+          listing: git(["ls-files", "-z", "-v", "--stage"])
+        },
+        { concurrency: "unbounded" }
+      ),
+    () => Effect.sync(() => rmSync(`${indexIn(scratch)}.lock`, { force: true }))
+  )
+
+/** The few entries of a listing that are not plain: those with a flag or a conflict, and submodules. */
+const unusualEntries = (listing: string) =>
+  Array.from(`\0${listing}`.matchAll(/\0(?!H 1[02])(.) (\d+) \w+ \d\t([^\0]*)/g), ([, flag, mode, path]) => ({
+    flag: flag!,
+    mode: mode!,
+    path: path!
+  }))
+
+/** Nothing, for a folder that is gone or has become a file. */
+const namesIn = (folder: string): Array<string> => {
+  try {
+    return readdirSync(folder)
+  } catch (error) {
+    if (["ENOENT", "ENOTDIR", "ELOOP"].includes(errorCode(error) ?? "")) return []
+    throw error
+  }
+}
+
+const isSparse = ({ git }: Repository): Effect.Effect<boolean, Unjudged> =>
+  // The last value is the override that every call carries.
+  Effect.map(
+    git(["config", "-z", "--type=bool", "--get-all", "core.sparseCheckout"]),
+    (values) => splitAtNul(values).at(-2) === "true"
+  )
+
+/** Undoes whatever in the index tells git not to look at a file. */
+const unhide = Effect.fnUntraced(function* (repository: Repository, listing: string) {
+  const entries = unusualEntries(listing)
+  const flagged = (flags: RegExp): Array<string> =>
+    entries.filter(({ flag }) => flags.test(flag)).map(({ path }) => path)
+  const [assumed, skipped] = [flagged(/[a-z]/), flagged(/s/i)]
+  const submodules: Array<string> = []
+  const plainFolders: Array<string> = []
+  for (const path of new Set(entries.filter(({ mode }) => mode === "160000").map((entry) => entry.path))) {
+    const folder = `${repository.root}/${asText(path)}`
+    const names = yield* preparing(() => namesIn(folder))
+    // A link in its place is not followed: it could lead back here.
+    if (names.includes(".git") && enterRoot(folder) === folder) submodules.push(`${path}/`)
+    // Git never looks into a submodule's folder, even one that has lost its repository and holds plain files.
+    else if (names.length > 0) plainFolders.push(path)
+  }
+  yield* updateIndex(repository, assumed, "--no-assume-unchanged")
+  yield* updateIndex(repository, skipped, "--no-skip-worktree")
+  yield* updateIndex(repository, plainFolders, "--force-remove")
+  // A sparse checkout leaves files out without deleting them.
+  const mayBeAbsent = new Set(skipped.length > 0 && (yield* isSparse(repository)) ? skipped : [])
+  return { submodules, mayBeAbsent, hasChangedIndex: assumed.length + skipped.length + plainFolders.length > 0 }
+})
+
+export interface Staged {
+  /** The folders that are repositories themselves, each ending in a slash. */
+  readonly nested: ReadonlyArray<string>
+  /** The text files that were too large to add. */
+  readonly unread: ReadonlyArray<string>
+}
+
+export const stageEverything = (repository: Repository): Effect.Effect<Staged, Unjudged> =>
+  Effect.gen(function* () {
+    const { git, prefix } = repository
+    const first = yield* scan(repository)
+    const { submodules, mayBeAbsent, hasChangedIndex } = yield* unhide(repository, first.listing)
+    const { touched, untracked } = hasChangedIndex ? yield* scan(repository) : first
+
+    const folders = untracked.filter((path) => path.endsWith("/"))
+    // One with no commit cannot be added. Its own diff has all its files as new, or says what else is wrong with it.
+    const withCommit = yield* Effect.filter(folders, (folder) =>
+      Effect.isSuccess(git(["-C", asText(folder), "rev-parse", "--verify", "HEAD"]))
+    )
+    const files: Array<DiskFile> = [
+      ...touched
+        .filter(({ after }) => !isAbsent(after))
+        .map(({ path, before, after }) => ({ path, indexed: before, mode: after.mode })),
+      ...untracked.filter((path) => !path.endsWith("/") && !judgeRecords.includes(path)).map((path) => ({ path })),
+      ...withCommit.map((folder) => ({ path: folder.slice(0, -1) }))
+    ]
+    const standIns = yield* standInsForFiles(repository, files)
+    const deleted = touched.filter(({ path, after }) => isAbsent(after) && !mayBeAbsent.has(path))
+    const entries = [...deleted.map(({ path, after }) => [path, after] as const), ...standIns.entries]
+    if (entries.length > 0)
+      yield* git(["update-index", "-z", "--index-info"], { stdin: printIndexInfo(prefix, entries) })
+
+    const replaced = new Set(standIns.entries.map(([path]) => path))
+    const toRead = files.map(({ path }) => path).filter((path) => !replaced.has(path))
+    yield* updateIndex(repository, toRead, "--add", "--remove", "--replace")
+    return { nested: [...submodules, ...folders].map(asText), unread: standIns.unread.map(asText) }
+  })

@@ -1,0 +1,32 @@
+import { ensure } from "../../core/fault.js"
+
+const mostSpellings = 100
+
+/** Alternatives such as `{ts,tsx}`, which hold no wildcard or slash and so fit in one regular expression. */
+export const wordGroup: string = String.raw`\{\.?\w[\w.-]*(?:,\.?\w[\w.-]*)+\}`
+
+const piece = String.raw`${wordGroup}|\\.|\[[^\]]*\]|[^{}\\[]`
+
+// Word groups, escapes and classes come first, so that their braces and commas are stepped over.
+const innermostGroup = new RegExp(String.raw`${wordGroup}|\\.|\[[^\]]*\]|\{((?:${piece})*)\}`, "gs")
+
+const alternativesIn = (group: string): Array<string> => {
+  const alternatives = [""]
+  for (const [text] of group.matchAll(new RegExp(piece, "gs"))) {
+    if (text === ",") alternatives.push("")
+    else alternatives[alternatives.length - 1] += text
+  }
+  return alternatives
+}
+
+/** Spells out every group but the word groups: `{src,lib/*}/a.{js,ts}` gives two globs. */
+export const expandBraces = (glob: string): ReadonlyArray<string> => {
+  const group = [...glob.matchAll(innermostGroup)].find(([, inside]) => inside !== undefined)
+  if (group === undefined) return [glob]
+  const alternatives = alternativesIn(group[1]!)
+  ensure(alternatives.length > 1, String.raw`braces hold alternatives, as in {a,b}; write \{ and \} for the characters`)
+  const [before, after] = [glob.slice(0, group.index), glob.slice(group.index + group[0].length)]
+  const spellings = [...new Set(alternatives.flatMap((alternative) => expandBraces(before + alternative + after)))]
+  ensure(spellings.length <= mostSpellings, `its braces give more than ${mostSpellings} alternatives`)
+  return spellings
+}

@@ -79,9 +79,6 @@ const relate = (id: string, op: "empty" | "nonEmpty", of: string, message: strin
   message
 })
 
-// Only a deletion has no `post`. Its `pre` proves nothing: the source of a rename has none.
-const staysInPlace = (): Fields => relate("kept", "nonEmpty", "after", "this file may not be deleted or moved")
-
 export const readOnly = (globs: Globs, options: RuleOptions): Rule =>
   makeRule("read-only", globs, options, {
     mechanism: "naming",
@@ -96,13 +93,11 @@ export const appendOnly = (globs: Globs, options: RuleOptions): Rule =>
     scope: scopeOf(globs),
     supply: { pre: "empty", post: "empty" },
     extract: {
-      path: [from("target.path")],
       before: [from("pre")],
       after: [from("post")],
-      // Relating `before` itself would copy the file's text into the telemetry.
-      existing: [{ op: "intersect", of: ["path", "before"] }]
+      created: [{ op: "onlyIn", of: "after", notIn: "before" }]
     },
-    relate: [staysInPlace(), relate("new", "empty", "existing", "this file may not change; add a new one")]
+    relate: [relate("new", "nonEmpty", "created", "an existing file may not change or go")]
   })
 
 export const noDelete = (globs: Globs, options: RuleOptions): Rule =>
@@ -111,7 +106,7 @@ export const noDelete = (globs: Globs, options: RuleOptions): Rule =>
     scope: scopeOf(globs),
     supply: { post: "empty" },
     extract: { after: [from("post")] },
-    relate: [staysInPlace()]
+    relate: [relate("kept", "nonEmpty", "after", "this file may not be deleted or moved")]
   })
 
 // The `lines` step trims, which would hide indentation and trailing spaces from the pattern.

@@ -7,11 +7,14 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import type * as Stream from "effect/Stream"
+import * as Stream from "effect/Stream"
 import type { Covenant } from "./Covenant.js"
+import { filePath } from "./internal/core/options.js"
+import { optional, text } from "./internal/core/shape.js"
 import { ReplayLogError } from "./internal/replay/error.js"
 import { emptyExtent, fileSource, tornNotice } from "./internal/replay/fileReader.js"
 import { openFileWriter } from "./internal/replay/fileWriter.js"
+import { checkLogOptions, type RecordingOptions, recordingShapes } from "./internal/replay/options.js"
 import { verifiedChain } from "./internal/replay/reader.js"
 import { recordingTo } from "./internal/replay/recording.js"
 import { type Rejudged, rejudgeEntries } from "./internal/replay/rejudge.js"
@@ -19,7 +22,7 @@ import { replayingFrom } from "./internal/replay/replaying.js"
 import type { Memory } from "./Memory.js"
 import type { Unjudged } from "./Verdict.js"
 
-export { type Rejudged, ReplayLogError }
+export { type RecordingOptions, type Rejudged, ReplayLogError }
 
 /**
  * @since 0.1.0
@@ -41,7 +44,7 @@ export interface Options {
  * import * as Embedded from "polydeukes-effect/Embedded"
  * import * as ReplayLog from "polydeukes-effect/ReplayLog"
  *
- * export const engine = ReplayLog.layer({ path: ".polydeukes/replay.jsonl" }).pipe(
+ * export const engine = ReplayLog.layer({ path: ".polydeukes/replay.jsonl", redact: [".env*"] }).pipe(
  *   Layer.provide([Embedded.layer, NodeContext.layer])
  * )
  * ```
@@ -49,10 +52,15 @@ export interface Options {
  * @since 0.1.0
  * @category layers
  */
-export const layer = ({
-  path
-}: Options): Layer.Layer<Covenant | Memory, ReplayLogError, Covenant | Memory | FileSystem | Path> =>
-  Layer.scopedContext(Effect.flatMap(openFileWriter(path), recordingTo))
+export const layer = (
+  options: Options & RecordingOptions
+): Layer.Layer<Covenant | Memory, ReplayLogError, Covenant | Memory | FileSystem | Path> =>
+  Layer.scopedContext(
+    Effect.gen(function* () {
+      yield* checkLogOptions(options, { path: filePath, ...recordingShapes })
+      return yield* recordingTo(yield* openFileWriter(options.path), options)
+    })
+  )
 
 /**
  * Answers from a log, with no engine. Equal requests get their recorded outcomes in order, each once. Any other
@@ -70,10 +78,11 @@ export const layer = ({
  * @since 0.1.0
  * @category layers
  */
-export const layerReplay = ({ path }: Options): Layer.Layer<Covenant | Memory, ReplayLogError, FileSystem | Path> =>
+export const layerReplay = (options: Options): Layer.Layer<Covenant | Memory, ReplayLogError, FileSystem | Path> =>
   Layer.effectContext(
     Effect.gen(function* () {
-      const extent = emptyExtent()
+      yield* checkLogOptions(options, { path: filePath })
+      const [{ path }, extent] = [options, emptyExtent()]
       const services = yield* replayingFrom(fileSource(path, extent))
       if (extent.tornBytes > 0) yield* Effect.logWarning(tornNotice(path, extent))
       return services
@@ -110,13 +119,13 @@ export interface Summary {
  * @since 0.1.0
  * @category reading
  */
-export const verify = ({
-  path,
-  expect
-}: Options & { readonly expect?: string | undefined }): Effect.Effect<Summary, ReplayLogError, FileSystem> =>
+export const verify = (
+  options: Options & { readonly expect?: string | undefined }
+): Effect.Effect<Summary, ReplayLogError, FileSystem> =>
   Effect.gen(function* () {
+    yield* checkLogOptions(options, { path: filePath, expect: optional(text) })
     const extent = emptyExtent()
-    const chain = yield* verifiedChain(fileSource(path, extent), expect)
+    const chain = yield* verifiedChain(fileSource(options.path, extent), options.expect)
     return { entries: chain.entries(), hash: chain.hash(), tornBytes: extent.tornBytes }
   })
 
@@ -147,4 +156,8 @@ export const rejudge = (
     readonly configLayer?: string | undefined
   }
 ): Stream.Stream<Rejudged, ReplayLogError | Unjudged, Covenant | FileSystem | Path> =>
-  rejudgeEntries(fileSource(options.path), options)
+  Stream.unwrap(
+    Effect.map(checkLogOptions(options, { path: filePath, repoRoot: filePath, configLayer: optional(filePath) }), () =>
+      rejudgeEntries(fileSource(options.path), options)
+    )
+  )

@@ -13,6 +13,10 @@ import { crashed, unavailable } from "../verbs/failures.js"
 import { overdueRefusal } from "../verbs/hostDeadline.js"
 import type { ReplayLogError } from "./error.js"
 import type { Event, Roots } from "./format.js"
+import type { RecordingOptions } from "./options.js"
+import { redactRequest } from "./redact/request.js"
+import { makeRuleLoader } from "./redact/rules.js"
+import { redactVerdict } from "./redact/verdict.js"
 import { rootsOf } from "./roots.js"
 import { storedCheck, storedSearch, storedSearchResult, storedVerdict } from "./stored.js"
 import type { Writer } from "./writer.js"
@@ -62,16 +66,26 @@ const logged = <A, E>({ ask, asFailure, log }: Call<A, E>): Effect.Effect<A, E> 
 }
 
 export const recordingTo = (
-  writer: Pick<Writer, "append">
+  writer: Pick<Writer, "append">,
+  options: RecordingOptions = {}
 ): Effect.Effect<Context.Context<Covenant | Memory>, never, Covenant | Memory> =>
   Effect.gen(function* () {
     const [covenant, memory] = [yield* Covenant, yield* Memory]
-    const findRoots = makeRootFinder()
+    const [findRoots, loadRules] = [makeRootFinder(), makeRuleLoader()]
+    const redact = options.redact?.length ? [...options.redact] : undefined
     const append = (root: string, event: Event) => writer.append(event, { roots: findRoots(root) })
+
+    const checkEvent = (given: Request, verdict: Verdict): Event => {
+      const event = { type: "check", request: storedCheck(given), outcome: storedVerdict(verdict) } as const
+      if (redact === undefined) return event
+      const roots = findRoots(given.repoRoot)
+      const request = redactRequest(event.request, redact, roots)
+      return { type: "check", request, outcome: redactVerdict(event.outcome, request, roots, loadRules) }
+    }
 
     const logCheck = (request: Request, verdict: Verdict) => {
       const root = request.repoRoot
-      const appended = append(root, { type: "check", request: storedCheck(request), outcome: storedVerdict(verdict) })
+      const appended = append(root, checkEvent(request, verdict))
       if (verdict._tag !== "Blocked") return appended
       return Effect.map(appended, (entry) => {
         const approval = Effect.suspend(() => append(root, { type: "approval", entry }))

@@ -10,6 +10,8 @@ import { type Conversations, type LastUses, makeConversations, noteUses } from "
 import type { ReplayLogError } from "./error.js"
 import { hasAdditions, sessionIn, type StoredCheck, withLists } from "./format.js"
 import { type Source, verifiedEntries } from "./reader.js"
+import { restsOnPlaceholders } from "./redact/rejudging.js"
+import { makeRuleLoader } from "./redact/rules.js"
 import { relocate, rootsOf } from "./roots.js"
 import { restoredVerdict } from "./stored.js"
 
@@ -71,21 +73,26 @@ export const rejudgeEntries = <E, R>(
   { repoRoot, configLayer }: Pick<Options, "repoRoot" | "configLayer">
 ): Stream.Stream<Rejudged, E | ReplayLogError | Unjudged, R | Covenant> =>
   Stream.suspend(() => {
-    const roots = rootsOf(repoRoot)
+    const [roots, loadRules] = [rootsOf(repoRoot), makeRuleLoader()]
     let conversations: Conversations | undefined
+
+    const judgeAgain = Effect.fnUntraced(function* (stored: StoredCheck, verified: Verified) {
+      const request = hasAdditions(sessionIn(stored))
+        ? withWholeLists(stored, verified, (conversations ??= yield* conversationsIn(source)))
+        : stored
+      if (request === undefined) return invalidInput("the start of its history was not found in the log")
+      const options = { repoRoot, enforce: request.enforce, configLayer: configLayer ?? request.configLayer }
+      const current = yield* Effect.flatMap(judge(request, options), unlessConfigIsBroken)
+      return restsOnPlaceholders(current, request, roots[0], () => loadRules(roots[0], options.configLayer))
+        ? invalidInput("its verdict depends on text that was kept out of the log")
+        : current
+    })
 
     const rejudge = Effect.fnUntraced(function* (verified: Verified) {
       const { entry, number } = verified
       if (entry.type !== "check") return []
       const { request, outcome } = relocate(entry, entry.context.roots, roots)
-      const whole = hasAdditions(sessionIn(request))
-        ? withWholeLists(request, verified, (conversations ??= yield* conversationsIn(source)))
-        : request
-      const options = { repoRoot, enforce: request.enforce, configLayer: configLayer ?? request.configLayer }
-      const current =
-        whole === undefined
-          ? invalidInput("the start of its history was not found in the log")
-          : yield* Effect.flatMap(judge(whole, options), unlessConfigIsBroken)
+      const current = yield* judgeAgain(request, verified)
       return [{ entry: number, subject: subjectOf(request), recorded: restoredVerdict(outcome), current }]
     })
 

@@ -11,6 +11,8 @@ import {
   withLists
 } from "./format.js"
 import { type HashList, type HeldLists, runningHashes } from "./lists.js"
+import { redactCall } from "./redact/calls.js"
+import { secretsOf } from "./redact/secrets.js"
 
 interface ListForms {
   readonly stored: StoredList<unknown>
@@ -41,15 +43,24 @@ export const formsOfNew = (request: StoredCheck, roots: Roots, hashList: HashLis
   const session = sessionIn(request)
   if (session === undefined) return { stored: request, covered: request }
 
-  const shorten = <Item>(name: string, list: StoredList<Item>, covered: (item: Item) => unknown): ListForms => {
+  const { redact } = request
+  const setting = [...roots, "", ...(redact ?? [])].join("\0")
+  const storedCall = (call: FinishedCall): FinishedCall => (redact ? redactCall(call, secretsOf(redact), roots) : call)
+
+  const shorten = <Item>(
+    name: string,
+    list: StoredList<Item>,
+    stored: (item: Item) => Item,
+    covered: (item: Item) => unknown
+  ): ListForms => {
     const items = list as ReadonlyArray<Item>
-    const hashes = hashList(items, { roots, setting: `${name}\0${roots.join("\0")}`, covered })
-    if (hashes === undefined) return { stored: items, covered: items.map(covered), hashes: [] }
+    const hashes = hashList(items, { roots, setting: name + setting, covered })
+    if (hashes === undefined) return { stored: items.map(stored), covered: items.map(covered), hashes: [] }
     let kept = items.length
     while (kept > 0 && !held.has(hashes[kept - 1]!)) kept--
     const after = hashes[kept - 1]
     return {
-      stored: { after, add: items.slice(kept) },
+      stored: { after, add: items.slice(kept).map(stored) },
       covered: { after, hash: hashes[items.length - 1] },
       hashes: hashes.slice(Math.max(kept - 1, 0), items.length)
     }
@@ -57,8 +68,8 @@ export const formsOfNew = (request: StoredCheck, roots: Roots, hashList: HashLis
 
   return formsOf(
     request,
-    shorten("userMessages", session.userMessages, withoutClock),
-    shorten<FinishedCall>("toolCalls", session.toolCalls, asItIs)
+    shorten("userMessages", session.userMessages, asItIs, withoutClock),
+    shorten("toolCalls", session.toolCalls, storedCall, storedCall)
   )
 }
 

@@ -1,0 +1,67 @@
+// Takes a secret file's lines out of a diff. The judge's reader is no use here, since a diff that it refuses is
+// logged too. Headers and line counts stay, so the result reads as the same changes to the same files.
+import { unquote } from "../../engine/diff/paths.js"
+import type { Roots } from "../format.js"
+import { type IsSecret, placeholder, redacted } from "./secrets.js"
+
+const namesFile = /^\s*(?:diff|Index:|---|\+\+\+|\*\*\*|(?:rename|copy) (?:from|to)) (.*)/
+const holdsNoText =
+  /^(?:index |(?:old|new|new file|deleted file) mode |(?:dis)?similarity index |Binary files |GIT binary patch|\\ No newline|\s*$)/
+const hunkHeader = /^\s*@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@/
+
+const pathsIn = (names: string): Array<string> => [
+  names.split("\t", 1)[0]!,
+  ...Array.from(names.matchAll(/"(?:[^"\\]|\\.)*"|\S+/g), ([word]) => unquote(word))
+]
+
+/** `decode` gives the characters of a name, for a diff that was read byte by byte. */
+export const redactDiff = (
+  diff: string,
+  isSecret: IsSecret,
+  roots: Roots,
+  decode: (name: string) => string = String
+): string => {
+  const lines = diff.split("\n")
+  const hidden: Array<string> = []
+  let firstHidden = -1
+  let [isInSecret, isAfterDiffLine] = [false, false]
+  let [oldLeft, newLeft] = [0, 0]
+
+  const hideFrom = (index: number, column: number): void => {
+    const line = lines[index]!
+    if (!isInSecret || line.slice(column).trim() === "") return
+    if (hidden.push(line) === 1) firstHidden = index
+    lines[index] = `${line.slice(0, column)}${redacted}${line.endsWith("\r") ? "\r" : ""}`
+  }
+
+  const readHunkLine = (line: string, index: number): void => {
+    if (line[0] !== "+") oldLeft--
+    if (line[0] !== "-") newLeft--
+    hideFrom(index, 1)
+  }
+
+  const readHeader = (line: string, index: number, names: string): void => {
+    const isDiffLine = /^\s*(?:diff|Index:) /.test(line)
+    const startsSides = /^\s*--- /.test(line) && /^\s*\+\+\+ /.test(lines[index + 1] ?? "")
+    if (isDiffLine || (startsSides && !isAfterDiffLine)) isInSecret = false
+    isAfterDiffLine ||= isDiffLine
+    isInSecret ||= pathsIn(decode(names)).some(isSecret)
+  }
+
+  lines.forEach((line, index) => {
+    if ((oldLeft > 0 || newLeft > 0) && /^(?:[-+ ]|\r?$)/.test(line)) return readHunkLine(line, index)
+    const [hunk, header] = [hunkHeader.exec(line), namesFile.exec(line)]
+    if (hunk !== null) {
+      // An indented hunk's lines cannot be counted by their first character.
+      ;[oldLeft, newLeft] = line[0] === "@" ? [Number(hunk[1] ?? 1), Number(hunk[2] ?? 1)] : [0, 0]
+      isAfterDiffLine = false
+      // Git ends the header with a nearby line of the file.
+      hideFrom(index, hunk[0].length)
+    } else if (header !== null) readHeader(line, index, header[1]!.trimEnd())
+    else if (!holdsNoText.test(line)) hideFrom(index, 0)
+  })
+
+  if (firstHidden < 0) return diff
+  lines[firstHidden] = lines[firstHidden]!.replace(redacted, placeholder(hidden.join("\n"), roots))
+  return lines.join("\n")
+}

@@ -1,0 +1,50 @@
+// The log's only use of `@effect/sql`.
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
+import { ReplayLogError } from "../error.js"
+
+export type Row = ReadonlyArray<unknown>
+
+/** Runs one statement, which commits by itself, within the deadline. */
+export type Query = (
+  text: TemplateStringsArray,
+  ...parameters: ReadonlyArray<string | number>
+) => Effect.Effect<ReadonlyArray<Row>, ReplayLogError>
+
+const unusable = (why: string): ReplayLogError =>
+  new ReplayLogError({ kind: "Io", reason: `cannot use the replay log's database: ${why}` })
+
+// An SqlError says only that a statement failed. Its cause has the driver's words.
+const driverWords = (error: unknown): string => {
+  if (!(error instanceof Error)) return String(error)
+  return (error.cause === undefined ? "" : driverWords(error.cause)) || error.message
+}
+
+export const queryWithin = (timeout: Duration.Duration): Effect.Effect<Query, never, SqlClient> =>
+  Effect.map(SqlClient, (sql): Query => {
+    const hint = sql.onDialectOrElse({ sqlite: () => "; an open transaction may be holding it", orElse: () => "" })
+    const onTimeout = () => unusable(`no answer within ${Duration.format(timeout)}${hint}`)
+    return (text, ...parameters) =>
+      Effect.suspend(() => {
+        let isAwaited = true
+        // A reserved connection is in no caller's transaction, so no rollback can take an entry back.
+        const statement = Effect.flatMap(sql.reserve, (connection) =>
+          isAwaited ? connection.executeValues(...sql(text, ...parameters).compile()) : Effect.succeed([])
+        ).pipe(
+          Effect.scoped,
+          Effect.catchAllDefect(Effect.fail),
+          Effect.mapError((error) => unusable(driverWords(error))),
+          Effect.exit
+        )
+        // A late statement is left to run. Interrupting it would wait for the database too, and would put a
+        // connection that is still busy back in the pool, to hold up the next entry.
+        return Effect.forkDaemon(statement).pipe(
+          Effect.flatMap((fiber) => Effect.interruptible(Fiber.join(fiber))),
+          Effect.timeoutFail({ duration: timeout, onTimeout }),
+          Effect.ensuring(Effect.sync(() => (isAwaited = false))),
+          Effect.flatten
+        )
+      })
+  })

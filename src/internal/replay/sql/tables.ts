@@ -1,0 +1,129 @@
+// Every statement of the log, in SQL that PostgreSQL and SQLite both take.
+//
+// A row of the log is one line of a log file, and entry 0 is the header, which holds the format's version. The line is
+// JSON kept as text: that escapes NULs and lone surrogates, which a JSON column would refuse, and keeps the key order.
+import * as Effect from "effect/Effect"
+import * as Stream from "effect/Stream"
+import type { ReplayLogError } from "../error.js"
+import type { Query, Row } from "./database.js"
+
+type Stored<A> = Effect.Effect<A, ReplayLogError>
+
+const changedARow = Effect.map((rows: ReadonlyArray<Row>) => rows.length > 0)
+
+// Creating fails for the loser of a race, and for a role that may only use the table. Both find it there.
+const unlessPresent = (create: Stored<unknown>, probe: Stored<unknown>): Stored<unknown> =>
+  Effect.catchAll(create, (error) => Effect.mapError(probe, () => error))
+
+export const createTables = (query: Query): Stored<unknown> =>
+  Effect.zipRight(
+    unlessPresent(
+      query`CREATE TABLE IF NOT EXISTS polydeukes_replay_log (
+        chain TEXT NOT NULL, entry BIGINT NOT NULL, line TEXT NOT NULL, PRIMARY KEY (chain, entry))`,
+      query`SELECT chain FROM polydeukes_replay_log LIMIT 0`
+    ),
+    unlessPresent(
+      query`CREATE TABLE IF NOT EXISTS polydeukes_replay_writers (
+        chain TEXT NOT NULL PRIMARY KEY, owner TEXT NOT NULL, renewed BIGINT NOT NULL)`,
+      query`SELECT chain FROM polydeukes_replay_writers LIMIT 0`
+    )
+  )
+
+/** A writer's claim to a chain. `renewed` is a time in milliseconds, on the owner's clock. */
+export interface Claim {
+  readonly owner: string
+  readonly renewed: number
+}
+
+export const selectClaim = (query: Query, chain: string): Stored<Claim | undefined> =>
+  Effect.map(
+    query`SELECT owner, renewed FROM polydeukes_replay_writers WHERE chain = ${chain}`,
+    ([row]) => row && { owner: String(row[0]), renewed: Number(row[1]) }
+  )
+
+/** Takes a chain that has no claim, or whose claim is still `stale`. Of several that try at once, one succeeds. */
+export const insertClaim = (query: Query, chain: string, claim: Claim, stale: Claim | undefined): Stored<boolean> =>
+  changedARow(query`
+    INSERT INTO polydeukes_replay_writers AS held (chain, owner, renewed)
+    VALUES (${chain}, ${claim.owner}, ${claim.renewed})
+    ON CONFLICT (chain) DO UPDATE SET owner = excluded.owner, renewed = excluded.renewed
+    WHERE held.owner = ${stale?.owner ?? ""} AND held.renewed = ${stale?.renewed ?? 0}
+    RETURNING chain`)
+
+export const renewClaim = (query: Query, chain: string, { owner, renewed }: Claim): Stored<unknown> =>
+  query`UPDATE polydeukes_replay_writers SET renewed = ${renewed} WHERE chain = ${chain} AND owner = ${owner}`
+
+export const deleteClaim = (query: Query, chain: string, owner: string): Stored<unknown> =>
+  query`DELETE FROM polydeukes_replay_writers WHERE chain = ${chain} AND owner = ${owner}`
+
+export interface StoredLine {
+  readonly entry: number
+  readonly line: string
+}
+
+/** Stores a line only for the chain's owner, in a free place straight after another line. So no chain can fork. */
+export const insertLine = (query: Query, chain: string, owner: string, { entry, line }: StoredLine): Stored<boolean> =>
+  changedARow(query`
+    INSERT INTO polydeukes_replay_log (chain, entry, line)
+    SELECT chain, CAST(${entry} AS BIGINT), ${line} FROM polydeukes_replay_writers
+    WHERE chain = ${chain} AND owner = ${owner} AND (CAST(${entry} AS BIGINT) = 0 OR EXISTS (
+      SELECT 1 FROM polydeukes_replay_log WHERE chain = ${chain} AND entry = ${entry - 1}))
+    ON CONFLICT (chain, entry) DO NOTHING
+    RETURNING entry`)
+
+export const selectHeader = (query: Query, chain: string): Stored<string | undefined> =>
+  Effect.map(
+    query`SELECT line FROM polydeukes_replay_log WHERE chain = ${chain} AND entry = 0`,
+    ([row]) => row && String(row[0])
+  )
+
+export const selectLastLine = (query: Query, chain: string): Stored<StoredLine | undefined> =>
+  Effect.map(
+    query`SELECT entry, line FROM polydeukes_replay_log WHERE chain = ${chain} ORDER BY entry DESC LIMIT 1`,
+    ([row]) => row && { entry: Number(row[0]), line: String(row[1]) }
+  )
+
+/** Steps from name to name through the index, so its cost does not grow with the entries. */
+export const selectChains = (query: Query): Stored<ReadonlyArray<string>> =>
+  Effect.map(
+    query`
+      WITH RECURSIVE names (chain) AS (
+        SELECT MIN(chain) FROM polydeukes_replay_log
+        UNION ALL
+        SELECT (SELECT MIN(chain) FROM polydeukes_replay_log WHERE chain > names.chain) FROM names
+        WHERE chain IS NOT NULL)
+      SELECT chain FROM names WHERE chain IS NOT NULL`,
+    (rows) => rows.map(([chain]) => String(chain)).sort()
+  )
+
+const pageRows = 500
+const pageBytes = 4 * 1024 * 1024
+
+/** The lines after an entry that fit in a page, and at least one. */
+const selectPage = Effect.fnUntraced(function* (query: Query, chain: string, after: number) {
+  const sizes = yield* query`
+    SELECT entry, octet_length(line) FROM polydeukes_replay_log
+    WHERE chain = ${chain} AND entry > ${after} ORDER BY entry LIMIT ${pageRows}`
+  let [last, bytes] = [after, 0]
+  for (const [entry, size] of sizes) {
+    if (bytes >= pageBytes) break
+    last = Number(entry)
+    bytes += Number(size)
+  }
+  if (last === after) return undefined
+  const rows = yield* query`
+    SELECT line FROM polydeukes_replay_log WHERE chain = ${chain} AND entry > ${after} AND entry <= ${last}
+    ORDER BY entry`
+  return { last, lines: rows.map(([line]) => String(line)) }
+})
+
+/** The lines after a chain's header, in order, a page at a time. */
+export const selectLines = (query: Query, chain: string): Stream.Stream<string, ReplayLogError> => {
+  const from = (after: number): Stream.Stream<string, ReplayLogError> =>
+    Stream.unwrap(
+      Effect.map(selectPage(query, chain, after), (page) =>
+        page === undefined ? Stream.empty : Stream.concat(Stream.fromIterable(page.lines), from(page.last))
+      )
+    )
+  return from(0)
+}

@@ -1,0 +1,88 @@
+import { afterAll, expect, it } from "@effect/vitest"
+import { Effect, Fiber, Stream } from "effect"
+import { execa } from "execa"
+import { existsSync } from "node:fs"
+import { join } from "node:path"
+import { NodeContext } from "@effect/platform-node"
+import { Blocked } from "polydeukes-effect"
+import * as Embedded from "polydeukes-effect/Embedded"
+import * as SqlReplayLog from "polydeukes-effect/SqlReplayLog"
+import { vaultProject, write as writeFiles } from "../support/project.js"
+import { clientOf, newDatabase } from "./database.js"
+import { quickFailover, startFleet } from "./fleet.js"
+import { startPostgres } from "./postgres.js"
+
+const server = await startPostgres()
+afterAll(server.remove)
+
+// So many that each worker is given some.
+const newCheckouts = () => Array.from({ length: 24 }, () => vaultProject())
+
+/** Verifies every chain, and gives the verdicts on a path that each one holds. */
+const verdictsOn = (url: string, path: string) =>
+  Effect.gen(function* () {
+    const verdicts = {}
+    for (const chain of yield* SqlReplayLog.chains()) {
+      yield* SqlReplayLog.verify({ chain })
+      const checks = yield* Stream.runCollect(SqlReplayLog.rejudge({ chain, repoRoot: vaultProject() }))
+      verdicts[chain] = [...checks].flatMap(({ subject, recorded }) => (subject.endsWith(path) ? recorded._tag : []))
+    }
+    return verdicts
+  }).pipe(Effect.provide([clientOf(url), Embedded.layerWith({ dryRun: true }), NodeContext.layer]))
+
+it.scopedLive("a worker is killed between Upheld and the write: the survivor judges again", () =>
+  Effect.gen(function* () {
+    const url = yield* newDatabase(server)
+    const { workers, startWorker, write, checkoutOf } = yield* startFleet(url, newCheckouts(), quickFailover)
+    const checkout = checkoutOf("one")
+    for (const name of ["one", "two"]) {
+      const paths = ["a", "b", "c", "d", "e", "f"]
+      const writers = yield* Effect.forEach(paths, (path) => write(checkoutOf(name), path), { concurrency: 6 })
+      expect(new Set(writers)).toEqual(new Set([name]))
+    }
+
+    const call = yield* Effect.fork(write(checkout, "schema.sql", "before the write"))
+    expect(yield* workers.one.next).toBe("before the write")
+    writeFiles(checkout, { "polydeukes.config.yaml": "protectedPaths: [schema.sql]\n" })
+    yield* workers.one.kill
+
+    const refusal = yield* Effect.flip(Fiber.join(call))
+    expect(refusal).toBeInstanceOf(Blocked)
+    expect(refusal.findings).toMatchObject([{ level: "block", path: "schema.sql" }])
+    expect(existsSync(join(checkout, "schema.sql"))).toBe(false)
+    expect(yield* write(checkout, "free")).toBe("two")
+
+    yield* startWorker("one")
+    expect(yield* verdictsOn(url, "schema.sql")).toEqual({ one: ["Upheld"], two: ["Blocked"] })
+  })
+)
+
+it.scopedLive("the database stops: nothing runs unlogged, and the call ends once it is back", () =>
+  Effect.gen(function* () {
+    const url = yield* newDatabase(server)
+    const { workers, write, checkoutOf } = yield* startFleet(url, newCheckouts(), quickFailover)
+    const file = join(checkoutOf("one"), "notes.md")
+    const call = yield* Effect.fork(write(checkoutOf("one"), "notes.md", "before the check"))
+    expect(yield* workers.one.next).toBe("before the check")
+
+    yield* Effect.promise(server.stop)
+    yield* workers.one.send("go on")
+    // It is back at the same stage, so its check was refused and is being retried.
+    const [stage, wasWritten] = [yield* workers.one.next, existsSync(file)]
+    yield* Effect.promise(server.start)
+    expect([stage, wasWritten]).toEqual(["before the check", false])
+
+    for (const { send } of Object.values(workers)) yield* Effect.fork(Effect.forever(Effect.delay(send("go on"), 100)))
+    const writer = yield* Fiber.join(call)
+    expect([existsSync(file), (yield* verdictsOn(url, "notes.md"))[writer]?.at(-1)]).toEqual([true, "Upheld"])
+  })
+)
+
+it("the example runs", async () => {
+  const env = { DATABASE_URL: await Effect.runPromise(newDatabase(server)) }
+  const { stdout } = await execa({ env, preferLocal: true })`tsx docs/examples/cluster/main.ts`
+  expect(stdout.match(/\.md: written by worker-[12]$/gm)).toHaveLength(8)
+  expect(stdout.match(/schema\.sql: Blocked by \S+$/gm)).toHaveLength(4)
+  const counts = [...stdout.matchAll(/^worker-[12]: (\d+) sound entries/gm)].map(([, count]) => Number(count))
+  expect([counts.length, counts[0] + counts[1]]).toEqual([2, 12])
+})

@@ -1,5 +1,7 @@
 import { build } from "esbuild"
 import { readdirSync, readFileSync } from "node:fs"
+import { dirname, join } from "node:path"
+import ts from "typescript"
 import { describe, expect, it } from "vitest"
 
 /** Our files and the packages that an entry loads, directly or not. */
@@ -16,42 +18,72 @@ const loadedBy = async (entry: string) => {
   return Object.entries(inputs).flatMap(([file, { imports }]) => [file, ...imports.map(({ path }) => path)])
 }
 
-const wire = ["CovenantInput", "Verdict"]
-const boundary = [...wire, "ExecutableResolver", "Spawner"]
-const verbs = [...boundary, "Covenant", "Memory"]
-const hosts = [...verbs, "Evidence", "SchemaBridge"]
-
-const mayUse = {
-  CovenantInput: [],
-  Verdict: [],
-  SchemaBridge: [],
-  ExecutableResolver: wire,
-  Spawner: wire,
-  Covenant: boundary,
-  Memory: boundary,
-  index: verbs,
-  NodePdks: verbs,
-  TestSpawner: verbs,
-  Embedded: verbs,
-  Evidence: wire,
-  Git: wire,
-  EffectAi: hosts,
-  PiDurable: hosts,
-  ReplayLog: hosts,
-  Pipeline: [...hosts, "Git", "ReplayLog"]
+// Each floor may import its own files and those of the floors before it.
+const floors = {
+  core: [],
+  engine: [],
+  pdks: [],
+  verbs: [
+    "index",
+    "Covenant",
+    "CovenantInput",
+    "Embedded",
+    "ExecutableResolver",
+    "Memory",
+    "NodePdks",
+    "Rules",
+    "SchemaBridge",
+    "Spawner",
+    "TestSpawner",
+    "Verdict"
+  ],
+  workspace: ["Evidence", "Git", "MemorySection", "Transaction"],
+  replay: ["ReplayLog", "SqlReplayLog"],
+  hosts: ["EffectAi", "GuardedActivity", "PiDurable"],
+  pipeline: ["Pipeline"],
+  bin: []
 }
+const order = Object.keys(floors)
+
+const floorOf = (file: string) => {
+  const [, folder, module] = /^src\/(?:(?:internal\/)?(\w+)\/|(\w+)\.\w+$)/.exec(file) ?? []
+  return folder ?? order.find((floor) => floors[floor].includes(module))
+}
+
+// Imports of types count too.
+const sources = readdirSync("src", { recursive: true, encoding: "utf8" })
+  .filter((name) => name.endsWith(".ts") && !name.startsWith("effect4/"))
+  .map((name) => {
+    const file = `src/${name}`
+    const imports = ts.preProcessFile(readFileSync(file, "utf8")).importedFiles.map(({ fileName }) => fileName)
+    const own = imports.filter((path) => path.startsWith(".")).map((path) => join(dirname(file), path))
+    return { file, floor: floorOf(file), own, packages: imports.filter((path) => !path.startsWith(".")) }
+  })
 
 describe("imports run one way", () => {
   it("every module is in the table and is exported", () => {
     const modules = readdirSync("src").flatMap((name) => /^(\w+)\.ts$/.exec(name)?.[1] ?? [])
     const { exports } = JSON.parse(readFileSync("package.json", "utf8"))
     const exported = Object.values(exports).flatMap(({ types }) => /(\w+)\.d\.ts$/.exec(types)?.[1] ?? [])
-    expect([Object.keys(mayUse).sort(), exported.sort()]).toEqual([modules.sort(), modules])
+    expect([Object.values(floors).flat().sort(), exported.sort()]).toEqual([modules.sort(), modules])
   })
 
-  it.each(Object.entries(mayUse))("%s", async (name, allowed) => {
-    const used = (await loadedBy(name)).flatMap((file) => /^src\/(\w+(?=\.ts)|bin(?=\/))/.exec(file)?.[1] ?? [])
-    expect(used.filter((other) => other !== name && !allowed.includes(other))).toEqual([])
+  it("every file is on a floor", () => {
+    expect(sources.filter(({ floor }) => !order.includes(floor)).map(({ file }) => file)).toEqual([])
+  })
+
+  it("no file imports from a later floor, and pipelines use no agent host", () => {
+    const isAllowed = (from: string, to: string) =>
+      order.indexOf(to) <= order.indexOf(from) && !(from === "pipeline" && to === "hosts")
+    const wrong = sources.flatMap(({ file, floor, own }) =>
+      own.filter((other) => !isAllowed(floor, floorOf(other))).map((other) => `${file} -> ${other}`)
+    )
+    expect(wrong).toEqual([])
+  })
+
+  it("the first three floors know no Effect", () => {
+    const plain = sources.filter(({ floor }) => order.indexOf(floor) < 3)
+    expect(plain.filter(({ packages }) => packages.some((name) => /^@?effect/.test(name)))).toEqual([])
   })
 })
 
@@ -61,7 +93,15 @@ describe("you pay for what you import", () => {
     expect((await loadedBy("index")).filter((path) => !light.test(path))).toEqual([])
   })
 
-  it("the engine's internals know no Effect", async () => {
+  it.each(["Embedded", "NodePdks", "Evidence", "Git", "Transaction", "ReplayLog", "Pipeline"])(
+    "%s loads no optional peer",
+    async (name) => {
+      const optional = Object.keys(JSON.parse(readFileSync("package.json", "utf8")).peerDependenciesMeta)
+      expect((await loadedBy(name)).filter((path) => optional.some((peer) => path.startsWith(peer)))).toEqual([])
+    }
+  )
+
+  it("pdks-embedded loads no Effect", async () => {
     expect((await loadedBy("bin/pdks-embedded")).filter((path) => /^@?effect/.test(path))).toEqual([])
   })
 })

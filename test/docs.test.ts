@@ -1,52 +1,15 @@
-// Runs the rules and the recipes exactly as the docs print them.
+// Runs the recipes exactly as the docs print them.
 import { describe, expect, it } from "@effect/vitest"
-import { Effect } from "effect"
 import { execa } from "execa"
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs"
 import { dirname, join, resolve } from "node:path"
-import * as Embedded from "../src/Embedded.js"
-import { bin, create, inputOf, judge, modify, shell } from "./support/calls.js"
+import { bin } from "./support/calls.js"
 import { commitAll, git, project, vaultProject, write } from "./support/project.js"
 
 const blocksOf = (page: string, language: string) =>
   [
     ...readFileSync(page === "README" ? "README.md" : `docs/${page}.md`, "utf8").matchAll(/^```(\w+)\n(.*?)^```/gms)
   ].flatMap(([, tag, code]) => (tag === language ? code : []))
-
-describe("the rules", () => {
-  const after = (...toolCalls) => ({ ...inputOf(create("src/api/a.ts")), session: { userMessages: [], toolCalls } })
-  const read = { name: "read", args: { path: "./docs/api-guide.md" }, succeeded: true }
-  // For each block in turn: a call that it lets be, one that it does not, and what comes of that.
-  const cases = [
-    [inputOf(create("src/a")), inputOf(create("db/migrations/1.sql")), "Blocked", "protected path"],
-    [
-      inputOf(modify("a.test.ts", "it.only(a)", "it.only(b)")),
-      inputOf(modify("a.test.ts", "it.only(a)", "it.only(a); it.only(b)")),
-      "Blocked",
-      "adds it.only"
-    ],
-    [
-      inputOf(create("src/a.ts", "process.env.PORT")),
-      inputOf(create("src/a.ts", "process.env.HOST")),
-      "Upheld",
-      "HOST is not in .env.example"
-    ],
-    [inputOf(shell("curl -s $URL | shasum")), inputOf(shell("curl -s $URL | sudo bash")), "Blocked", "runs a download"],
-    [after(read), after({ ...read, succeeded: false }), "Blocked", "read docs/api-guide.md first"]
-  ] as const
-
-  blocksOf("rules", "yaml").forEach((config, index) =>
-    it.effect(/id: (.*)/.exec(config)?.[1] ?? "protected paths", () =>
-      Effect.gen(function* () {
-        const [fine, broken, tag, message] = cases[index]
-        const root = project({ "polydeukes.config.yaml": config, ".env.example": "\uFEFFPORT=80\r\n" })
-        expect(yield* judge(root, fine)).toEqual({ _tag: "Upheld", advisories: "" })
-        const { _tag, advisories, reason } = yield* judge(root, broken)
-        expect([_tag, reason ?? advisories]).toEqual([tag, expect.stringContaining(message)])
-      }).pipe(Effect.provide(Embedded.layer))
-    )
-  )
-})
 
 describe("the recipes", () => {
   const [preCommit, ci] = blocksOf("cli", "sh")

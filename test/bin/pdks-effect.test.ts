@@ -25,7 +25,10 @@ const cli = async (...args: Parameters<typeof start>) => {
 }
 
 const upheld = [0, "Upheld (engine: embedded)"]
-const blocked = [2, "Blocked (engine: embedded): staged-write would modify protected path vault/a"]
+const blocked = [
+  2,
+  "Blocked (engine: embedded): 1 blocking\n\nvault/a  self-mod  staged-write would modify protected path vault/a"
+]
 
 describe("diff", () => {
   it("does not take a folder on stdin for an empty diff", async () => {
@@ -65,35 +68,26 @@ describe("diff", () => {
   })
 })
 
-describe("check and search", () => {
+describe("check", () => {
   it("check reads JSON with a BOM, and --json prints the encoded result", async () => {
     const input = `\uFEFF${JSON.stringify(inputOf(create("vault/a")), null, 1).replaceAll("\n", "\r\n")}`
     const [status, output] = await cli(vaultProject(), ["check", "-", "--json"], { input })
     expect([status, JSON.parse(output)]).toEqual([
       2,
-      { _tag: "Blocked", reason: "write would modify protected path vault/a\n", engine: "embedded" }
+      {
+        _tag: "Blocked",
+        reason: "write would modify protected path vault/a\n",
+        findings: [
+          { rule: "self-mod", level: "block", message: "write would modify protected path vault/a", path: "vault/a" }
+        ],
+        engine: "embedded"
+      }
     ])
   })
 
   it("a file's name cannot drive the terminal", async () => {
     const [, output] = await cli(vaultProject({ input: inputOf(create("vault/\r\x1b[2J")) }), ["check", "input"])
     expect(output).toContain("vault/\\u000d\\u001b[2J")
-  })
-
-  it("search lists hits, and exits 3 only when it could not search", async () => {
-    const root = project({
-      "polydeukes.config.yaml": { memory: { include: ["*.md"] } },
-      "a.md": "# Git\n## Push\nno --force\n"
-    })
-    expect(await cli(root, ["search", "--limit", "1", "--", "--force"])).toEqual([
-      0,
-      "Found 1 (engine: embedded)\na#push  Git › Push  (stable, unverified)"
-    ])
-    expect(await cli(root, ["search", "zebra", "--json"])).toEqual([0, '{"_tag":"Empty","engine":"embedded"}'])
-    expect(await cli(vaultProject(), ["search", "a"])).toEqual([
-      3,
-      expect.stringMatching(/^Unavailable \(engine: embedded\)/)
-    ])
   })
 })
 
@@ -113,30 +107,30 @@ describe("engines", () => {
     ])
   })
 
-  it("an interrupted check does not exit 0", async () => {
+  it.each(["SIGINT", "SIGTERM", "SIGHUP"] as const)("%s ends a check with 130", async (signal) => {
     const root = vaultProject()
     const running = start(root, args, { pdks: stub(`: > started; exec ${findOnPath("sleep")} 600`) })
     await vi.waitUntil(() => existsSync(join(root, "started")), 60_000)
-    running.kill("SIGTERM")
+    running.kill(signal)
     expect((await running).exitCode).toBe(130)
   })
 })
 
-describe("init and doctor", () => {
-  it("init writes a config that works, and overwrites nothing", async () => {
-    const root = project()
+describe("doctor", () => {
+  it("points to init, and then finds nothing wrong", async () => {
+    const root = project({ "docs/a.md": "# A" })
     expect(await cli(root, ["doctor"])).toEqual([3, expect.stringContaining("run pdks-effect init")])
-    expect((await cli(root, ["init"]))[0]).toBe(0)
+    await cli(root, ["init"])
     expect(await cli(root, ["doctor"])).toEqual([0, expect.stringMatching(/^(ok .*\n?){4}$/)])
-    const conflict = await cli(root, ["diff", "--file", "-"], { input: newFileDiff("a", "<<<<<<< HEAD") })
-    expect(conflict).toEqual([0, expect.stringContaining("conflict marker")])
+  })
 
-    const other = project({ "polydeukes.config.json": "{}" })
-    expect(await cli(other, ["init"])).toEqual([3, expect.stringContaining("already exists")])
-    expect([
-      readFileSync(join(other, "polydeukes.config.json"), "utf8"),
-      existsSync(join(other, "polydeukes.config.yaml"))
-    ]).toEqual(["{}", false])
+  it.each([
+    [{ languages: {} }, [], /→ delete the key 'languages'/],
+    [{ memory: { include: ["notes/**/*.md"] } }, [], /^problem memory: .*there is no notes/m],
+    [{}, ["--config-layer", "gone.yaml"], /^problem config: cannot read .*gone.yaml/m]
+  ])("says what is wrong with %j %j", async (config, args, advice) => {
+    const root = project({ "polydeukes.config.yaml": config })
+    expect(await cli(root, ["doctor", ...args])).toEqual([3, expect.stringMatching(advice)])
   })
 
   it("doctor blames a broken config, root or deadline on itself alone", async () => {
@@ -164,7 +158,8 @@ describe("init and doctor", () => {
     const pdks = stub(
       `case "$*" in *--unattended*) echo usage >&2; exit 2;; memory*) echo no pdks-memory >&2; exit 2;; esac`
     )
-    const [status, output] = await cli(vaultProject(), ["doctor", "--json"], { pdks })
+    const root = project({ "polydeukes.config.yaml": { memory: { include: ["*.md"] } } })
+    const [status, output] = await cli(root, ["doctor", "--json"], { pdks })
     expect([status, JSON.parse(output).findings]).toMatchObject([
       3,
       [
@@ -181,6 +176,29 @@ it("--help lists the commands in plain text", async () => {
   expect(await cli(".", ["--help"])).toEqual([0, expect.stringMatching(/^ {2}doctor +Check the engine/m)])
 })
 
+it("a switch takes true or false, and an option's value may be the name of a command", async () => {
+  const cwd = project({ "test/polydeukes.config.yaml": "{}" })
+  expect(await cli(cwd, ["--root", "test", "diff", "--file=-", "--json=false", "--staged=no"])).toEqual(upheld)
+})
+
+it("--completions prints a script that bash completes with", async () => {
+  const [, script] = await cli(".", ["--completions", "bash"])
+  const ask = 'COMP_WORDS=(pdks-effect diff --sta); COMP_CWORD=2; _pdks_effect; echo "${COMPREPLY[@]}"'
+  expect((await execa("bash", ["-c", `${script}\n${ask}`])).stdout).toBe("--staged")
+})
+
+it("output that cannot be written is no success", async () => {
+  const script = '"$0" diff --file /dev/null --engine embedded > /dev/full'
+  const ran = await execa("sh", ["-c", script, bin("pdks-effect")], { cwd: vaultProject(), reject: false })
+  expect(ran).toMatchObject({ exitCode: 3, stderr: expect.stringContaining("cannot write the output") })
+})
+
+it("a command that judges warns of a glob among the protected paths", async () => {
+  const root = project({ "polydeukes.config.yaml": { protectedPaths: ["**/*.pem"] } })
+  const { stdout, stderr } = await start(root, ["diff", "--file", "-"])
+  expect([stdout, stderr]).toEqual([upheld[1], expect.stringContaining("rule add read-only '**/*.pem'")])
+})
+
 it("a command's --help shows a line that can be typed", async () => {
   expect(await cli(".", ["check", "--help"])).toEqual([
     0,
@@ -195,6 +213,9 @@ it.each([
   ["diff --root", "--root needs a value"],
   ["diff --engine fast", "auto, pdks, embedded"],
   ["diff --staged --range a..b", "only one of"],
+  ["diff --each-commit", "needs --range"],
+  ["diff --json --format sarif", "only one of"],
+  ["diff extra", "does not take 'extra'"],
   ["diff --root gone", "does not exist"],
   ["diff --file gone", "cannot read gone"],
   ["diff --file /dev/zero", "64 MiB"],

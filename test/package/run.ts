@@ -11,7 +11,7 @@ process.on("exit", () => rmSync(scratch, { recursive: true, force: true }))
 
 const pinned = (...names: Array<string>) => names.map((name) => `${name}@${manifest.devDependencies[name]}`)
 const peers = Object.keys(manifest.peerDependencies).filter((name) => !manifest.peerDependenciesMeta[name])
-const hosts = ["./EffectAi", "./PiDurable"]
+const hosts = ["./EffectAi", "./PiDurable", "./GuardedActivity", "./SqlReplayLog"]
 
 const step = async (name: string, work: () => Promise<unknown>) => {
   await work()
@@ -44,7 +44,7 @@ const install = async (name: string, source: string) => {
     await $`tsc`
     await $`node --input-type=module --eval ${imports.join("\n")}`
     await assert.rejects(
-      $`node --eval ${'import("polydeukes-effect/internal/limits.js")'}`,
+      $`node --eval ${'import("polydeukes-effect/internal/core/limits.js")'}`,
       /ERR_PACKAGE_PATH_NOT_EXPORTED/
     )
   })
@@ -84,7 +84,16 @@ await step("are the types wrong", () => execa({ preferLocal: true })`attw ${tarb
 await install("git", `git+file://${resolve(".")}`)
 const { $, cwd } = await install("tarball", tarball)
 
-const forExamples = ["@earendil-works/pi-ai", "@earendil-works/chord", "@effect/rpc", "@effect/vitest", "vitest", "tsx"]
+const forExamples = [
+  "@earendil-works/pi-ai",
+  "@earendil-works/chord",
+  "@effect/rpc",
+  "@effect/cluster",
+  "@effect/sql-pg",
+  "@effect/vitest",
+  "vitest",
+  "tsx"
+]
 await $`npm install --prefer-offline ${pinned(...Object.keys(manifest.peerDependenciesMeta), ...forExamples)}`
 cpSync("docs/examples", join(cwd, "examples"), { recursive: true })
 const snippets = extractSnippets(join(cwd, "snippets"))

@@ -28,7 +28,7 @@ export const configLayer: Option<string | undefined> = text("FILE", "A second fi
 
 /** In seconds. */
 export const timeout: Option<number> = withDefault(
-  number("SECONDS", "The deadline of each check or search; 60 by default.", {
+  number("SECONDS", "The deadline of each check, search or diff from git; 60 by default.", {
     pattern: /^\d*\.?\d+$/,
     words: "a number of seconds"
   }),

@@ -47,18 +47,19 @@ export const readSource = (source: string): Effect.Effect<Uint8Array, Unjudged> 
 
 const asText = (judged: ReadonlyArray<Judged>, engine: Engine): string =>
   judged
-    .map(({ verdict, commit }) => {
+    .map(({ verdict, commit, notes = [] }) => {
       const heading = commit === undefined ? "" : `commit ${commit.id.slice(0, 12)} ${inline(commit.subject)}\n`
-      return heading + describeVerdict(verdict, engine)
+      return [heading + describeVerdict(verdict, engine), ...notes].join("\n\n")
     })
     .join("\n\n") || headline("Upheld", engine, "the range has no commit")
 
-const asJson = ({ verdict, commit }: Judged, engine: Engine): string =>
+const asJson = ({ verdict, commit, notes }: Judged, engine: Engine): string =>
   JSON.stringify({
     ...Schema.encodeSync(Verdict)(verdict),
     ...(verdict._tag !== "Unjudged" && { findings: verdict.findings }),
     engine: engine.name,
-    commit: commit?.id
+    commit: commit?.id,
+    ...(notes?.length && { notes })
   })
 
 const statuses = { Upheld: 0, Blocked: 2, Unjudged: 3 }

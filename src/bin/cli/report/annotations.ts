@@ -9,6 +9,8 @@ declare const PACKAGE_VERSION: string
 
 export interface Judged {
   readonly verdict: Verdict
+  /** Sentences for people, besides the findings. */
+  readonly notes?: ReadonlyArray<string>
   /** When a range is judged commit by commit. */
   readonly commit?: { readonly id: string; readonly subject: string }
 }

@@ -21,7 +21,7 @@ import * as Covenant from "./Covenant.js"
 import type { CovenantInput, FileChange, Session, ToolCall, Tools } from "./CovenantInput.js"
 import { locate } from "./internal/workspace/evidence/locate.js"
 import { refuseRemove, refuseShell, refuseWrite } from "./internal/workspace/evidence/options.js"
-import { readPreImage, textOf } from "./internal/workspace/evidence/preImage.js"
+import { readPreImage, judgedText } from "./internal/workspace/evidence/preImage.js"
 import { shellWord } from "./internal/core/shellWord.js"
 import { unlessRefused } from "./internal/verbs/requests.js"
 import type { Blocked, Unjudged, Upheld } from "./Verdict.js"
@@ -73,7 +73,7 @@ export const write = (options: Options & { readonly path: string; readonly conte
   Effect.gen(function* () {
     yield* unlessRefused(refuseWrite(options), options)
     const files = yield* locate(options.repoRoot, pathOf(options), { transcript: options.session?.evidencePath })
-    const post = yield* textOf("content", options.content)
+    const post = yield* judgedText("content", options.content)
     const changes: Array<FileChange> = []
     for (const { names, real } of files) {
       const pre = yield* readPreImage(real)

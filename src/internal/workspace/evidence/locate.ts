@@ -1,9 +1,10 @@
-import { FileSystem } from "@effect/platform/FileSystem"
+import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import type { Unjudged } from "../../../Verdict.js"
-import { follow, refuse } from "./follow.js"
+import { currentDisk } from "./disk.js"
+import { follow } from "./follow.js"
 
 interface Location {
   /** The absolute path that the system would reach. */
@@ -28,11 +29,9 @@ export const locate: (
   spelled,
   { stopAtLastLink = false, transcript }
 ) {
-  const [fs, path] = [yield* FileSystem, yield* Path]
+  const [disk, path] = [yield* currentDisk, yield* Path]
   const givenRoot = path.resolve(repoRoot)
-  const root = yield* Effect.catchAll(fs.realPath(givenRoot), ({ description }) =>
-    refuse(`cannot enter the root ${givenRoot}: ${description}`)
-  )
+  const root = yield* disk.realRoot(givenRoot)
   const transcriptFile = transcript ? (yield* follow(root, transcript, false)).real : undefined
 
   const inside = (absolute: string): string | undefined =>

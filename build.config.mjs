@@ -16,6 +16,8 @@ const { metafile } = await build({
   outExtension: { ".js": ".cjs" },
   bundle: true,
   minify: true,
+  // It is large and rarely needed, so it stays in node_modules until a pattern calls for it.
+  external: ["regexpu-core"],
   metafile: true,
   platform: "node",
   target: "node20",

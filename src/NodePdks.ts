@@ -13,6 +13,7 @@ import type { Covenant } from "./Covenant.js"
 import { ExecutableResolver } from "./ExecutableResolver.js"
 import { boundedSpawn } from "./internal/verbs/child.js"
 import { findOnPath } from "./internal/pdks/executables.js"
+import { droppingUnreadHistory } from "./internal/verbs/longHistory.js"
 import { processEngine } from "./internal/verbs/processEngine.js"
 import { servicesOver } from "./internal/verbs/services.js"
 import type { Memory } from "./Memory.js"
@@ -76,9 +77,9 @@ const optionNames = ["executable", "timeout", "maxConcurrency"]
  * @category layers
  */
 export const layerWith = (options: Options = {}): Layer.Layer<Covenant | Memory> =>
-  Layer.effectContext(Effect.map(processEngine, (engine) => servicesOver(engine, options, optionNames))).pipe(
-    Layer.provide([layerResolver, boundedSpawner(options.maxConcurrency)])
-  )
+  Layer.effectContext(
+    Effect.map(processEngine, (engine) => servicesOver(droppingUnreadHistory(engine), options, optionNames))
+  ).pipe(Layer.provide([layerResolver, boundedSpawner(options.maxConcurrency)]))
 
 /**
  * Both services, with defaults from Effect's `Config`.

@@ -5,7 +5,7 @@ import { expect, it } from "vitest"
 import { CovenantInput } from "../src/CovenantInput.js"
 import { Definition } from "../src/internal/pipeline/definition.js"
 import { Manifest } from "../src/internal/pipeline/providers.js"
-import { Line } from "../src/internal/replay/format.js"
+import { LogLine } from "../src/internal/replay/schema.js"
 import { Hit } from "../src/Verdict.js"
 
 const SearchOutput = Schema.Struct(
@@ -16,7 +16,7 @@ const SearchOutput = Schema.Struct(
 it.each([
   ["covenant-input", CovenantInput],
   ["search-output", SearchOutput],
-  ["replay-log", Line],
+  ["replay-log", LogLine],
   ["pipeline", Definition],
   ["provider-manifest", Manifest]
 ])("schema/%s.json is what the code generates", async (name, schema) => {

@@ -5,7 +5,19 @@ import { rmSync } from "node:fs"
 import { availableParallelism, cpus } from "node:os"
 
 const chosen = process.argv.slice(2)
-const all = ["spawned", "peers", "embedded", "scaling", "startup", "endurance", "hostMemory", "replayMemory"]
+const all = [
+  "agent",
+  "transaction",
+  "gitDiff",
+  "spawned",
+  "peers",
+  "embedded",
+  "scaling",
+  "startup",
+  "endurance",
+  "hostMemory",
+  "replayMemory"
+]
 
 // Node 20 can crash when it deoptimises an inlined call into Cedar's WebAssembly.
 const flags = ["--expose-gc", "--no-turbo-inline-js-wasm-calls"]

@@ -127,7 +127,7 @@ describe("doctor", () => {
   it.each([
     [{ languages: {} }, [], /→ delete the key 'languages'/],
     [{ memory: { include: ["notes/**/*.md"] } }, [], /^problem memory: .*there is no notes/m],
-    [{}, ["--config-layer", "gone.yaml"], /^problem config: cannot read .*gone.yaml/m]
+    [{}, ["--config-layer", "gone.yaml"], /^problem config: .*cannot read .*gone.yaml/m]
   ])("says what is wrong with %j %j", async (config, args, advice) => {
     const root = project({ "polydeukes.config.yaml": config })
     expect(await cli(root, ["doctor", ...args])).toEqual([3, expect.stringMatching(advice)])
@@ -177,8 +177,8 @@ it("--help lists the commands in plain text", async () => {
 })
 
 it("a switch takes true or false, and an option's value may be the name of a command", async () => {
-  const cwd = project({ "test/polydeukes.config.yaml": "{}" })
-  expect(await cli(cwd, ["--root", "test", "diff", "--file=-", "--json=false", "--staged=no"])).toEqual(upheld)
+  const cwd = project({ "run/polydeukes.config.yaml": "{}" })
+  expect(await cli(cwd, ["--root", "run", "diff", "--file=-", "--json=false", "--staged=no"])).toEqual(upheld)
 })
 
 it("--completions prints a script that bash completes with", async () => {

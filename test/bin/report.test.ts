@@ -30,7 +30,7 @@ const broken = (under = "") => {
 }
 
 it("lists each finding by file and line, and each reason once", async () => {
-  const name = `vault/${odd}`.replace("\n", "\\u000a")
+  const name = `vault/${odd}`.replace("\n", "\\n")
   expect((await diff(broken())).stdout.split("\n")).toEqual([
     "Blocked (engine: embedded): 3 blocking, 1 advisory",
     "",

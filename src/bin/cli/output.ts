@@ -17,7 +17,7 @@ const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).p
 const inert = (text: string): string => text.replace(/(?![\t\n])[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu, escape)
 
 /** For a name within a line, where a line break of its own would forge another. */
-export const inline = (text: string): string => text.replace(/[\t\n]/g, escape)
+export const inline = (text: string): string => text.replaceAll("\n", "\\n").replaceAll("\t", "\\t")
 
 export const oneLine = (text: string): string => text.trim().replace(/\s*\n\s*/g, " ")
 

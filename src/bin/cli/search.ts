@@ -1,15 +1,39 @@
 import * as Schema from "@effect/schema/Schema"
 import * as Effect from "effect/Effect"
+import { attempt, Fault } from "../../internal/core/fault.js"
+import { noDeadline } from "../../internal/engine/runtime/deadline.js"
+import { openSections } from "../../internal/engine/search/sections.js"
+import { snippetOf } from "../../internal/engine/search/snippet.js"
+import { enterRoot } from "../../internal/verbs/root.js"
 import { memorySearch } from "../../Memory.js"
 import { type Hit, SearchResult } from "../../Verdict.js"
 import { type Command, makeCommand, number } from "./command.js"
 import { chooseEngine, engineOptions, json, root } from "./engine.js"
+import { exitWith, inline, oneLine, print, warn } from "./output.js"
 import { headline } from "./report/text.js"
-import { exitWith, oneLine, print } from "./output.js"
 
-const describeHit = ({ id, docTitle, sectionTitle, status, trust, stale, supersededBy }: Hit): string => {
+interface Excerpt {
+  readonly path: string
+  readonly line: number
+  readonly snippet: string
+}
+
+/** For each hit, where it is or why that is not known: a file may have changed since the search. */
+const excerptsOf = (givenRoot: string, query: string, hits: ReadonlyArray<Hit>): Array<Excerpt | Fault> => {
+  const root = enterRoot(givenRoot)
+  const read =
+    typeof root === "string" ? attempt(() => openSections({ root, deadline: noDeadline })) : new Fault(root.reason)
+  return hits.map(({ id }) => {
+    const section = read instanceof Fault ? read : attempt(() => read(id))
+    return section instanceof Fault ? section : { path: section.path, ...snippetOf(section, query) }
+  })
+}
+
+const describeHit = (hit: Hit, excerpt: Excerpt | undefined): string => {
+  const { id, docTitle, sectionTitle, status, trust, stale, supersededBy } = hit
   const notes = [status, trust, ...(stale ? ["stale"] : []), ...supersededBy.map((newer) => `superseded by ${newer}`)]
-  return oneLine(`${id}  ${[docTitle, sectionTitle].filter(Boolean).join(" › ")}  (${notes.join(", ")})`)
+  const summary = oneLine(`${id}  ${[docTitle, sectionTitle].filter(Boolean).join(" › ")}  (${notes.join(", ")})`)
+  return excerpt === undefined ? summary : `${summary}\n  ${inline(excerpt.path)}:${excerpt.line}: ${excerpt.snippet}`
 }
 
 export const search: Command = makeCommand({
@@ -29,10 +53,22 @@ export const search: Command = makeCommand({
         Effect.merge,
         Effect.provide(engine.layer)
       )
-      if (json) yield* print(JSON.stringify({ ...Schema.encodeSync(SearchResult)(result), engine: engine.name }))
-      else if (result._tag === "Found") {
-        yield* print([headline(`Found ${result.hits.length}`, engine, ""), ...result.hits.map(describeHit)].join("\n"))
-      } else yield* print(headline(result._tag, engine, result._tag === "Empty" ? "no section matches" : result.reason))
-      yield* exitWith(result._tag === "Unavailable" ? 3 : 0)
+      const encoded = { ...Schema.encodeSync(SearchResult)(result), engine: engine.name }
+      if (result._tag !== "Found") {
+        const detail = result._tag === "Empty" ? "no section matches" : result.reason
+        yield* print(json ? JSON.stringify(encoded) : headline(result._tag, engine, detail))
+        return yield* exitWith(result._tag === "Empty" ? 0 : 3)
+      }
+
+      const outcomes = excerptsOf(root, query, result.hits)
+      const fault = outcomes.find((outcome) => outcome instanceof Fault)
+      if (fault !== undefined) yield* warn(`a hit has no snippet: ${fault.message}`)
+      const excerpts = outcomes.map((outcome) => (outcome instanceof Fault ? undefined : outcome))
+      if (json) {
+        const hits = result.hits.map((hit, index) => ({ ...hit, ...excerpts[index] }))
+        return yield* print(JSON.stringify({ ...encoded, hits }))
+      }
+      const described = result.hits.map((hit, index) => describeHit(hit, excerpts[index]))
+      yield* print([headline(`Found ${described.length}`, engine, ""), ...described].join("\n"))
     })
 })

@@ -1,8 +1,26 @@
-import { type Command, makeCommand } from "./command.js"
-import { mistake } from "./output.js"
+import * as Schema from "@effect/schema/Schema"
+import * as Effect from "effect/Effect"
+import * as MemorySection from "../../MemorySection.js"
+import { isUnavailable, Unavailable } from "../../Verdict.js"
+import { type Command, makeCommand, toggle } from "./command.js"
+import { engineOptions, root } from "./engine.js"
+import { exitWith, inline, mistake, print } from "./output.js"
 
 export const show: Command = makeCommand({
-  description: "Not built yet.",
-  options: {},
-  run: () => mistake("show is not built yet")
+  description:
+    "Print a section of the memory, by an id that search gave.\n" +
+    "It reads the file itself, so the engine makes no difference. A document's id gives the whole document.",
+  operands: ["<ID>"],
+  options: { root, ...engineOptions, json: toggle("Print the section as one line of JSON.") },
+  run: ({ json, root, timeout }, [id]) =>
+    Effect.gen(function* () {
+      const found = yield* Effect.merge(MemorySection.read({ root, id: id!, timeout: timeout * 1000 }))
+      if (isUnavailable(found)) {
+        if (!json) return yield* mistake(found.reason)
+        yield* print(JSON.stringify(Schema.encodeSync(Unavailable)(found)))
+        return yield* exitWith(3)
+      }
+      const { endLine, path, startLine, text } = found
+      yield* print(json ? JSON.stringify(found) : `${inline(path)}:${startLine}-${endLine}\n\n${text}`)
+    })
 })

@@ -1,8 +1,69 @@
-import { type Command, makeCommand } from "./command.js"
-import { mistake } from "./output.js"
+import * as Effect from "effect/Effect"
+import { existsSync } from "node:fs"
+import { join, resolve } from "node:path"
+import * as Embedded from "../../Embedded.js"
+import { attempt, Fault, within } from "../../internal/core/fault.js"
+import { makeConfigLoader } from "../../internal/engine/config/configCache.js"
+import { type Command, makeCommand, toggle } from "./command.js"
+import { configLayer, root, timeout } from "./engine.js"
+import { readSource } from "./judging.js"
+import { exitWith, mistake, print } from "./output.js"
+import { warnOfGlobs } from "./protectedEntries.js"
+import { judgeExample } from "./ruleTests/examples.js"
+import { type Example, parseRuleTests } from "./ruleTests/format.js"
+import { checkExample, describeResults, resultOf } from "./ruleTests/results.js"
+
+const defaultFile = "polydeukes.tests.yaml"
+
+const sample = `version: 1
+tests:
+  - { write: .github/workflows/ci.yml, expect: blocked }
+  - { command: ls .github, expect: upheld }`
+
+/** A config that does not load blocks everything, so it must stop the run before any example can pass on that. */
+const loadRuleIds = (root: string, layer: string | undefined): Array<string> => {
+  const { config } = makeConfigLoader()(resolve(root), layer)
+  if (config instanceof Fault) throw config
+  return [...config.disciplines, ...config.sessionDisciplines].map(({ id }) => id)
+}
+
+const readExamples = (file: string, bytes: Uint8Array, ruleIds: ReadonlyArray<string>): ReadonlyArray<Example> => {
+  const { tests } = parseRuleTests(file, bytes)
+  tests.forEach((example, index) => within(`${file}: tests[${index}]`, () => checkExample(example, ruleIds)))
+  return tests
+}
 
 export const test: Command = makeCommand({
-  description: "Not built yet.",
-  options: {},
-  run: () => mistake("test is not built yet")
+  description: [
+    "Try the rules on a file of examples. It changes no file.",
+    `FILE is ${defaultFile} in the root by default. The embedded engine judges, as pdks would write its records.`,
+    "Exit 0 if all pass, 1 if one fails, and 3 if the examples or the config cannot be read. A file looks like this:",
+    "",
+    sample
+  ].join("\n"),
+  operands: ["[FILE]"],
+  options: { root, configLayer, timeout, json: toggle("Print the results as one line of JSON.") },
+  run: ({ configLayer, json, root, timeout }, [given]) =>
+    Effect.gen(function* () {
+      const ruleIds = attempt(() => loadRuleIds(root, configLayer))
+      if (ruleIds instanceof Fault) return yield* mistake(ruleIds.message)
+      yield* warnOfGlobs(root)
+
+      const file = given ?? join(root, defaultFile)
+      if (given === undefined && !existsSync(file)) {
+        return yield* mistake(`there is no ${file}; pdks-effect test --help shows what to put in it`)
+      }
+      const bytes = yield* Effect.catchTag(readSource(file), "Unjudged", ({ reason }) => mistake(reason))
+      const examples = attempt(() => readExamples(file, bytes, ruleIds))
+      if (examples instanceof Fault) return yield* mistake(examples.message)
+
+      const results = yield* Effect.forEach(examples, (example) =>
+        Effect.map(judgeExample(example, { repoRoot: root, configLayer }), (verdict) => resultOf(example, verdict))
+      ).pipe(Effect.provide(Embedded.layerWith({ dryRun: true, timeout: timeout * 1000 })))
+      const broken = new Set(results.flatMap((result) => result.broken))
+      const untested = ruleIds.filter((id) => !broken.has(id))
+      const passed = results.every((result) => result.passed)
+      yield* print(json ? JSON.stringify({ passed, results, untested }) : describeResults(results, untested))
+      yield* exitWith(passed ? 0 : 1)
+    })
 })

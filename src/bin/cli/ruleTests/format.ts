@@ -1,0 +1,83 @@
+// Version 1 of the format of rule tests.
+import * as Schema from "@effect/schema/Schema"
+import * as Either from "effect/Either"
+import { ensure, fail, within } from "../../../internal/core/fault.js"
+import { isArray, isObject } from "../../../internal/core/values.js"
+import { parseConfig } from "../../../internal/engine/config/configFile.js"
+import { decodeVersioned, expecting, Name } from "../../../internal/pipeline/documents.js"
+
+const optional = <A>(schema: Schema.Schema<A>, description: string) =>
+  Schema.optionalWith(schema, { exact: true }).annotations({ description })
+
+const exactlyOneOf = <A extends object>(schema: Schema.Schema<A>, keys: ReadonlyArray<string>): Schema.Schema<A> =>
+  schema.pipe(
+    Schema.filter(
+      (value) => keys.filter((key) => key in value).length === 1 || `needs exactly one of ${keys.join(", ")}`,
+      { jsonSchema: { oneOf: keys.map((key) => ({ required: [key] })) } }
+    )
+  )
+
+const changeFields = {
+  write: optional(
+    Schema.Union(Name, Schema.Struct({ path: Name, text: Schema.String })),
+    "A new file: its path, or its path and text."
+  ),
+  edit: optional(
+    Schema.Struct({ path: Name, before: Schema.String, after: Schema.String }),
+    "A change to a file that exists, with its whole text before and after."
+  ),
+  delete: optional(
+    Schema.Union(Name, Schema.Struct({ path: Name, before: Schema.String })),
+    "A deletion: the file's path, or its path and text."
+  )
+}
+
+const Change = exactlyOneOf(Schema.Struct(changeFields), Object.keys(changeFields))
+
+export type Change = typeof Change.Type
+
+const EarlierCall = Schema.Struct({
+  name: Name,
+  args: optional(Schema.Record({ key: Schema.String, value: Schema.Unknown }), "The call's arguments."),
+  succeeded: optional(Schema.Boolean, "True unless it is given.")
+})
+
+const Example = exactlyOneOf(
+  Schema.Struct({
+    name: optional(Name, "What the report calls this example."),
+    ...changeFields,
+    command: optional(Name, "A shell command. It is judged, and never run."),
+    changes: optional(Schema.NonEmptyArray(Change), "A change set, which is judged as a diff."),
+    history: optional(Schema.Array(EarlierCall), "The session's earlier tool calls."),
+    agentType: optional(Name, "The actor's type, for a call that a subagent makes."),
+    expect: Schema.Literal("upheld", "advised", "blocked").annotations({
+      ...expecting("upheld, advised or blocked"),
+      description: "upheld: no rule is broken. advised: only rules that advise are. blocked: the action is refused."
+    }),
+    rule: optional(Schema.Union(Name, Schema.NonEmptyArray(Name)), "The rules that must give that verdict.")
+  }),
+  [...Object.keys(changeFields), "command", "changes"]
+)
+
+export type Example = typeof Example.Type
+
+export interface RuleTests {
+  readonly $schema?: string
+  readonly version: 1
+  readonly tests: readonly [Example, ...Array<Example>]
+}
+
+export const RuleTests: Schema.Schema<RuleTests> = Schema.Struct({
+  $schema: optional(Schema.String, "For editors; it is not read."),
+  version: Schema.Literal(1),
+  tests: Schema.NonEmptyArray(Example)
+}).annotations({ title: "Rule tests", description: "Examples that `pdks-effect test` holds a project's rules to." })
+
+/** Throws a `Fault` that names the place and the cause. */
+export const parseRuleTests = (name: string, bytes: Uint8Array): RuleTests => {
+  const parsed = parseConfig(name, bytes)
+  ensure(isObject(parsed), `${name} must hold "version: 1" and a list of "tests"`)
+  ensure(!isArray(parsed.tests) || parsed.tests.length > 0, `${name} lists no tests`)
+  const decoded = decodeVersioned(RuleTests, "file", parsed)
+  return within(name, () => (Either.isRight(decoded) ? decoded.right : fail(decoded.left.replace(/^file\./, ""))))
+}

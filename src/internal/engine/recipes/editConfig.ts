@@ -1,0 +1,44 @@
+import * as fs from "node:fs"
+import { errorCode, Fault } from "../../core/fault.js"
+import { readBytes } from "../runtime/files.js"
+
+/** Another edit of the same file is under way, or was killed. */
+export class BeingEdited extends Fault {}
+
+/**
+ * Replaces a file with what `edit` makes of it, or leaves it as it was. As in git, the new content is written to a
+ * lock file that then takes the file's place, so a failed write loses nothing and two edits never overlap.
+ */
+export const editConfig = <A extends { readonly bytes?: Buffer }>(path: string, edit: (bytes: Buffer) => A): A => {
+  // A config that is a link must stay one.
+  const file = fs.realpathSync(path)
+  fs.accessSync(file, fs.constants.W_OK)
+  const lock = `${file}.lock`
+  const descriptor = takeLock(lock)
+  let isReplaced = false
+  try {
+    const edited = edit(readBytes(file))
+    if (edited.bytes === undefined) return edited
+    const { mode, uid, gid } = fs.statSync(file)
+    // Under sudo, the file would otherwise change hands.
+    if (process.getuid?.() === 0) fs.fchownSync(descriptor, uid, gid)
+    fs.fchmodSync(descriptor, mode)
+    fs.writeFileSync(descriptor, edited.bytes)
+    fs.fsyncSync(descriptor)
+    fs.renameSync(lock, file)
+    isReplaced = true
+    return edited
+  } finally {
+    fs.closeSync(descriptor)
+    if (!isReplaced) fs.unlinkSync(lock)
+  }
+}
+
+const takeLock = (lock: string): number => {
+  try {
+    return fs.openSync(lock, "wx", 0o600)
+  } catch (error) {
+    if (errorCode(error) !== "EEXIST") throw error
+    throw new BeingEdited(`${lock} exists; if no other "rule add" is running, delete it`)
+  }
+}

@@ -79,6 +79,8 @@ describe("forbidText", () => {
     [" +$", "a\n", "a \nb\n", true],
     [String.raw`\s+$`, "a\n", "a\r\n\r\nb\r\n", false],
     [String.raw`a\s+b`, "x\n", "a\nx\nb\n", false],
+    ["a[^x]b", "x\n", "a\nb\n", false],
+    [/a.b/s, "x\n", "a\nb\n", false],
     ["--force", "a\n", "--force\n", true]
   ])("%s from %j to %j, in a call and in a diff", async (pattern, pre, post, breaks) => {
     const root = commitAll(projectWith([Rules.forbidText({ in: "src", pattern, id: "text" })], { "src/a": pre }))

@@ -6,7 +6,7 @@ import { own } from "../../internal/core/values.js"
 import { findConfig } from "../../internal/engine/config/configFile.js"
 import { type Addition, addRule } from "../../internal/engine/recipes/addRule.js"
 import { BeingEdited, editConfig } from "../../internal/engine/recipes/editConfig.js"
-import { reachOf } from "../../internal/engine/recipes/globs.js"
+import { describeReach } from "../../internal/engine/recipes/globs.js"
 import * as recipes from "../../internal/engine/recipes/recipes.js"
 import { asConfigLines } from "../../internal/engine/recipes/splice.js"
 import { type Command, makeCommand, text, texts, toggle, type ValuesOf } from "./command.js"
@@ -107,14 +107,6 @@ const saveInTurn = (given: Given, rule: recipes.Rule): Effect.Effect<ReturnType<
     }
   })
 
-const describeReach = (glob: string): Array<string> => {
-  const reach = reachOf(glob)
-  if (reach === undefined) return []
-  return reach === "everywhere"
-    ? [`'${glob}' applies in every folder; './${glob}' would be the root alone.`]
-    : [`'${glob}' starts at the root; '**/${glob}' would apply in every folder.`]
-}
-
 export const rule: Command = makeCommand({
   description: [
     "Add an everyday rule to the config: rule add KIND ...",
@@ -132,6 +124,7 @@ export const rule: Command = makeCommand({
       if (given.print) return yield* print(asConfigLines(asked.rule).join("\n"))
       const { bytes, id, path } = yield* saveInTurn(given, asked.rule)
       if (bytes === undefined) return yield* print(inline(`${path} already has this rule, as ${id}.`))
-      yield* print([`Added ${id} to ${path}.`, ...asked.globs.flatMap(describeReach)].map(inline).join("\n"))
+      const notes = asked.globs.flatMap((glob) => describeReach(glob) ?? [])
+      yield* print([`Added ${id} to ${path}.`, ...notes].map(inline).join("\n"))
     })
 })

@@ -72,8 +72,11 @@ export const globPatterns = (globs: ReadonlyArray<string>): Array<string> => {
   return [...new Set(patterns)]
 }
 
-/** Where a glob of one name applies, which is the one thing that tools disagree about. */
-export const reachOf = (glob: string): "everywhere" | "root" | undefined => {
-  if (/\/./s.test(glob) || glob === ".") return undefined
-  return expandBraces(glob).every(floats) ? "everywhere" : "root"
+/** What a valid glob covers, where tools disagree about such a glob, and how to write the other meaning. */
+export const describeReach = (glob: string): string | undefined => {
+  if (glob.endsWith("/*")) return `'${glob}' covers no subfolder; '${glob}*' would.`
+  if (/\/./s.test(glob) || /^[.*]+$/.test(glob)) return undefined
+  return expandBraces(glob).every(floats)
+    ? `'${glob}' applies in every folder; './${glob}' would be the root alone.`
+    : `'${glob}' starts at the root; '**/${glob}' would apply in every folder.`
 }

@@ -7,6 +7,8 @@ const syntax = /\\[pP]\{|\\\d+|\\.|\[(?:\\.|[^\]\\])*\]|\(\?<?[=!]|\(\?<|\(\?|./
 
 const tokensOf = (pattern: string): ReadonlyArray<string> => pattern.match(syntax) ?? []
 
+const isAnchor = (token: string): boolean => token === "^" || token === "$"
+
 const checkPattern = (pattern: string): void => {
   const regex = compileRegex(pattern)
   ensure(
@@ -49,9 +51,15 @@ export const linePattern = (pattern: string): string =>
     return keyedByWholeMatch(pattern)
   })
 
+const canMatchLineEnd = (token: string): boolean => /^[\\[]/.test(token) && compileRegex(token)?.test("\r\n") === true
+
+/** Whether a valid pattern could find something else in a whole text than in its lines one by one. */
+export const dependsOnLines = (pattern: string): boolean =>
+  /\(\?[im]*s/.test(pattern) || tokensOf(pattern).some((token) => isAnchor(token) || canMatchLineEnd(token))
+
 /** For a whole command. In a script of several lines, `^` and `$` hold at each of them. */
 export const commandPattern = (pattern: string): string =>
   fitted(pattern, (tokens) => {
     const keyed = keyedByWholeMatch(pattern)
-    return tokens.includes("^") || tokens.includes("$") ? `(?m:${keyed})` : keyed
+    return tokens.some(isAnchor) ? `(?m:${keyed})` : keyed
   })

@@ -3,7 +3,7 @@ import { ensure } from "../../core/fault.js"
 import { type Fields, hasText, isObject } from "../../core/values.js"
 import { readDisciplines } from "../rules/disciplines.js"
 import { globPatterns } from "./globs.js"
-import { commandPattern, linePattern } from "./patterns.js"
+import { commandPattern, dependsOnLines, linePattern } from "./patterns.js"
 
 /**
  * An entry of a config's `disciplines` or `sessionDisciplines`, as plain JSON.
@@ -116,7 +116,7 @@ export const forbidText = (globs: Globs, pattern: string, options: RuleOptions):
   const re = linePattern(pattern)
   const matchesIn = (source: string): Array<Fields> => [
     from(source),
-    { op: "allMatches", re: untrimmedLine },
+    ...(dependsOnLines(pattern) ? [{ op: "allMatches", re: untrimmedLine }] : []),
     { op: "allMatches", re }
   ]
   return makeRule("forbid-text", [pattern], options, {

@@ -1,6 +1,6 @@
 import picomatch from "picomatch"
 import { expect, it } from "vitest"
-import { globPatterns } from "../../../../src/internal/engine/recipes/globs.js"
+import { describeReach, globPatterns } from "../../../../src/internal/engine/recipes/globs.js"
 
 const matcher = (glob: string) => {
   const patterns = globPatterns([glob]).map((pattern) => new RegExp(pattern))
@@ -40,6 +40,16 @@ it("agrees with a glob library on every glob of three names that ends in a wildc
     const isMatch = picomatch(glob, { dot: true })
     expect([glob, paths.filter(matcher(glob))]).toEqual([glob, paths.filter((path) => isMatch(path))])
   }
+})
+
+it("explains the globs that tools read differently, and no others", () => {
+  expect([".env", "*.pem", "db/*", "db/*.sql", "**"].map(describeReach)).toEqual([
+    expect.stringContaining("'**/.env'"),
+    expect.stringContaining("'./*.pem'"),
+    expect.stringContaining("'db/**'"),
+    undefined,
+    undefined
+  ])
 })
 
 it("stays short enough to edit", () => {

@@ -13,10 +13,11 @@ import type { Covenant } from "./Covenant.js"
 import { filePath } from "./internal/core/options.js"
 import { optional, text } from "./internal/core/shape.js"
 import type { ReplayLogError } from "./internal/replay/error.js"
+import { type RecordingOptions, recordingShapes } from "./internal/replay/options.js"
 import { verifiedChain } from "./internal/replay/reader.js"
 import { recordingTo } from "./internal/replay/recording.js"
 import { type Rejudged, rejudgeEntries } from "./internal/replay/rejudge.js"
-import { chain, queryFor } from "./internal/replay/sql/options.js"
+import { chainShape, queryFor } from "./internal/replay/sql/options.js"
 import { chainSource, exportChain } from "./internal/replay/sql/source.js"
 import { selectChains } from "./internal/replay/sql/tables.js"
 import { openSqlWriter } from "./internal/replay/sql/writer.js"
@@ -55,12 +56,12 @@ export interface Options {
  * @category layers
  */
 export const layer = (
-  options: Options
+  options: Options & RecordingOptions
 ): Layer.Layer<Covenant | Memory, ReplayLogError, Covenant | Memory | SqlClient> =>
   Layer.scopedContext(
     Effect.gen(function* () {
-      const query = yield* queryFor(options, { chain })
-      return yield* recordingTo(yield* openSqlWriter(query, options.chain))
+      const query = yield* queryFor(options, { chain: chainShape, ...recordingShapes })
+      return yield* recordingTo(yield* openSqlWriter(query, options.chain), options)
     })
   )
 
@@ -97,7 +98,7 @@ export const verify = (
   options: Options & { readonly expect?: string | undefined }
 ): Effect.Effect<{ readonly entries: number; readonly hash: string }, ReplayLogError, SqlClient> =>
   Effect.gen(function* () {
-    const query = yield* queryFor(options, { chain, expect: optional(text) })
+    const query = yield* queryFor(options, { chain: chainShape, expect: optional(text) })
     const end = yield* verifiedChain(chainSource(query, options.chain), options.expect)
     return { entries: end.entries(), hash: end.hash() }
   })
@@ -116,7 +117,7 @@ export const rejudge = (
   }
 ): Stream.Stream<Rejudged, ReplayLogError | Unjudged, Covenant | SqlClient> =>
   Stream.unwrap(
-    Effect.map(queryFor(options, { chain, repoRoot: filePath, configLayer: optional(filePath) }), (query) =>
+    Effect.map(queryFor(options, { chain: chainShape, repoRoot: filePath, configLayer: optional(filePath) }), (query) =>
       rejudgeEntries(chainSource(query, options.chain), options)
     )
   )
@@ -130,6 +131,6 @@ export const rejudge = (
 export const exportTo = (
   options: Options & { readonly path: string }
 ): Effect.Effect<void, ReplayLogError, SqlClient> =>
-  Effect.flatMap(queryFor(options, { chain, path: filePath }), (query) =>
+  Effect.flatMap(queryFor(options, { chain: chainShape, path: filePath }), (query) =>
     exportChain(query, options.chain, options.path)
   )

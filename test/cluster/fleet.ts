@@ -1,5 +1,6 @@
-import { Effect, Layer, Schedule } from "effect"
+import { Effect, Layer } from "effect"
 import { randomUUID } from "node:crypto"
+import { isDeepStrictEqual } from "node:util"
 import { Client, submit } from "../../docs/examples/cluster/fleet.js"
 import { clientOf } from "./database.js"
 import { freePort } from "./postgres.js"
@@ -7,13 +8,13 @@ import { start } from "./processes.js"
 
 /** Cluster settings that notice a dead worker in seconds. */
 export const quickFailover = {
-  SHARD_LOCK_EXPIRATION: "10 seconds",
+  SHARD_LOCK_EXPIRATION: "15 seconds",
   SHARD_LOCK_REFRESH_INTERVAL: "3 seconds",
   ENTITY_MESSAGE_POLL_INTERVAL: "1 second",
   REFRESH_ASSIGNMENTS_INTERVAL: "1 second"
 }
 
-/** Two workers and a client. It is ready once each worker has served one of the checkouts, which `checkoutOf` names. */
+/** Two workers and a client. It is ready once the checkouts are shared out. `checkoutOf` names one of a worker's. */
 export const startFleet = Effect.fnUntraced(function* (url: string, checkouts: Array<string>, settings = {}) {
   const startWorker = Effect.fnUntraced(function* (name: string) {
     const port = String(yield* Effect.promise(freePort))
@@ -26,9 +27,10 @@ export const startFleet = Effect.fnUntraced(function* (url: string, checkouts: A
   const write = (checkout: string, path: string, stage = "") =>
     Effect.provide(submit({ id: `${randomUUID()} ${stage}`, checkout, path, content: "text" }), client)
 
-  const served = yield* Effect.forEach(checkouts, (checkout) => write(checkout, "first"), { concurrency: 8 }).pipe(
-    Effect.repeat({ until: (names) => new Set(names).size === 2, schedule: Schedule.passthrough(Schedule.spaced(500)) })
-  )
+  // The first worker takes every shard, and hands some over once it learns of the second.
+  const probe = Effect.forEach(checkouts, (checkout) => write(checkout, "first"), { concurrency: 8 })
+  let [before, served] = [[], yield* probe]
+  while (new Set(served).size < 2 || !isDeepStrictEqual(before, served)) [before, served] = [served, yield* probe]
   const checkoutOf = (name: string) => checkouts[served.indexOf(name)]
   return { workers, startWorker, write, checkoutOf }
 })

@@ -6,14 +6,15 @@ import { once } from "node:events"
 import { connect, createServer } from "node:net"
 import { clientOf, newDatabase } from "./database.js"
 import { startPostgres } from "./postgres.js"
-import { entriesOf, openLog, sqlLogSuite } from "./sqlLogSuite.js"
-import { writersSuite } from "./writersSuite.js"
+import { entriesOf, openLog } from "./log/support.js"
+import { sqlLogSuite } from "./sqlLogSuite.js"
+import { processSuite } from "./processSuite.js"
 
 const server = await startPostgres()
 afterAll(server.remove)
 
 sqlLogSuite(() => Layer.unwrapEffect(Effect.map(newDatabase(server), clientOf)))
-writersSuite(newDatabase(server))
+processSuite(newDatabase(server))
 
 const connectedTo = (url: string) => Layer.build(Layer.merge(clientOf(url), NodeContext.layer))
 

@@ -3,10 +3,10 @@ import { Effect } from "effect"
 import { vaultProject } from "../support/project.js"
 import { clientOf } from "./database.js"
 import { start } from "./processes.js"
-import { entriesOf } from "./sqlLogSuite.js"
+import { entriesOf } from "./log/support.js"
 
 /** `newAddress` gives the address of an empty database. */
-export const writersSuite = (newAddress) =>
+export const processSuite = (newAddress) =>
   it.scopedLive("processes race for the tables and for a chain, and a killed one's chain is resumed", () =>
     Effect.gen(function* () {
       const [address, root] = [yield* newAddress, vaultProject()]

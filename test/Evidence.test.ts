@@ -351,3 +351,10 @@ describe("the checks", () => {
     }
   })
 })
+
+test("a FileSystem of the user's own is the one that is read", function* () {
+  const repoRoot = vaultProject({ a: "on disk" })
+  const own = { ...(yield* FileSystem), readFile: () => Effect.succeed(Buffer.from("in an editor")) }
+  const built = Effect.provideService(Evidence.write({ repoRoot, path: "a", content: "" }), FileSystem, own)
+  expect(yield* changes(built)).toMatchObject([{ pre: "in an editor" }])
+})

@@ -4,13 +4,14 @@ import { describe, expect } from "@effect/vitest"
 import { Deferred, Effect, Fiber, Layer, TestClock } from "effect"
 import { readdirSync } from "node:fs"
 import * as Covenant from "../../src/Covenant.js"
+import * as Evidence from "../../src/Evidence.js"
 import { ExecutableResolver } from "../../src/ExecutableResolver.js"
 import * as PiDurable from "../../src/PiDurable.js"
 import { Spawner } from "../../src/Spawner.js"
 import * as TestSpawner from "../../src/TestSpawner.js"
 import { context } from "../fixtures/piDurable/agent.mjs"
 import { project } from "../support/project.js"
-import { agentIn, bash, failure, success, test, toolOf, write } from "./support.js"
+import { agentIn, bash, failure, ruledProject, success, test, toolOf, write } from "./support.js"
 
 describe("nothing runs", () => {
   const crashes = { dies: () => Effect.die("boom"), throws: () => JSON.parse("{") }
@@ -98,4 +99,40 @@ describe("assertGuarded", () => {
       expect(yield* asserted(agent)).toMatch(new RegExp(`^Unjudged: .*${reason.source}`))
     })
   }
+})
+
+test("a misspelt option refuses every call that it could bear on, and fails assertGuarded", function* () {
+  const slips = { timeoutMs: "timeout", configlayer: "configLayer", aprove: "approve", tool: "tools" }
+  for (const [given, meant] of Object.entries(slips)) {
+    const root = ruledProject()
+    const agent = yield* agentIn(root, { after: [toolOf("own", async () => ({}))], unmapped: "allow", [given]: 1 })
+    const refusal = failure(new RegExp(`Unjudged[^]*${given} is no option: write ${meant}`))
+    expect(yield* agent.run([write("a"), ["own", {}]])).toEqual([refusal, refusal])
+    const asserted = PiDurable.assertGuarded(yield* Effect.promise(() => agent.conversation.agent(context)))
+    expect((yield* Effect.flip(asserted)).reason).toContain(meant)
+  }
+})
+
+test("an abort that comes with the verdict stops the action", function* () {
+  const [root, controller] = [ruledProject(), new AbortController()]
+  // A signal that tells no listener, as when the abort lands after the last point at which a fiber can be interrupted.
+  const abortSignal = {
+    addEventListener() {},
+    removeEventListener() {},
+    throwIfAborted: () => controller.signal.throwIfAborted()
+  }
+  const deaf = (base) => ({
+    ...base,
+    execute: (args, api, context) => base.execute(args, api, { ...context, abortSignal })
+  })
+  const ran = []
+  const agent = yield* agentIn(root, {
+    after: [
+      toolOf("own", async () => (ran.push("own"), {})),
+      { name: "deaf", wraps: [wrapTool({ name: "own" }, deaf)] }
+    ],
+    session: false,
+    tools: { own: (_, call) => (controller.abort(), Evidence.shell({ ...call, command: "true" })) }
+  })
+  expect([yield* agent.run([["own", {}]]), agent.inputs.length, ran]).toEqual([[failure(/abort/)], 1, []])
 })

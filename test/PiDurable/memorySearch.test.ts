@@ -29,3 +29,18 @@ test("a search that did not run is an error for both", function* () {
   const results = yield* (yield* searching(project())).run([direct("release"), scripted("release")])
   expect(results).toEqual([failure(/Unavailable \(/), failure(/Unavailable \(/)])
 })
+
+test("memory_read gives the model a section's place and text, a script its fields, and nobody another file", function* () {
+  const root = project({
+    "polydeukes.config.yaml": { memory: { include: ["ops.md"] } },
+    "ops.md": "# Ops\n\n## Release\n\nTag the release.\n",
+    "private.md": "# Private\n"
+  })
+  const agent = yield* agentIn(root, { after: [yield* PiDurable.memoryRead({ root })] })
+  const calls = ["ops#release", "private"].map((id) => ["memory_read", { id }])
+  expect(yield* agent.run([...calls, script(`return (await tools.memory_read({ id: "ops#release" })).path`)])).toEqual([
+    success(/^ops\.md, lines 3 to 5:\n## Release\n\nTag the release/),
+    failure(/Unavailable \(NotFound\)/),
+    success(/ops\.md/)
+  ])
+})

@@ -1,13 +1,12 @@
 import { expect } from "@effect/vitest"
 import { Effect } from "effect"
-import { readFileSync, symlinkSync } from "node:fs"
+import { symlinkSync } from "node:fs"
 import { join } from "node:path"
 import { context } from "../fixtures/piDurable/agent.mjs"
 import { project } from "../support/project.js"
-import { agentIn, bash, edit, failure, read, script, success, test, toolOf, write } from "./support.js"
+import { agentIn, bash, edit, failure, read, readBeforeEdit, script, success, test, toolOf, write } from "./support.js"
 
-const [, documentedRule] = /^```yaml\n(.*?)^```/ms.exec(readFileSync("docs/pi-durable.md", "utf8"))
-const readFirst = () => project({ "polydeukes.config.yaml": documentedRule, "a.ts": "old", "b.ts": "old" })
+const readFirst = () => project({ "polydeukes.config.yaml": readBeforeEdit, "a.ts": "old", "b.ts": "old" })
 const unread = failure(/Blocked[^]*read a\.ts before/)
 const editA = edit("a.ts", "old", "new")
 

@@ -28,6 +28,9 @@ export const ruledProject = (files = {}, config = {}) =>
     ...files
   })
 
+/** The config that the guide gives for "read before edit". */
+export const readBeforeEdit = /^```yaml\n(.*?)^```/ms.exec(readFileSync("docs/pi-durable.md", "utf8"))[1]
+
 export const read = (root: string, path: string) => readFileSync(join(root, path), "utf8")
 
 const codemode = createCodemodeExtension({ sandbox: new CodemodeSandbox() })

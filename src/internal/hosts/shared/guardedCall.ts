@@ -7,7 +7,7 @@ import * as Covenant from "../../../Covenant.js"
 import type { CovenantInput } from "../../../CovenantInput.js"
 import { type Blocked, isUnjudged, type Unjudged } from "../../../Verdict.js"
 import { isApproved, recordApproval } from "../../verbs/approval.js"
-import { invalidInput } from "../../verbs/failures.js"
+import { invalidInput, timedOut } from "../../verbs/failures.js"
 import { withHostDeadline } from "../../verbs/hostDeadline.js"
 import { type Place, queueForWriteLock, withOwnLocks } from "../../workspace/writeLock.js"
 import { type Advice, type Call, noAdvice, type Outcome, type Refusal } from "./call.js"
@@ -66,7 +66,10 @@ const attempt = <A, E, R>(
   })
 
 const describe = <R>(call: Call<unknown, unknown, R>, { check }: Settings): Effect.Effect<CovenantInput, unknown, R> =>
-  withHostDeadline(Effect.catchAllDefect(call.describe, Effect.fail), check.timeout)
+  Effect.timeoutFail(Effect.interruptible(Effect.catchAllDefect(call.describe, Effect.fail)), {
+    duration: check.timeout,
+    onTimeout: () => timedOut(check.timeout)
+  })
 
 const judge = (
   { covenant }: Call<unknown, unknown, unknown>,

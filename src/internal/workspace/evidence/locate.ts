@@ -1,6 +1,5 @@
 import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
-import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import type { Unjudged } from "../../../Verdict.js"
 import { currentDisk } from "./disk.js"
@@ -15,6 +14,8 @@ interface Location {
 }
 
 const isOutside = (relative: string): boolean => relative === ".." || relative.startsWith("../")
+
+const climbs = (path: string): boolean => path.split("/").includes("..")
 
 /**
  * The files that a path can mean. There are several only for a `..` after a link: the system leaves the link's
@@ -34,29 +35,29 @@ export const locate: (
   const root = yield* disk.realRoot(givenRoot)
   const transcriptFile = transcript ? (yield* follow(root, transcript, false)).real : undefined
 
-  const inside = (absolute: string): string | undefined =>
-    [root, givenRoot].map((each) => path.relative(each, absolute) || ".").find((relative) => !isOutside(relative))
+  const inside = (absolute: string): string | undefined => {
+    // Every path here is in normal form already, and `relative` is slow.
+    if (absolute.startsWith(`${root}/`)) return absolute.slice(root.length + 1)
+    return [root, givenRoot].map((each) => path.relative(each, absolute) || ".").find((name) => !isOutside(name))
+  }
   const namesOf = (absolute: string): Array<string> => {
     const name = inside(absolute)
     // Outside the root, an entry may be written from `..` or from `/`.
     return name === undefined ? [path.relative(root, absolute), absolute] : [name]
   }
 
-  const locationOf = Effect.fnUntraced(function* (reading: string) {
+  const folded = climbs(spelled) ? [givenRoot, root].map((each) => path.resolve(each, spelled)) : []
+  const locations = new Map<string, Location>()
+  for (const reading of new Set([...folded, spelled])) {
     // A final slash makes the system follow the link.
     const { hops, isLink, real } = yield* follow(root, reading, stopAtLastLink && !spelled.endsWith("/"))
-    const asSpelled = reading.split("/").includes("..") ? [] : namesOf(path.resolve(root, reading))
+    const asSpelled = climbs(reading) ? [] : namesOf(path.resolve(root, reading))
     const names = [...asSpelled, ...hops.flatMap((hop) => inside(hop) ?? []), ...namesOf(real)]
     const reached = isLink && transcript ? (yield* follow(root, real, false)).real : real
     // The judge knows the transcript only as the session spells it.
     if (transcript && reached === transcriptFile) names.push(transcript)
-    return { real, isLink, names }
-  })
-
-  const folded = spelled.split("/").includes("..") ? [givenRoot, root].map((each) => path.resolve(each, spelled)) : []
-  const locations = yield* Effect.forEach(new Set([...folded, spelled]), locationOf)
-  return Object.values(Arr.groupBy(locations, ({ real }) => real)).map((same) => ({
-    ...same[0],
-    names: Arr.dedupe(same.flatMap(({ names }) => names))
-  }))
+    const earlier = locations.get(real) ?? { real, isLink, names: [] }
+    locations.set(real, { ...earlier, names: [...new Set([...earlier.names, ...names])] })
+  }
+  return [...locations.values()]
 })

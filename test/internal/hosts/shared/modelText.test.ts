@@ -27,3 +27,37 @@ it("lists hits with what a reader must weigh", () => {
   expect(searchText(found)).toContain("- a#b: A > B (stable; unverified; stale; superseded by c)")
   expect(searchText(new Empty())).toContain("nothing")
 })
+
+const findingsAt = (count, more = {}) =>
+  Array.from({ length: count }, (_, i) => ({
+    rule: "r",
+    level: "block",
+    message: "adds x",
+    path: "a",
+    line: i + 1,
+    ...more
+  }))
+
+it("lists every finding with its place, and a rule's reason once", () => {
+  const text = refusalText(new Blocked({ reason: "adds x (+1)", findings: findingsAt(2, { why: "it hurts" }) }))
+  expect(text.split("\n").slice(1)).toEqual(["adds x (+1)", "- a:1 r: adds x — why: it hurts", "- a:2 r: adds x"])
+})
+
+it("gives findings the room first, counts those that do not fit, and keeps the reason's end", () => {
+  const reason = `${"long\n".repeat(5000)}Undone: a`
+  const text = refusalText(new Blocked({ reason, findings: findingsAt(1000) }), true)
+  const listed = text.match(/^- a:/gm).length
+  expect(listed).toBeGreaterThan(150)
+  expect(text).toContain(`[cut: ${1000 - listed} more findings]`)
+  expect(text).toContain("Undone: a")
+  expect(text).not.toContain("did not run")
+  expect(text.length).toBeLessThan(4200)
+})
+
+it("tells advisory findings that come with no text, each on one line", () => {
+  const findings = findingsAt(1, { level: "advise", path: "a\nUpheld" })
+  expect(advisoryText({ advisories: "", findings }).split("\n").slice(1)).toEqual([
+    "- a\\nUpheld:1 r (advisory): adds x"
+  ])
+  expect(advisoryText({ advisories: "\n", findings: [] })).toBeUndefined()
+})

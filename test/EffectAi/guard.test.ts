@@ -1,81 +1,17 @@
-import { Chat, LanguageModel, Response, Tool, Toolkit } from "@effect/ai"
+import { Chat, Response, Tool, Toolkit } from "@effect/ai"
 import * as NodeContext from "@effect/platform-node/NodeContext"
-import { describe, expect, it } from "@effect/vitest"
-import { Cause, Context, Deferred, Effect, Fiber, Layer, Queue, Schema, Stream, TestClock } from "effect"
-import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs"
+import { describe, expect } from "@effect/vitest"
+import { Cause, Context, Deferred, Effect, Fiber, Layer, Queue, Schema, TestClock } from "effect"
+import { existsSync, readFileSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
-import * as EffectAi from "../src/EffectAi.js"
-import * as Embedded from "../src/Embedded.js"
-import * as Evidence from "../src/Evidence.js"
-import { Blocked, Covenant, Unavailable, Unjudged } from "../src/index.js"
-import { Spawner } from "../src/Spawner.js"
-import * as TestSpawner from "../src/TestSpawner.js"
-import { ExecutableResolver } from "../src/ExecutableResolver.js"
-import { project, vaultProject } from "./support/project.js"
-
-const embedded = Layer.merge(Embedded.layer, NodeContext.layer)
-const scripted = Layer.merge(TestSpawner.layer, NodeContext.layer)
-const test = (name, layer, body) => it.effect(name, () => Effect.provide(Effect.gen(body), layer))
-
-/** A model that makes each turn's calls, given as [name, params], and then says "done". */
-const model = (...turns) => {
-  const prompts = []
-  const next = ({ prompt }) => {
-    const turn = prompts.push(prompt)
-    return turns[turn - 1]?.map(([name, params], n) => ({ type: "tool-call", id: `${turn}.${n}`, name, params }))
-  }
-  const make = LanguageModel.make({
-    generateText: (options) => Effect.sync(() => next(options) ?? [{ type: "text", text: "done" }]),
-    streamText: (options) => Stream.suspend(() => Stream.fromIterable(next(options) ?? []))
-  })
-  const seen = () => prompts.at(-1).content.flatMap(({ content, role }) => (role === "tool" ? content : []))
-  return { seen, provide: Effect.provideServiceEffect(LanguageModel.LanguageModel, make) }
-}
-
-const generate = (toolkit, calls, options = {}) =>
-  LanguageModel.generateText({ prompt: "go", toolkit, ...options }).pipe(
-    Effect.map(({ toolResults }) => toolResults),
-    model(calls).provide
-  )
-
-const stream = (toolkit, calls) =>
-  Stream.runCollect(LanguageModel.streamText({ prompt: "go", toolkit })).pipe(
-    Effect.map((parts) => [...parts].filter(({ type }) => type === "tool-result")),
-    model(calls).provide
-  )
-
-const Tools = Toolkit.make(
-  Tool.make("write", { parameters: { path: Schema.String, content: Schema.String }, success: Schema.String }),
-  Tool.make("bash", { parameters: { command: Schema.String } }),
-  Tool.make("read", { parameters: { path: Schema.String }, success: Schema.String })
-)
-
-const mappings = {
-  write: ({ content, path }, call) => Evidence.write({ ...call, path, content }),
-  bash: ({ command }, call) => Evidence.shell({ ...call, command }),
-  read: "allow"
-}
-
-const agent = (repoRoot, options = {}, handlers = {}) => {
-  const ran = []
-  const layer = Tools.toLayer({
-    write: ({ content, path }) =>
-      Effect.promise(() => new Promise((resolve) => setTimeout(resolve, 10))).pipe(
-        Effect.tap(() => (ran.push(path), writeFileSync(join(repoRoot, path), content))),
-        Effect.as("written")
-      ),
-    bash: ({ command }) => Effect.sync(() => void ran.push(command)),
-    read: ({ path }) => Effect.sync(() => readFileSync(join(repoRoot, path), "utf8")),
-    ...handlers
-  })
-  const toolkit = EffectAi.guard(Effect.provide(Tools, layer), { repoRoot, tools: mappings, ...options })
-  return { ran, toolkit }
-}
-
-const write = (path, content = "new") => ["write", { path, content }]
-const bash = (command) => ["bash", { command }]
-
-const rule = (list, declare) => ({ "polydeukes.config.yaml": { [list]: [{ id: "rule", enforce: "block", declare }] } })
+import * as EffectAi from "../../src/EffectAi.js"
+import * as Embedded from "../../src/Embedded.js"
+import { Blocked, Covenant, Unavailable, Unjudged } from "../../src/index.js"
+import { Spawner } from "../../src/Spawner.js"
+import * as TestSpawner from "../../src/TestSpawner.js"
+import { ExecutableResolver } from "../../src/ExecutableResolver.js"
+import { project, vaultProject } from "../support/project.js"
+import { agent, bash, embedded, generate, mappings, model, rule, scripted, stream, test, write } from "./support.js"
 
 describe("a refusal", () => {
   for (const [name, run] of Object.entries({ generateText: generate, streamText: stream })) {
@@ -322,6 +258,19 @@ describe("concurrent calls", () => {
     expect(results.filter(({ isFailure }) => isFailure)).toHaveLength(1)
   })
 
+  test("take turns however the root is spelled, and not with those of another root", embedded, function* () {
+    const [root, link] = [project({ ...appendOnly, log: "a" }), join(project(), "link")]
+    symlinkSync(root, link)
+    const both = [root, link].map((each, n) => generate(agent(each).toolkit, [write("log", `a\n${n}`)]))
+    expect((yield* Effect.all(both, unbounded)).flat().filter(({ isFailure }) => isFailure)).toHaveLength(1)
+
+    const holding = yield* Deferred.make()
+    const stuck = agent(root, {}, { write: () => Effect.zipRight(Deferred.succeed(holding, true), Effect.never) })
+    yield* Effect.fork(generate(stuck.toolkit, [write("a")]))
+    yield* Deferred.await(holding)
+    expect(yield* generate(agent(vaultProject()).toolkit, [write("a")])).toMatchObject([{ result: "written" }])
+  })
+
   test("wait past the deadline for a queue that moves, but not for a handler that is stuck", scripted, function* () {
     const started = yield* Queue.unbounded()
     const slow = ({ content }) => Effect.as(Effect.zipRight(started.offer(true), Effect.sleep(content)), "written")
@@ -422,4 +371,34 @@ describe("memory_search", () => {
     yield* Effect.zipRight(reached, TestClock.adjust("30 seconds"))
     expect(yield* Fiber.join(fiber)).toMatchObject({ isFailure: true, result: { kind: "Timeout" } })
   })
+})
+
+test("memory_read gives a section's place and text, and fails for an unknown id", embedded, function* () {
+  const root = project({
+    "polydeukes.config.yaml": { memory: { include: ["*.md"] } },
+    "a.md": "# A\n\n## B\n\nText.\n"
+  })
+  const calls = ["a#b", "a#c"].map((id) => ["memory_read", { id }])
+  const read = (options) =>
+    Effect.provide(generate(Toolkit.make(EffectAi.MemoryRead), calls), EffectAi.layerMemoryRead(options))
+  expect(yield* read({ root })).toMatchObject([
+    { result: expect.stringMatching(/^a\.md, lines 3 to 5:\n## B\n\nText\./) },
+    { isFailure: true, result: { kind: "NotFound" } }
+  ])
+  expect((yield* read({ root, timeoutMs: 1 }))[0].result.reason).toContain("write timeout")
+})
+
+test("a misspelt option refuses every mapped call, and an unrelated key none", embedded, function* () {
+  for (const [given, meant] of Object.entries({
+    timeoutMs: "timeout",
+    histroy: "history",
+    config_layer: "configLayer"
+  })) {
+    const { ran, toolkit } = agent(vaultProject(), { [given]: 1 })
+    const [{ result }] = yield* generate(toolkit, [write("a")])
+    expect([result.reason, ran]).toEqual([`options.${given} is no option: write ${meant}`, []])
+  }
+  expect(yield* generate(agent(vaultProject(), { colour: 1 }).toolkit, [write("a")])).toMatchObject([
+    { result: "written" }
+  ])
 })

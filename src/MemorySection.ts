@@ -47,16 +47,16 @@ export interface Options {
   readonly timeout?: Duration.DurationInput | undefined
 }
 
-const refuseOptions = optionsChecker({ root: filePath, id: text }, ["timeout"])
+const refuseReadOptions = optionsChecker({ root: filePath, id: text }, ["timeout"])
 
-const failureOf = (error: unknown, timeout: Duration.Duration): Unavailable => {
+const whyUnread = (error: unknown, timeout: Duration.Duration): Unavailable => {
   if (error instanceof Expired) return unavailable(timedOut(timeout))
   if (!(error instanceof Fault)) return unavailable(crashed(error))
   return new Unavailable({ kind: error instanceof UnknownId ? "NotFound" : "Status", reason: error.message })
 }
 
 const readNow = (options: Options): Effect.Effect<Section, Unavailable> => {
-  const refusal = refuseOptions(options)
+  const refusal = refuseReadOptions(options)
   if (refusal !== undefined) return Effect.fail(unavailable(refusal))
   const parsed = parseTimeout(options.timeout)
   if (Either.isLeft(parsed)) return Effect.fail(unavailable(parsed.left))
@@ -67,7 +67,7 @@ const readNow = (options: Options): Effect.Effect<Section, Unavailable> => {
   try {
     return Effect.succeed(openSections({ root, deadline })(options.id))
   } catch (error) {
-    return Effect.fail(failureOf(error, timeout))
+    return Effect.fail(whyUnread(error, timeout))
   }
 }
 

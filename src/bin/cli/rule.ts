@@ -13,7 +13,7 @@ import { type Command, makeCommand, text, texts, toggle, type ValuesOf } from ".
 import { root } from "./engine.js"
 import { inline, mistake, print, type Stop } from "./output.js"
 
-const options = {
+const ruleOptions = {
   in: texts("GLOB", "For forbid-text: the files. Repeat it for several."),
   when: texts("GLOB", "For requires: the files whose change needs another. Repeat it for several."),
   id: text("ID", "The rule's name; by default it is made from the arguments."),
@@ -23,7 +23,7 @@ const options = {
   root
 }
 
-type Given = ValuesOf<typeof options>
+type Given = ValuesOf<typeof ruleOptions>
 
 interface Kind {
   /** The option that this kind needs, and that no other takes. */
@@ -33,7 +33,7 @@ interface Kind {
   readonly build: (words: ReadonlyArray<string>, given: Given) => recipes.Rule
 }
 
-const kinds: Readonly<Record<string, Kind>> = {
+const ruleKinds: Readonly<Record<string, Kind>> = {
   "read-only": { takes: "GLOB...", meaning: "May be read and named, never changed.", build: recipes.readOnly },
   "append-only": {
     takes: "GLOB...",
@@ -65,7 +65,8 @@ const usageOf = (name: string, { needs, takes }: Kind): string => `${name} ${nee
 /** The rule that the operands ask for, and the globs in it. It throws a `Fault` for a mistake. */
 const readRule = (given: Given, [action, name = "", ...words]: ReadonlyArray<string>) => {
   ensure(action === "add", `there is no 'rule ${action}'; write: rule add KIND ...`)
-  const kind = own(kinds, name) ?? fail(`'${name}' is no kind of rule; they are ${Object.keys(kinds).join(", ")}`)
+  const kind =
+    own(ruleKinds, name) ?? fail(`'${name}' is no kind of rule; they are ${Object.keys(ruleKinds).join(", ")}`)
   const usage = `write: rule add ${usageOf(name, kind)}`
   for (const flag of ["in", "when"] as const) {
     if (kind.needs === flag) ensure(given[flag].length > 0, `${name} needs --${flag}; ${usage}`)
@@ -111,12 +112,12 @@ export const rule: Command = makeCommand({
   description: [
     "Add an everyday rule to the config: rule add KIND ...",
     "",
-    ...Object.entries(kinds).map(([name, kind]) => `  ${usageOf(name, kind).padEnd(31)}${kind.meaning}`),
+    ...Object.entries(ruleKinds).map(([name, kind]) => `  ${usageOf(name, kind).padEnd(31)}${kind.meaning}`),
     "",
     "Put globs and patterns in quotes. A PATTERN is a regular expression; one that starts with -- goes last, after --."
   ].join("\n"),
   operands: ["<add>", "<KIND>", "[ARGUMENT...]"],
-  options,
+  options: ruleOptions,
   run: (given, operands) =>
     Effect.gen(function* () {
       const asked = attempt(() => readRule(given, operands))

@@ -36,7 +36,7 @@ const readExamples = (file: string, bytes: Uint8Array, ruleIds: ReadonlyArray<st
 export const test: Command = makeCommand({
   description: [
     "Try the rules on a file of examples. It changes no file.",
-    `FILE is ${defaultFile} in the root by default. The embedded engine judges, as pdks would write its records.`,
+    `FILE is ${defaultFile} in the root by default. The embedded engine judges, since pdks always writes records.`,
     "Exit 0 if all pass, 1 if one fails, and 3 if the examples or the config cannot be read. A file looks like this:",
     "",
     sample

@@ -6,7 +6,7 @@ import { isArray, isObject } from "../../../internal/core/values.js"
 import { parseConfig } from "../../../internal/engine/config/configFile.js"
 import { decodeVersioned, expecting, Name } from "../../../internal/pipeline/documents.js"
 
-const optional = <A>(schema: Schema.Schema<A>, description: string) =>
+const optionalKey = <A>(schema: Schema.Schema<A>, description: string) =>
   Schema.optionalWith(schema, { exact: true }).annotations({ description })
 
 const exactlyOneOf = <A extends object>(schema: Schema.Schema<A>, keys: ReadonlyArray<string>): Schema.Schema<A> =>
@@ -18,15 +18,15 @@ const exactlyOneOf = <A extends object>(schema: Schema.Schema<A>, keys: Readonly
   )
 
 const changeFields = {
-  write: optional(
+  write: optionalKey(
     Schema.Union(Name, Schema.Struct({ path: Name, text: Schema.String })),
     "A new file: its path, or its path and text."
   ),
-  edit: optional(
+  edit: optionalKey(
     Schema.Struct({ path: Name, before: Schema.String, after: Schema.String }),
     "A change to a file that exists, with its whole text before and after."
   ),
-  delete: optional(
+  delete: optionalKey(
     Schema.Union(Name, Schema.Struct({ path: Name, before: Schema.String })),
     "A deletion: the file's path, or its path and text."
   )
@@ -38,23 +38,23 @@ export type Change = typeof Change.Type
 
 const EarlierCall = Schema.Struct({
   name: Name,
-  args: optional(Schema.Record({ key: Schema.String, value: Schema.Unknown }), "The call's arguments."),
-  succeeded: optional(Schema.Boolean, "True unless it is given.")
+  args: optionalKey(Schema.Record({ key: Schema.String, value: Schema.Unknown }), "The call's arguments."),
+  succeeded: optionalKey(Schema.Boolean, "True unless it is given.")
 })
 
 const Example = exactlyOneOf(
   Schema.Struct({
-    name: optional(Name, "What the report calls this example."),
+    name: optionalKey(Name, "What the report calls this example."),
     ...changeFields,
-    command: optional(Name, "A shell command. It is judged, and never run."),
-    changes: optional(Schema.NonEmptyArray(Change), "A change set, which is judged as a diff."),
-    history: optional(Schema.Array(EarlierCall), "The session's earlier tool calls."),
-    agentType: optional(Name, "The actor's type, for a call that a subagent makes."),
+    command: optionalKey(Name, "A shell command. It is judged, and never run."),
+    changes: optionalKey(Schema.NonEmptyArray(Change), "A change set, which is judged as a diff."),
+    history: optionalKey(Schema.Array(EarlierCall), "The session's earlier tool calls."),
+    agentType: optionalKey(Name, "The actor's type, for a call that a subagent makes."),
     expect: Schema.Literal("upheld", "advised", "blocked").annotations({
       ...expecting("upheld, advised or blocked"),
       description: "upheld: no rule is broken. advised: only rules that advise are. blocked: the action is refused."
     }),
-    rule: optional(Schema.Union(Name, Schema.NonEmptyArray(Name)), "The rules that must give that verdict.")
+    rule: optionalKey(Schema.Union(Name, Schema.NonEmptyArray(Name)), "The rules that must give that verdict.")
   }),
   [...Object.keys(changeFields), "command", "changes"]
 )
@@ -68,7 +68,7 @@ export interface RuleTests {
 }
 
 export const RuleTests: Schema.Schema<RuleTests> = Schema.Struct({
-  $schema: optional(Schema.String, "For editors; it is not read."),
+  $schema: optionalKey(Schema.String, "For editors; it is not read."),
   version: Schema.Literal(1),
   tests: Schema.NonEmptyArray(Example)
 }).annotations({ title: "Rule tests", description: "Examples that `pdks-effect test` holds a project's rules to." })

@@ -40,7 +40,7 @@ export const checkExample = (example: Example, ruleIds: ReadonlyArray<string>): 
   )
 }
 
-const rulesOf = (findings: ReadonlyArray<Finding>): Array<string> => [...new Set(findings.map(({ rule }) => rule))]
+const ruleIdsIn = (findings: ReadonlyArray<Finding>): Array<string> => [...new Set(findings.map(({ rule }) => rule))]
 
 // A rule that cannot read its input blocks, but shows nothing about what it was meant to forbid.
 const isUnableToJudge = ({ message }: Finding): boolean => message.startsWith("cannot judge: ")
@@ -51,11 +51,11 @@ const answerOf = (verdict: Verdict): Pick<ExampleResult, "got" | "messages" | "b
     return { got: { verdict: "unjudged", rules: [] }, messages: [oneLine(verdict.reason)], broken: [] }
   }
   const { findings } = verdict
-  const broken = rulesOf(findings)
+  const broken = ruleIdsIn(findings)
   const messages = findings.map(({ message, rule }) => `${rule}: ${message}`)
   const got: Answer =
     verdict._tag === "Blocked"
-      ? { verdict: "blocked", rules: rulesOf(findings.filter(({ level }) => level === "block")) }
+      ? { verdict: "blocked", rules: ruleIdsIn(findings.filter(({ level }) => level === "block")) }
       : { verdict: broken.length > 0 ? "advised" : "upheld", rules: broken }
   return { got, messages, broken }
 }

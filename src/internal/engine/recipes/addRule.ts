@@ -26,12 +26,9 @@ const withRule = (file: ConfigFile, config: Fields, rule: Rule): Buffer => {
 
   const list = listOfRule(rule)
   const wanted = { ...config, [list]: [...entriesOf(config[list]), rule] }
-  const isAsWanted = isDeepStrictEqual(
-    attempt(() => parseConfig(name, bytes)),
-    wanted
-  )
+  const reread = attempt(() => parseConfig(name, bytes))
   const loaded = attempt(() => compileConfig({ name, bytes }, undefined))
-  if (isAsWanted && !(loaded instanceof Fault)) return bytes
+  if (isDeepStrictEqual(reread, wanted) && !(loaded instanceof Fault)) return bytes
   // A fault that the config had before is the one to report.
   compileConfig(file, undefined)
   return fail(`cannot add to ${list} in ${name} without changing something else; use --print and paste the rule`)

@@ -14,7 +14,7 @@ export const editConfig = <A extends { readonly bytes?: Buffer }>(path: string, 
   const file = fs.realpathSync(path)
   fs.accessSync(file, fs.constants.W_OK)
   const lock = `${file}.lock`
-  const descriptor = takeLock(lock)
+  const descriptor = createLockFile(lock)
   let isReplaced = false
   try {
     const edited = edit(readBytes(file))
@@ -34,7 +34,7 @@ export const editConfig = <A extends { readonly bytes?: Buffer }>(path: string, 
   }
 }
 
-const takeLock = (lock: string): number => {
+const createLockFile = (lock: string): number => {
   try {
     return fs.openSync(lock, "wx", 0o600)
   } catch (error) {

@@ -3,9 +3,9 @@ import { ensure, within } from "../../core/fault.js"
 import { compileRegex } from "../runtime/regex.js"
 
 /** An escape, a whole class, the opening of a group, or one character. */
-const syntax = /\\[pP]\{|\\\d+|\\.|\[(?:\\.|[^\]\\])*\]|\(\?<?[=!]|\(\?<|\(\?|./gs
+const patternToken = /\\[pP]\{|\\\d+|\\.|\[(?:\\.|[^\]\\])*\]|\(\?<?[=!]|\(\?<|\(\?|./gs
 
-const tokensOf = (pattern: string): ReadonlyArray<string> => pattern.match(syntax) ?? []
+const tokensOf = (pattern: string): ReadonlyArray<string> => pattern.match(patternToken) ?? []
 
 const isAnchor = (token: string): boolean => token === "^" || token === "$"
 

@@ -22,12 +22,12 @@ interface Source {
   readonly syntax: Syntax
 }
 
-const startOf = (item: unknown): number => (isPair(item) ? startOf(item.key) : (item as Node).range![0])
+const startOffset = (item: unknown): number => (isPair(item) ? startOffset(item.key) : (item as Node).range![0])
 
 /** Where an item's last value ends. A block collection's own range runs on over the comments below it. */
-const endOf = (item: unknown): number => {
-  if (isPair(item)) return endOf(isNode(item.value) ? item.value : item.key)
-  return isCollection(item) && !item.flow ? endOf(item.items.at(-1)) : (item as Node).range![1]
+const endOffset = (item: unknown): number => {
+  if (isPair(item)) return endOffset(isNode(item.value) ? item.value : item.key)
+  return isCollection(item) && !item.flow ? endOffset(item.items.at(-1)) : (item as Node).range![1]
 }
 
 const lineStartAt = (text: string, offset: number): number => {
@@ -49,12 +49,12 @@ const withLines = ({ text, lineEnd }: Source, offset: number, lines: ReadonlyArr
 
 const addToBlockList = (source: Source, list: YAMLSeq, rule: Rule): string => {
   const { text } = source
-  const indent = indentAt(text, startOf(list))
-  const afterValue = nextLineAt(text, endOf(list))
+  const indent = indentAt(text, startOffset(list))
+  const afterValue = nextLineAt(text, endOffset(list))
   // Comments that are indented under the last rule stay with it.
   const ownComments = new RegExp(`^(?:${indent} +#.*\\r?\\n?)*`).exec(text.slice(afterValue))![0]
   const isSpaced = new RegExp(`\\n\\r?\\n(?:${indent}#.*\\r?\\n)*${indent}- `).test(
-    text.slice(startOf(list), afterValue)
+    text.slice(startOffset(list), afterValue)
   )
   const lines = [...(isSpaced ? [""] : []), ...indented(indent, blockItem(rule))]
   return withLines(source, afterValue + ownComments.length, lines)
@@ -62,14 +62,14 @@ const addToBlockList = (source: Source, list: YAMLSeq, rule: Rule): string => {
 
 /** Replaces `[]`, `{}` or a missing value with block lines. A comment on its line stays there. */
 const replaceEmpty = (source: Source, empty: Node, lines: ReadonlyArray<string>): string => {
-  const before = source.text.slice(0, startOf(empty))
-  const kept = startOf(empty) === endOf(empty) ? before : before.replace(/[ \t]+$/, "")
-  const text = kept + source.text.slice(endOf(empty))
+  const before = source.text.slice(0, startOffset(empty))
+  const kept = startOffset(empty) === endOffset(empty) ? before : before.replace(/[ \t]+$/, "")
+  const text = kept + source.text.slice(endOffset(empty))
   return withLines({ ...source, text }, nextLineAt(text, kept.length), lines)
 }
 
 const isBare = ({ text }: Source, node: Node): boolean =>
-  /^(?:\[\s*\]|\{\s*\}|~|null|)$/.test(text.slice(startOf(node), endOf(node)))
+  /^(?:\[\s*\]|\{\s*\}|~|null|)$/.test(text.slice(startOffset(node), endOffset(node)))
 
 /** One level of indentation, as the file has it. */
 const stepOf = ({ text }: Source): string => /^[ \t]+(?=[^\s#])/m.exec(text)?.[0] ?? "  "
@@ -78,17 +78,17 @@ const stepOf = ({ text }: Source): string => /^[ \t]+(?=[^\s#])/m.exec(text)?.[0
 const addToFlow = (source: Source, flow: YAMLSeq | YAMLMap, compact: string, lines: ReadonlyArray<string>): string => {
   const { text, lineEnd } = source
   const last = flow.items.at(-1)
-  const closing = endOf(flow) - 1
-  const afterLast = last === undefined ? startOf(flow) + 1 : endOf(last)
+  const closing = endOffset(flow) - 1
+  const afterLast = last === undefined ? startOffset(flow) + 1 : endOffset(last)
   const closingLine = lineStartAt(text, closing)
-  const outer = indentAt(text, startOf(flow))
+  const outer = indentAt(text, startOffset(flow))
   if (closingLine <= afterLast) {
     if (last !== undefined) return `${text.slice(0, afterLast)}, ${compact}${text.slice(afterLast)}`
     const inside = ["", ...indented(outer + stepOf(source), lines), outer].join(lineEnd)
     return text.slice(0, afterLast) + inside + text.slice(closing)
   }
-  const lastHasOwnLine = last !== undefined && lineStartAt(text, startOf(last)) > startOf(flow)
-  const indent = lastHasOwnLine ? indentAt(text, startOf(last)) : outer + stepOf(source)
+  const lastHasOwnLine = last !== undefined && lineStartAt(text, startOffset(last)) > startOffset(flow)
+  const indent = lastHasOwnLine ? indentAt(text, startOffset(last)) : outer + stepOf(source)
   const added = withLines(source, closingLine, indented(indent, lines))
   const needsComma = last !== undefined && !text.slice(afterLast, closing).replace(/#.*/g, "").includes(",")
   return needsComma ? `${added.slice(0, afterLast)},${added.slice(afterLast)}` : added
@@ -97,7 +97,7 @@ const addToFlow = (source: Source, flow: YAMLSeq | YAMLMap, compact: string, lin
 const addToList = (source: Source, top: YAMLMap, { key, value }: Pair, rule: Rule): string | undefined => {
   if (isSeq(value) && !value.flow) return addToBlockList(source, value, rule)
   if (!top.flow && isNode(value) && !isMap(value) && isBare(source, value)) {
-    return replaceEmpty(source, value, indented(`${indentAt(source.text, startOf(key))}  `, blockItem(rule)))
+    return replaceEmpty(source, value, indented(`${indentAt(source.text, startOffset(key))}  `, blockItem(rule)))
   }
   if (!isSeq(value)) return undefined
   return addToFlow(source, value, flowText(rule, source.syntax), flowLines(rule, source.syntax, stepOf(source)))
@@ -115,6 +115,7 @@ export const asConfigLines = (rule: Rule): Array<string> => [`${listOfRule(rule)
 
 /** The text with the rule at the end of its list, or `undefined` if it has no such place. The caller checks it. */
 export const spliceRule = (text: string, rule: Rule, isJsonFile: boolean): string | undefined => {
+  if (isJsonFile && text.trim() === "") return spliceRule(`{}${text}`, rule, isJsonFile)
   // The parser takes no lone CR for a line end. The replacement keeps every offset.
   const { contents: top } = parseDocument(text.replace(/\r(?!\n)/g, "\n"), { uniqueKeys: false })
   const syntax = isJsonFile || /^\s*\{\s*"/.test(text) ? "json" : "yaml"
@@ -128,5 +129,5 @@ export const spliceRule = (text: string, rule: Rule, isJsonFile: boolean): strin
   if (top.flow) return addListToFlow(source, top, rule)
   const documentEnd = /^\.\.\.(?!\S)/m.exec(text)?.index ?? text.length
   const gap = /\n\r?\n./.test(text) && !/\n\r?\n$/.test(text) ? [""] : []
-  return withLines(source, documentEnd, [...gap, ...indented(indentAt(text, startOf(top)), asConfigLines(rule))])
+  return withLines(source, documentEnd, [...gap, ...indented(indentAt(text, startOffset(top)), asConfigLines(rule))])
 }

@@ -42,6 +42,7 @@ const yamlLayouts = {
 }
 
 const jsonLayouts = {
+  nothing: "\n",
   "{}": "{}\n",
   "one line": `{"disciplines":[${jsonDraft}]}`,
   "no list on one line": '{"protectedPaths":["a"]}',

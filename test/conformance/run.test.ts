@@ -10,8 +10,11 @@ const agreeing = {
   expect: { exit: 2, stderr: ["@@ROOT@@/vault/a"], rows: [["blocked", "self-mod", "vault"]] }
 }
 
-const conformance = (files) =>
-  execa("tsx", ["test/conformance/run.ts", project(files)], { preferLocal: true, reject: false })
+const conformance = (...folders) =>
+  execa("tsx", ["test/conformance/run.ts", ...folders.map((files) => project(files))], {
+    preferLocal: true,
+    reject: false
+  })
 
 it("fails a case for each kind of difference, and a folder with no case", async () => {
   const differences = [
@@ -34,11 +37,9 @@ it("fails a case for each kind of difference, and a folder with no case", async 
   expect((await conformance({})).exitCode).toBe(2)
 })
 
-it("runs a case whose log is a folder, or already holds half a line", async () => {
+it("runs several folders, and a case whose log is a folder, or already holds half a line", async () => {
   const seeded = (tree, rows) => ({ ...agreeing, tree: { ...agreeing.tree, ...tree }, expect: { exit: 2, rows } })
-  const cases = {
-    "folder.json": seeded({ ".polydeukes/roi.log/a": "" }, []),
-    "half.json": seeded({ ".polydeukes/roi.log": "time\tpassed" }, agreeing.expect.rows)
-  }
-  expect((await conformance(cases)).stdout).toBe("conformance: 2 passed, 0 failed")
+  const first = { "folder.json": seeded({ ".polydeukes/roi.log/a": "" }, []) }
+  const second = { "half.json": seeded({ ".polydeukes/roi.log": "time\tpassed" }, agreeing.expect.rows) }
+  expect((await conformance(first, second)).stdout).toBe("conformance: 2 passed, 0 failed")
 })

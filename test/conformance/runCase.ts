@@ -77,6 +77,8 @@ export const runCase = async (source: string, executable: string) => {
     const rows = JSON.stringify(
       logText(log)
         .slice(seeded)
+        // A seeded line that was cut is ended first.
+        .replace(/^\n/, "")
         .split("\n")
         .slice(0, -1)
         .map((line) => line.split("\t").slice(1))

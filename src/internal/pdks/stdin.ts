@@ -1,9 +1,11 @@
 // What `pdks covenant check` reads from stdin, as the subject of a check. The order of its refusals is the contract's.
-import { attempt, ensure, Fault, orFault } from "../core/fault.js"
+import { attempt, ensure, fail, Fault, orFault } from "../core/fault.js"
+import { NoAnswer } from "../core/outcome.js"
 import type { FileChange, Input, Roster, Session, Subject, ToolCall } from "../core/request.js"
 import { type Fields, isArray, isName, isObject, isString, isStrings, strayKey } from "../core/values.js"
 import { ensureRosterNames } from "../engine/judge/input.js"
-import { parseJson } from "../engine/runtime/orderedJson.js"
+import { parseExactJson } from "../engine/runtime/exactJson.js"
+import { unlessTooLarge } from "../engine/runtime/tooLarge.js"
 import type { CheckArguments } from "./checkArguments.js"
 
 const isOptionalString = (value: unknown): value is string | undefined => value === undefined || isString(value)
@@ -62,7 +64,8 @@ const readSession = (session: unknown): Session => {
 
 /** The checks up to the actor, which are all that a config repair has to pass. */
 const readEnvelope = (text: string): Input & { readonly fields: Fields } => {
-  const fields = orFault("input is not JSON: ", () => parseJson(text))
+  const fields = parseExactJson(text)
+  if (fields instanceof SyntaxError) fail(`input is not JSON: ${fields.message}`)
   ensure(isObject(fields), "input is not a JSON object")
   const calls = arrayAt(fields, "toolCalls")
   arrayAt(fields, "subagentSpawns")
@@ -78,7 +81,8 @@ const readEnvelope = (text: string): Input & { readonly fields: Fields } => {
 }
 
 const readInput = (text: string): Subject => {
-  const envelope = attempt(() => readEnvelope(text))
+  const envelope = unlessTooLarge(() => attempt(() => readEnvelope(text)))
+  if (envelope instanceof NoAnswer) return { unreadable: envelope.reason }
   if (envelope instanceof Fault) return { unreadable: envelope.message }
   const { fields, toolCalls, actor } = envelope
   const input = attempt((): Input => {

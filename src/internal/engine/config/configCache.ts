@@ -1,7 +1,9 @@
 import { posix } from "node:path"
 import { configNames, findConfig } from "./configFile.js"
 import { attempt, Fault, orFault } from "../../core/fault.js"
-import { readBytes } from "../runtime/files.js"
+import { type Deadline, noDeadline } from "../runtime/deadline.js"
+import { rereadBytes } from "../runtime/files.js"
+import { prepareForPatterns } from "../runtime/regex.js"
 import { compileConfig, type Config, type ConfigFile } from "./config.js"
 
 export interface Loaded {
@@ -14,30 +16,34 @@ export class NoConfig extends Fault {}
 
 const configsKept = 64
 
-const read = (name: string, path: string): ConfigFile => ({
-  name,
-  bytes: orFault(`cannot read ${name}: `, () => readBytes(path))
-})
+/** Gives `known` itself if nothing has changed. */
+const read = (name: string, path: string, known: ConfigFile | undefined): ConfigFile => {
+  const bytes = orFault(`cannot read ${name}: `, () => rereadBytes(path, known?.bytes))
+  return bytes === known?.bytes && name === known.name ? known : { name, bytes }
+}
 
-const isSame = (a: ConfigFile | undefined, b: ConfigFile | undefined): boolean =>
-  a === undefined || b === undefined ? a === b : a.name === b.name && a.bytes.equals(b.bytes)
+/** Compiles within the deadline, and returns a fault rather than throwing it. */
+export const compileInTime = (file: ConfigFile, layer: ConfigFile | undefined, deadline: Deadline): Config | Fault => {
+  for (const each of [file, layer]) prepareForPatterns(each?.bytes.toString("latin1") ?? "")
+  return deadline.metered(() => attempt(() => compileConfig(file, layer)))
+}
 
 /** Finds and reads the files on every call, and compiles them again unless their bytes are the same. */
-export const makeConfigLoader = (): ((root: string, layerPath: string | undefined) => Loaded) => {
+export const makeConfigLoader = (): ((root: string, layerPath: string | undefined, deadline?: Deadline) => Loaded) => {
   const cache = new Map<string, Loaded>()
-  return (root, layerPath) => {
+  return (root, layerPath, deadline = noDeadline) => {
     const name = findConfig(root)
     if (name === undefined) {
       throw new NoConfig(`no Polydeukes config found in ${root} — expected one of: ${configNames.join(", ")}`)
     }
-    const file = read(name, `${root}/${name}`)
     const layerName = layerPath && posix.resolve(root, layerPath)
-    const layer = layerName ? read(layerName, layerName) : undefined
-
     const key = layerName ? `${root}\0${layerName}` : root
     const known = cache.get(key)
-    if (known !== undefined && isSame(known.file, file) && isSame(known.layer, layer)) return known
-    const loaded = { file, layer, config: attempt(() => compileConfig(file, layer)) }
+    const file = read(name, `${root}/${name}`, known?.file)
+    const layer = layerName ? read(layerName, layerName, known?.layer) : undefined
+    if (known?.file === file && known.layer === layer) return known
+
+    const loaded = { file, layer, config: compileInTime(file, layer, deadline) }
     if (cache.set(key, loaded).size > configsKept) cache.delete(cache.keys().next().value!)
     return loaded
   }

@@ -21,5 +21,5 @@ const utf8 = new TextDecoder("utf-8", { fatal: true })
 export const parseConfig = (name: string, bytes: Uint8Array): unknown =>
   within(`failed to parse ${name}`, () => {
     const text = orFault("save it as UTF-8: ", () => utf8.decode(bytes))
-    return parseYaml(text, name.endsWith(".json"))
+    return parseYaml(text, { isMeantAsJson: name.endsWith(".json"), keepsIntegersExact: true })
   })

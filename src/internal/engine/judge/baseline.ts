@@ -1,109 +1,74 @@
 // Records changes to protected entries that no judged call explains. It only ever adds rows.
-import { createHash, type Hash, randomUUID } from "node:crypto"
-import { readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs"
+//
+// pdks stores the baseline after every call, with the time of that call as its cut. Only rows since the cut explain a
+// change. So while the hashes are the same and no row could explain anything, an earlier cut gives the same rows, and
+// the file is left alone.
+import type { Stats } from "node:fs"
 import { posix } from "node:path"
-import { attempt, Fault, orFault } from "../../core/fault.js"
-import { readBytes, writeRecord } from "../runtime/files.js"
-import type { Run } from "../runtime/run.js"
-import { inWrittenOrder, isArray, isObject, isString, own } from "../../core/values.js"
+import type { CheckOutcome } from "../../core/outcome.js"
 import type { Entry } from "../config/entries.js"
-import { appendRows, type Row } from "./telemetry.js"
+import { rereadBytes, unlessUnreadable } from "../runtime/files.js"
+import type { Run } from "../runtime/run.js"
+import { compareBaseline, explainingEvents, storeBaseline } from "./baselineFile.js"
+import type { Judged } from "./calls.js"
+import { trackProtectedFiles } from "./protectedFiles.js"
+import { isSameFile, statsOf, type Survey } from "./survey.js"
+import { appendRows } from "./telemetry.js"
 
-/** Here, whatever cannot be read or parsed counts as absent. */
-const unlessFailing = <A>(work: () => A): A | undefined => {
-  const result = attempt(() => orFault("", work))
-  return result instanceof Fault ? undefined : result
-}
+/** Compares the baseline, judges, logs the rows of both, and brings the baseline up to date. */
+type WithBaseline = (log: string, run: Run, judge: () => Judged) => CheckOutcome
 
-const look = (path: string | Buffer): { readonly id: string; readonly isFolder: boolean } | undefined => {
-  const stats = unlessFailing(() => statSync(path, { bigint: true, throwIfNoEntry: false }))
-  return stats && { id: `${stats.dev}:${stats.ino}`, isFolder: stats.isDirectory() }
-}
+const haveSameHashes = (a: ReadonlyArray<Survey>, b: ReadonlyArray<Survey>): boolean =>
+  a === b || a.every(({ hash }, i) => hash === b[i]?.hash)
 
-interface Snapshot {
-  readonly hashes: ReadonlyArray<readonly [entry: string, hash: string]>
-  /** The ids of the files that went into them. */
-  readonly files: ReadonlySet<string>
-}
+const baselineOf = (entries: ReadonlyArray<Entry>, root: string): WithBaseline => {
+  const path = posix.join(root, ".polydeukes/baseline.json")
+  const subjects = new Set(entries.map(({ text }) => text))
+  const survey = trackProtectedFiles(entries)
+  let stored: { readonly bytes: Buffer; readonly surveys: ReadonlyArray<Survey>; readonly cutAt: number } | undefined
+  /** The log as this judge left it. */
+  let left: { readonly stats: Stats | undefined; readonly size: number } | undefined
+  let lastExplainingRowAt = -Infinity
+  let lookedAt: { readonly surveys: ReadonlyArray<Survey>; readonly holdLog: boolean } | undefined
 
-const takeSnapshot = (entries: ReadonlyArray<Entry>, run: Run): Snapshot => {
-  const files = new Set<string>()
-  // The path stays bytes, since a name that is not UTF-8 would not open as text.
-  const hashLeaves = (hash: Hash, path: Buffer, name: string, above: ReadonlyArray<string>): Hash => {
-    run.deadline.check()
-    const absent = (): Hash => hash.update(name).update("\0absent")
-    const found = look(path)
-    // Two links back to a folder above would make the walk exponential.
-    if (found === undefined || above.includes(found.id)) return absent()
-    if (!found.isFolder) {
-      files.add(found.id)
-      const bytes = unlessFailing(() => readBytes(path))
-      return bytes === undefined ? absent() : hash.update(name).update(bytes)
+  return (log, run, judge) => {
+    const before = survey(run)
+    const logStats = statsOf(log)
+    const isSameLog = left !== undefined && isSameFile(logStats, left.stats)
+    const hasOthersRows = !isSameLog || logStats?.size !== left?.size
+    const bytes = unlessUnreadable(() => rereadBytes(path, stored?.bytes))
+    const intact = bytes === stored?.bytes && stored && haveSameHashes(before, stored.surveys) ? stored : undefined
+    const compared = intact ? [] : compareBaseline(path, bytes, before, log, run)
+
+    const { outcome, rows } = judge()
+    const written = appendRows(run, log, compared.concat(rows))
+    left = { stats: logStats, size: (logStats?.size ?? 0) + written }
+    const now = run.now()
+    if (hasOthersRows || rows.some(([event, , subject]) => explainingEvents.includes(event) && subjects.has(subject))) {
+      lastExplainingRowAt = now
     }
-    const names = unlessFailing(() => readdirSync(path, "buffer"))
-    if (names === undefined) return absent()
-    for (const child of names.sort(Buffer.compare)) {
-      hashLeaves(hash, Buffer.concat([path, Buffer.from("/"), child]), `${name}/${child}`, [...above, found.id])
+
+    // Judging writes only the log, so the hashes still hold unless the log is among the files, or has just appeared.
+    if (!isSameLog || lookedAt?.surveys !== before) {
+      const holdLog = before.some(({ stamps }) => stamps.some(({ stats }) => isSameFile(stats, logStats)))
+      lookedAt = { surveys: before, holdLog: holdLog || logStats === undefined }
     }
-    return hash
+    const after = lookedAt.holdLog ? survey(run) : before
+    const needsStoring =
+      !intact || !haveSameHashes(after, before) || lastExplainingRowAt >= intact.cutAt || now < intact.cutAt
+    if (needsStoring) stored = { bytes: storeBaseline(path, after, now), surveys: after, cutAt: now }
+    return outcome
   }
-  const hashOf = (entry: string): string =>
-    hashLeaves(createHash("sha256"), Buffer.from(posix.join(run.root, entry)), entry, []).digest("hex")
-  return { hashes: entries.map(({ text }) => [text, hashOf(text)]), files }
 }
 
-const baselinePath = (run: Run): string => posix.join(run.root, ".polydeukes/baseline.json")
-
-/** The subjects of the well-formed rows since `cutAt` that let a change through. */
-const explainedSubjects = (log: string, cutAt: string): Set<string | undefined> => {
-  const subjects = new Set<string | undefined>()
-  for (const line of (unlessFailing(() => readBytes(log).toString()) ?? "").split("\n")) {
-    const [time = "", event = "", , subject, detail, surplus] = line.split("\t")
-    if (time < cutAt || surplus !== undefined || !["witnessed", "advised", "bypassed"].includes(event)) continue
-    if (detail === undefined || isArray(unlessFailing((): unknown => JSON.parse(detail)))) subjects.add(subject)
+/** What is known of a root's files lasts as long as its compiled config, whose `entries` are the key. */
+export const makeBaseline = (): ((
+  entries: ReadonlyArray<Entry>,
+  ...rest: Parameters<WithBaseline>
+) => CheckOutcome) => {
+  const known = new WeakMap<ReadonlyArray<Entry>, WithBaseline>()
+  return (entries, log, run, judge) => {
+    if (!known.has(entries)) known.set(entries, baselineOf(entries, run.root))
+    return known.get(entries)!(log, run, judge)
   }
-  return subjects
-}
-
-const compare = ({ hashes }: Snapshot, log: string, run: Run): Array<Row> => {
-  const path = baselinePath(run)
-  const stored = unlessFailing((): unknown => JSON.parse(readBytes(path).toString()))
-  if (!isObject(stored) || !isObject(stored.entries) || !Object.values(stored.entries).every(isString)) {
-    return [["unattributed", "baseline", path]]
-  }
-  const known = stored.entries
-  const changed = hashes.filter(([entry, hash]) => (own(known, entry) ?? hash) !== hash)
-  if (changed.length === 0) return []
-  const explained = explainedSubjects(log, isString(stored.cutAt) ? stored.cutAt : "")
-  return changed.filter(([entry]) => !explained.has(entry)).map(([entry]) => ["unattributed", "baseline", entry])
-}
-
-const store = ({ hashes }: Snapshot, run: Run): void => {
-  const path = baselinePath(run)
-  writeRecord(path, () => {
-    // Renamed into place, so that a concurrent run never reads half a file.
-    const draft = `${path}.${randomUUID()}`
-    try {
-      writeFileSync(
-        draft,
-        JSON.stringify({ entries: inWrittenOrder(hashes), cutAt: new Date(run.now()).toISOString() })
-      )
-      renameSync(draft, path)
-    } catch (error) {
-      rmSync(draft, { force: true })
-      throw error
-    }
-  })
-}
-
-/** Compares the baseline before `judge`, and rewrites it after. */
-export const withBaseline = <A>(entries: ReadonlyArray<Entry>, log: string, run: Run, judge: () => A): A => {
-  const before = takeSnapshot(entries, run)
-  // Judging writes only the log, so the hashes still hold unless the log is among the files, or is yet to appear.
-  const logId = look(log)?.id
-  const stillHolds = logId !== undefined && !before.files.has(logId)
-  appendRows(run, log, compare(before, log, run))
-  const result = judge()
-  store(stillHolds ? before : takeSnapshot(entries, run), run)
-  return result
 }

@@ -1,11 +1,13 @@
-import type { Finding } from "../../core/outcome.js"
+import type { CheckOutcome, Finding } from "../../core/outcome.js"
 import type { CheckSettings, ToolCall } from "../../core/request.js"
 import { isObject, isString } from "../../core/values.js"
 import type { Config } from "../config/config.js"
+import { readBoundFiles } from "../rules/boundFiles.js"
 import type { Discipline } from "../rules/disciplines.js"
 import { evaluate } from "../rules/evaluate.js"
 import { breakDetail, breakFindings, breakReason } from "../rules/report.js"
-import { readBoundFiles, type World, worldsOf } from "../rules/world.js"
+import { type World, worldsOf } from "../rules/world.js"
+import { spend } from "../runtime/deadline.js"
 import { escapeName } from "../runtime/escapes.js"
 import { relativise } from "../runtime/paths.js"
 import type { Run } from "../runtime/run.js"
@@ -15,16 +17,14 @@ import { writtenPaths } from "../shell/writes.js"
 import { commandLines, type Proposal } from "./input.js"
 import { judgeMutation, judgeShell } from "./protection.js"
 import { recordShellGaps } from "./shellGaps.js"
-import { addFindings, listedFindings, newTally, type Tally } from "./tally.js"
+import { addFindings, addMessage, addRow, listedFindings, newTally, type Tally } from "./tally.js"
 import type { Event, Row } from "./telemetry.js"
 import { makeTranscriptJudge } from "./transcript.js"
 import { makeValve } from "./valve.js"
 
-interface Judged {
+export interface Judged {
+  readonly outcome: CheckOutcome
   readonly rows: ReadonlyArray<Row>
-  readonly messages: ReadonlyArray<string>
-  readonly findings: ReadonlyArray<Finding>
-  readonly isBlocked: boolean
 }
 
 /** A break that a witness lets through is listed as advice. */
@@ -39,7 +39,7 @@ export const judgeCalls = (input: Proposal, config: Config, { enforce, attended 
   const seesChangeSet = input.surface === "change-set"
   const disciplines = seesChangeSet ? config.disciplines : config.disciplines.concat(config.sessionDisciplines)
   const valve = session && !unattended ? makeValve(config, session.userMessages, now) : undefined
-  const worldOf = worldsOf(input, { root, now, unattended, files: readBoundFiles(disciplines, root, input.files) })
+  const files = readBoundFiles(disciplines, run, input.files)
   const judgeTranscript = makeTranscriptJudge(session?.evidencePath, run)
   const observation = { seesChangeSet, unattended }
   const blocking: Event = valve?.isOpen ? "witnessed" : "blocked"
@@ -49,8 +49,8 @@ export const judgeCalls = (input: Proposal, config: Config, { enforce, attended 
     if (breaks.length === 0) return
     const event = enforce === "block" ? blocking : "advised"
     const level = levelOf(event)
-    tally.rows.push([event, rule, breaks[0]!.subject])
-    tally.messages.push(escapeName(breaks[0]!.reason))
+    addRow(tally, [event, rule, breaks[0]!.subject])
+    addMessage(tally, escapeName(breaks[0]!.reason))
     const findings = breaks.map(({ subject, reason, path = subject }): Finding => {
       return { rule, level, message: escapeName(reason), ...(path !== "-" && { path: relativise(root, path) ?? path }) }
     })
@@ -65,19 +65,19 @@ export const judgeCalls = (input: Proposal, config: Config, { enforce, attended 
     if (judgment.result === "broken") {
       const blocks = enforce === "block" && discipline.blocks
       const event = !blocks ? "advised" : judgment.isExempt() ? "witnessed" : blocking
-      tally.rows.push([event, id, subject, breakDetail(judgment.broken)])
-      tally.messages.push(breakReason(discipline, subject, judgment.broken))
+      addRow(tally, [event, id, subject, breakDetail(judgment.broken)])
+      addMessage(tally, breakReason(discipline, subject, judgment.broken))
       addFindings(tally, levelOf(event), breakFindings(discipline, world, levelOf(event), judgment.pinpointed))
     } else if (judgment.result === "cannot-judge") {
       const [level, message] = [levelOf(blocking), `cannot judge: ${judgment.cause}`]
-      tally.rows.push([blocking, id, subject])
-      tally.messages.push(escapeName(`discipline '${id}' cannot judge ${subject}: ${judgment.cause}`))
+      addRow(tally, [blocking, id, subject])
+      addMessage(tally, escapeName(`discipline '${id}' cannot judge ${subject}: ${judgment.cause}`))
       addFindings(tally, level, [{ rule: id, level, message, ...(world.hasFile && { path: subject }) }])
-    } else if (judgment.result === "passed") tally.rows.push(["passed", id, subject])
-    else tally.rows.push(["skipped", id, subject, judgment.result])
+    } else if (judgment.result === "passed") addRow(tally, ["passed", id, subject])
+    else addRow(tally, ["skipped", id, subject, judgment.result])
   }
 
-  const judgeCall = (tally: Tally, call: ToolCall): void => {
+  const judgeCall = (tally: Tally, call: ToolCall, worldOf: ReturnType<typeof worldsOf>): void => {
     const rowsBefore = tally.rows.length
     const mutates = tools.mutating.includes(call.name)
     const commands = commandLines(call, tools)
@@ -93,22 +93,28 @@ export const judgeCalls = (input: Proposal, config: Config, { enforce, attended 
     }
     if (tally.rows.length > rowsBefore) return
     const subject = isObject(call.args) && isString(call.args.file_path) ? call.args.file_path : "-"
-    tally.rows.push(["passed", "covenant-check", subject])
+    addRow(tally, ["passed", "covenant-check", subject])
   }
 
-  const tally = run.deadline.bound(() => {
+  const tally = run.deadline.metered(() => {
     const fresh = newTally()
-    for (const call of input.toolCalls) judgeCall(fresh, call)
+    const worldOf = worldsOf(input, { root, now, unattended, files })
+    spend(5000 * input.toolCalls.length)
+    for (const call of input.toolCalls) judgeCall(fresh, call, worldOf)
     return fresh
   })
 
-  const { rows, messages } = tally
+  const { rows } = tally
   const isBlocked = rows.some(([event]) => event === "blocked")
   const advised = rows.filter(([event]) => event === "advised").length
-  if (isBlocked && valve && session?.userMessages.length) messages.push(valve.hint())
+  if (isBlocked && valve && session?.userMessages.length) addMessage(tally, valve.hint())
   if (advised > 0) {
     const ending = isBlocked ? "blocked by another verdict" : "not blocked"
-    messages.push(`covenant advisory: ${advised} verdict(s) recorded as advised, ${ending}`)
+    addMessage(tally, `covenant advisory: ${advised} verdict(s) recorded as advised, ${ending}`)
   }
-  return { rows, messages, findings: listedFindings(tally), isBlocked }
+  const [text, findings] = [tally.messages.join(""), listedFindings(tally)]
+  return {
+    rows,
+    outcome: isBlocked ? { _tag: "Blocked", reason: text, findings } : { _tag: "Upheld", advisories: text, findings }
+  }
 }

@@ -5,37 +5,42 @@ import {
   type CheckOutcome,
   failedClosedPrefix,
   type JudgeFault,
+  NoAnswer,
   unreadableInput
 } from "../../core/outcome.js"
 import type { Check } from "../../core/request.js"
 import { isString, withoutBom } from "../../core/values.js"
 import type { Config } from "../config/config.js"
-import { makeConfigLoader, NoConfig } from "../config/configCache.js"
+import { type Loaded, makeConfigLoader, NoConfig } from "../config/configCache.js"
 import { readDiff } from "../diff/reader.js"
-import { escapeLines } from "../runtime/escapes.js"
+import { Interrupted, spend } from "../runtime/deadline.js"
+import { escapeLines, escapeName } from "../runtime/escapes.js"
 import type { Run } from "../runtime/run.js"
-import { withBaseline } from "./baseline.js"
-import { judgeCalls } from "./calls.js"
+import { unlessTooLarge } from "../runtime/tooLarge.js"
+import { makeBaseline } from "./baseline.js"
+import { judgeCalls, type Judged } from "./calls.js"
 import { type Proposal, proposalOf } from "./input.js"
 import { tryRepair } from "./repair.js"
 import { appendRows, telemetryPath } from "./telemetry.js"
 
 const utf8 = new TextDecoder()
 
-const proposed = (check: Check): Proposal => {
+const proposed = (check: Check, run: Run): Proposal => {
   if ("input" in check) return proposalOf(check.input)
   if ("unreadable" in check) return fail(check.unreadable)
-  return { ...readDiff(isString(check.diff) ? withoutBom(check.diff) : utf8.decode(check.diff)), files: check.files }
+  const { diff, files } = check
+  const proposal = run.deadline.metered(() => {
+    spend(100 * diff.length)
+    return attempt(() => readDiff(isString(diff) ? withoutBom(diff) : utf8.decode(diff)))
+  })
+  // The reader's faults quote paths.
+  return proposal instanceof Fault ? fail(escapeName(proposal.message)) : { ...proposal, files }
 }
 
-const asLines = (messages: ReadonlyArray<string>): string =>
-  messages.map((message) => `${escapeLines(message)}\n`).join("")
+const refusal = (outcome: CheckOutcome): Judged => ({ outcome, rows: [["blocked", "covenant-check", "-"]] })
 
-/** Without a `fault`, it is the input that could not be read. */
-const failClosed = ({ message }: Fault, fault: JudgeFault | undefined, log: string, run: Run): CheckOutcome => {
-  appendRows(run, log, [["blocked", "covenant-check", "-"]])
-  return fault === undefined ? unreadableInput(message) : blockedBy(fault, message, `${failedClosedPrefix}${message}\n`)
-}
+const failClosed = (fault: JudgeFault, { message }: Fault): Judged =>
+  refusal(blockedBy(fault, message, `${failedClosedPrefix}${escapeLines(message)}\n`))
 
 // A deep value, or a pattern on a long text, can exhaust the stack. That refusal must leave its row too.
 const withinStack = <A>(work: () => A): A => {
@@ -43,51 +48,63 @@ const withinStack = <A>(work: () => A): A => {
     return work()
   } catch (error) {
     // By name, since the error may come from the deadline's realm.
-    if ((error as Error).name === "RangeError")
-      return fail(`a rule cannot read this input: ${(error as Error).message}`)
-    throw error
+    if ((error as Error).name !== "RangeError") throw error
+    return fail(`a rule cannot read this input: ${(error as Error).message}`)
   }
 }
 
-const judge = (check: Check, config: Config, run: Run): CheckOutcome => {
-  const log = telemetryPath(run, check.telemetryPath, config.logPath)
-  const proposal = attempt(() => proposed(check))
-  if (proposal instanceof Fault) return failClosed(proposal, undefined, log, run)
-
-  const judgeProposal = (): CheckOutcome => {
-    if (proposal.toolCalls.length === 0) return { _tag: "Upheld", advisories: "", findings: [] }
-    const judged = attempt(() => withinStack(() => judgeCalls(proposal, config, check, run)))
-    if (judged instanceof Fault) return failClosed(judged, "Evaluation", log, run)
-    appendRows(run, log, judged.rows)
-    const text = asLines(judged.messages)
-    return judged.isBlocked
-      ? { _tag: "Blocked", reason: text, findings: judged.findings }
-      : { _tag: "Upheld", advisories: text, findings: judged.findings }
-  }
-  return proposal.session === undefined || run.dryRun
-    ? judgeProposal()
-    : withBaseline(config.entries, log, run, judgeProposal)
+const judgeProposal = (proposal: Proposal, config: Config, check: Check, run: Run): Judged => {
+  if (proposal.toolCalls.length === 0) return { outcome: { _tag: "Upheld", advisories: "", findings: [] }, rows: [] }
+  const judged = unlessTooLarge(() => attempt(() => withinStack(() => judgeCalls(proposal, config, check, run))))
+  if (judged instanceof NoAnswer) return refusal(judged)
+  return judged instanceof Fault ? failClosed("Evaluation", judged) : judged
 }
 
-/** The returned function keeps the configs that it has compiled. */
+const logged = ({ outcome, rows }: Judged, check: Check, run: Run, configuredLog?: string): CheckOutcome => {
+  appendRows(run, telemetryPath(run, check.telemetryPath, configuredLog), rows)
+  return outcome
+}
+
+const judgeRepair = (loaded: Loaded, error: Fault, check: Check, run: Run): CheckOutcome => {
+  const calls = "input" in check ? check.input.toolCalls : "unreadable" in check ? check.toolCalls : undefined
+  const repaired = tryRepair(loaded, error, calls, run)
+  if (repaired instanceof Fault) return logged(failClosed("ConfigInvalid", repaired), check, run)
+  const { name, logPath } = repaired
+  const advisories = `covenant check: ${name} does not load (${escapeLines(error.message)}) — this call rewrites it into one that does; advised, not judged\n`
+  const outcome: CheckOutcome = { _tag: "Upheld", advisories, findings: [] }
+  return logged({ outcome, rows: [["advised", "covenant-check", name]] }, check, run, logPath)
+}
+
+/** The returned function keeps the configs that it has compiled, and what it knows of their protected files. */
 export const makeJudge = (): ((check: Check, run: Run) => CheckOutcome) => {
   const load = makeConfigLoader()
-  return (check, run) => {
-    const refuseConfig = (error: Fault): CheckOutcome => {
-      const fault = error instanceof NoConfig ? "ConfigMissing" : "ConfigInvalid"
-      return failClosed(error, fault, telemetryPath(run, check.telemetryPath), run)
-    }
-    const loaded = attempt(() => load(run.root, check.configLayer))
-    if (loaded instanceof Fault) return refuseConfig(loaded)
-    const { config } = loaded
-    if (!(config instanceof Fault)) return judge(check, config, run)
+  const withBaseline = makeBaseline()
 
-    const calls = "input" in check ? check.input.toolCalls : "unreadable" in check ? check.toolCalls : undefined
-    const repaired = tryRepair(loaded, config, calls, run.root)
-    if (repaired instanceof Fault) return refuseConfig(repaired)
-    const { name, logPath } = repaired
-    appendRows(run, telemetryPath(run, check.telemetryPath, logPath), [["advised", "covenant-check", name]])
-    const advisory = `covenant check: ${name} does not load (${config.message}) — this call rewrites it into one that does; advised, not judged`
-    return { _tag: "Upheld", advisories: `${advisory}\n`, findings: [] }
+  const judge = (check: Check, run: Run): CheckOutcome => {
+    const loaded = attempt(() => load(run.root, check.configLayer, run.deadline))
+    if (loaded instanceof Fault) {
+      return logged(failClosed(loaded instanceof NoConfig ? "ConfigMissing" : "ConfigInvalid", loaded), check, run)
+    }
+    const { config } = loaded
+    if (config instanceof Fault) return judgeRepair(loaded, config, check, run)
+
+    const proposal = unlessTooLarge(() => attempt(() => proposed(check, run)))
+    if (proposal instanceof Fault || proposal instanceof NoAnswer) {
+      const outcome = proposal instanceof Fault ? unreadableInput(escapeLines(proposal.message)) : proposal
+      return logged(refusal(outcome), check, run, config.logPath)
+    }
+    const judgeIt = (): Judged => judgeProposal(proposal, config, check, run)
+    if (proposal.session === undefined || run.dryRun) return logged(judgeIt(), check, run, config.logPath)
+    return withBaseline(config.entries, telemetryPath(run, check.telemetryPath, config.logPath), run, judgeIt)
+  }
+
+  return (check, run) => {
+    try {
+      return judge(check, run)
+    } catch (error) {
+      if (error instanceof Interrupted) return new NoAnswer("Signal", `the check was ${error.message}`)
+      if (error instanceof NoAnswer) return error
+      throw error
+    }
   }
 }

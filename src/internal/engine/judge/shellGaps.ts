@@ -2,15 +2,14 @@
 import type { Discipline } from "../rules/disciplines.js"
 import type { Line } from "../shell/lexer.js"
 import { isUnjudgeable } from "../shell/writes.js"
-import { addFindings, type Tally } from "./tally.js"
+import { addFindings, addRow, type Tally } from "./tally.js"
 import { unjudgedWrite } from "./unjudgedWrite.js"
 
 const changeSources = ["target.path", "pre", "post", "state", "changes"]
 
 /** A rule about who acts, or about the history alone, judges the command itself and so misses nothing. */
-const wouldRead = ({ reads, sources }: Discipline, path: string): boolean =>
-  changeSources.some((name) => reads.has(name)) ||
-  [...sources.values()].some((origin) => origin.kind === "file" && origin.path === path)
+const wouldRead = ({ reads, boundPaths }: Discipline, path: string): boolean =>
+  changeSources.some((name) => reads.has(name)) || boundPaths.includes(path)
 
 export const recordShellGaps = (
   tally: Tally,
@@ -23,7 +22,7 @@ export const recordShellGaps = (
     if (scope?.source === "command") continue
     const paths = scope?.source === "target.path" ? written.filter(scope.admits) : written
     if (paths.length === 0) continue
-    tally.rows.push(["skipped", id, paths[0]!, "no-observation"])
+    addRow(tally, ["skipped", id, paths[0]!, "no-observation"])
     const escaping = blocks ? paths.filter((path) => wouldRead(discipline, path)) : []
     addFindings(
       tally,
@@ -31,5 +30,5 @@ export const recordShellGaps = (
       escaping.map((path) => unjudgedWrite(id, path, why))
     )
   }
-  if (lines.some(isUnjudgeable)) tally.rows.push(["skipped", "shell-unjudgeable", "-", "no-observation"])
+  if (lines.some(isUnjudgeable)) addRow(tally, ["skipped", "shell-unjudgeable", "-", "no-observation"])
 }

@@ -1,15 +1,32 @@
-import { maxFindings } from "../../core/limits.js"
+import { maxBytes, maxFindings } from "../../core/limits.js"
 import type { Finding } from "../../core/outcome.js"
+import { spend } from "../runtime/deadline.js"
+import { escapeLines } from "../runtime/escapes.js"
+import { refuseAsTooLarge } from "../runtime/tooLarge.js"
 import type { Row } from "./telemetry.js"
 
 /** What the judges of one check have said so far. */
 export interface Tally {
   readonly rows: Array<Row>
   readonly messages: Array<string>
+  /** The characters in the messages. */
+  printed: number
   readonly findings: Readonly<Record<Finding["level"], Array<Finding>>>
 }
 
-export const newTally = (): Tally => ({ rows: [], messages: [], findings: { block: [], advise: [] } })
+export const newTally = (): Tally => ({ rows: [], messages: [], printed: 0, findings: { block: [], advise: [] } })
+
+const mostRows = 2_000_000
+
+export const addRow = ({ rows }: Tally, row: Row): void => {
+  if (rows.push(row) > mostRows) refuseAsTooLarge("the files and rules give", mostRows, "verdicts")
+}
+
+export const addMessage = (tally: Tally, message: string): void => {
+  spend(20 * message.length)
+  if ((tally.printed += message.length) > maxBytes) refuseAsTooLarge("the messages have", maxBytes, "characters")
+  tally.messages.push(`${escapeLines(message)}\n`)
+}
 
 /** Takes no more of `found` than a verdict can list. */
 export const addFindings = ({ findings }: Tally, level: Finding["level"], found: Iterable<Finding>): void => {

@@ -1,8 +1,12 @@
-import { identity, type Item, keysOf, type List } from "./items.js"
+import { spend } from "../runtime/deadline.js"
+import { ensureFewItems, identity, type Item, keysOf, type List } from "./items.js"
 
 export type Combinator = (a: List, b: List) => ReadonlyArray<Item>
 
-export const union: Combinator = (a, b) => a.items.concat(b.items)
+export const union: Combinator = (a, b) => {
+  spend(10 * b.items.length)
+  return a.items.concat(b.items)
+}
 
 export const intersect: Combinator = (a, b) => a.items.filter(({ key }) => keysOf(b).has(key))
 
@@ -10,6 +14,10 @@ export const onlyIn: Combinator = (a, b) => a.items.filter(({ key }) => !keysOf(
 
 /** Each item of `b` cancels one of `a` with its key, preferring one with an equal value. */
 export const onlyInCounted: Combinator = (a, b) => {
+  if (a.items.length === 0 || b.items.length === 0) return a.items
+  // The pools below take more memory than the items.
+  ensureFewItems(a.items.length + 3 * b.items.length)
+  spend(1000 * b.items.length)
   const unused = new Map<string, { total: number; readonly byValue: Map<unknown, number> }>()
   for (const { key, value } of b.items) {
     const pool = unused.get(key) ?? { total: 0, byValue: new Map<unknown, number>() }

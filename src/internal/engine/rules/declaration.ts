@@ -13,6 +13,8 @@ interface Part {
 
 export interface Declaration {
   readonly sources: Sources
+  /** The paths of the files among them. */
+  readonly boundPaths: ReadonlyArray<string>
   readonly scope: Scope | undefined
   readonly supply: ReadonlyMap<string, Policy>
   /** Those of the body and of the exemption. */
@@ -73,5 +75,15 @@ export const readDeclaration = (id: string, declare: Fields): Declaration => {
       hasExemption: exemption !== undefined
     })
   )
-  return { sources, scope, supply, pipelines, reads: new Set(started.concat(scope?.source ?? [])), body, exemption }
+  const boundPaths = [...sources.values()].flatMap((origin) => (origin.kind === "file" ? origin.path : []))
+  return {
+    sources,
+    boundPaths,
+    scope,
+    supply,
+    pipelines,
+    reads: new Set(started.concat(scope?.source ?? [])),
+    body,
+    exemption
+  }
 }

@@ -1,6 +1,8 @@
+import { spend } from "../runtime/deadline.js"
 import { onlyInCounted } from "./combinators.js"
 import type { Declaration } from "./declaration.js"
-import { derive, type List } from "./items.js"
+import type { List } from "./items.js"
+import type { Memo } from "./memo.js"
 import { newOccurrences } from "./newOccurrences.js"
 import type { Pipeline } from "./pipelines.js"
 import type { RelateEntry } from "./relate.js"
@@ -9,7 +11,6 @@ import type { World } from "./world.js"
 
 /** Why there is nothing to relate: a supply pass, or, with a `cause`, a failure. */
 interface Gap {
-  readonly items?: undefined
   readonly cause: string | undefined
 }
 
@@ -37,52 +38,46 @@ const supplied = ({ sources, supply }: Declaration, world: World, source: string
   return { cause: policy === "pass" ? undefined : `${source} — the world carries no source named '${source}'` }
 }
 
-const throughSteps = (start: List | Gap, name: string, { steps, source }: Pipeline): List | Gap => {
-  if (start.items === undefined) return start
-  let list = start
-  for (const step of steps) {
-    const { items } = list
-    const next = derive(list, step, undefined, () => step(items))
-    if (next === undefined) return { cause: `${source ?? name} — the value is not valid JSON` }
-    list = next
-  }
-  return list
-}
+const isGap = (result: List | Gap): result is Gap => "cause" in result
+
+const throughSteps = (start: List | Gap, name: string, { extraction, source }: Pipeline, memo: Memo): List | Gap =>
+  isGap(start) ? start : (extraction(start, memo) ?? { cause: `${source ?? name} — the value is not valid JSON` })
 
 const relatingIn = (
   declaration: Declaration,
   world: World,
   isPinpointing = false
 ): ((entry: RelateEntry) => ReadonlyArray<Offender> | Gap) => {
+  const { memo } = world
   const extracted = new Map<string, List | Gap>()
 
   const start = (pipeline: Pipeline): List | Gap => {
     if (pipeline.operands === undefined) return supplied(declaration, world, pipeline.source)
     const a = extract(pipeline.operands[0])
-    if (a.items === undefined) return a
+    if (isGap(a)) return a
     const b = extract(pipeline.operands[1])
-    if (b.items === undefined) return b
+    if (isGap(b)) return b
     const combine = isPinpointing && pipeline.combine === onlyInCounted ? newOccurrences : pipeline.combine
-    return derive(a, isPinpointing ? combine : pipeline, b, () => combine(a, b))!
+    return memo.derive(a, isPinpointing ? combine : pipeline, b, () => combine(a, b))!
   }
   const extract = (name: string): List | Gap => {
     const pipeline = declaration.pipelines.get(name)!
-    const result = extracted.get(name) ?? throughSteps(start(pipeline), name, pipeline)
+    const result = extracted.get(name) ?? throughSteps(start(pipeline), name, pipeline, memo)
     extracted.set(name, result)
     return result
   }
   const side = (name: string, source: "pre" | "post"): List | Gap => {
     const state = supplied(declaration, world, "state")
-    if (state.items === undefined) return state
-    return throughSteps(supplied(declaration, world, source), name, declaration.pipelines.get(name)!)
+    if (isGap(state)) return state
+    return throughSteps(supplied(declaration, world, source), name, declaration.pipelines.get(name)!, memo)
   }
 
   return (entry) => {
     const isPaired = entry.op === "unchanged"
     const a = isPaired ? side(entry.of, "pre") : extract(entry.of)
-    if (a.items === undefined) return a
+    if (isGap(a)) return a
     const b = isPaired ? side(entry.of, "post") : extract(entry.other ?? entry.of)
-    return b.items === undefined ? b : derive(a, entry, b, () => entry.relation.offenders(a, b, entry))!.items
+    return isGap(b) ? b : memo.derive(a, entry, b, () => entry.relation.offenders(a, b, entry))!.items
   }
 }
 
@@ -99,7 +94,7 @@ const isInScope = (declaration: Declaration, world: World): boolean | Gap => {
   const origin = sources.get(scope.source)!
   const text = origin.kind === "file" ? supplied(declaration, world, scope.source) : world.read(origin)
   if (text === undefined) return false
-  return text.items === undefined ? text : scope.admits(String(text.items[0]?.value ?? ""))
+  return isGap(text) ? text : scope.admits(String(text.items[0]?.value ?? ""))
 }
 
 interface Observation {
@@ -109,6 +104,8 @@ interface Observation {
 
 /** Judges one world; `undefined` when the declaration does not apply to it. */
 export const evaluate = (declaration: Declaration, world: World, observation: Observation): Judgment | undefined => {
+  spend(2000)
+  world.memo.trim()
   const scoped = isInScope(declaration, world)
   if (scoped === false) return undefined
   const { body, exemption, reads } = declaration

@@ -1,4 +1,5 @@
 // Where an item stands in the text that it came from. This is worked out only for an item that offends.
+import { spend } from "../runtime/deadline.js"
 import { jsonOffsets, type JsonPath } from "../runtime/jsonOffsets.js"
 import { type Item, stringForm } from "./items.js"
 
@@ -16,10 +17,13 @@ export interface Location {
 /** A match such as `\n\s*debugger` belongs to the line of its first visible character. */
 const leadingSpace = (text: string): number => Math.max(0, text.search(/\S/))
 
+// The offsets of every member of a longer text could take more memory than its value.
+const longestJson = 4_000_000
+
 const offsetsByHolder = new WeakMap<Item, ReturnType<typeof jsonOffsets>>()
 
 const offsetIn = (holder: Item, path: JsonPath): number | undefined => {
-  if (path.length === 0) return undefined
+  if (path.length === 0 || stringForm(holder.value).length > longestJson) return undefined
   if (!offsetsByHolder.has(holder)) offsetsByHolder.set(holder, jsonOffsets(stringForm(holder.value)))
   return offsetsByHolder.get(holder)!(path)
 }
@@ -40,6 +44,7 @@ export const locate = (item: Item): Location => {
   // Escapes make offsets within a JSON string differ from those in the file, and the string has one line anyway.
   if (outer.json !== undefined) return outer
   const text = stringForm(value)
+  spend(text.length)
   if (typeof at === "number") return { ...outer, start: outer.start + at, focus: outer.start + at + leadingSpace(text) }
   const match = at.exec(text)!
   return { ...outer, focus: outer.start + match.index + leadingSpace(match[0]) }
@@ -51,6 +56,7 @@ const lineStartsOf = (whole: Item): ReadonlyArray<number> => {
   const known = lineStartsByWhole.get(whole)
   if (known !== undefined) return known
   const text = stringForm(whole.value)
+  spend(30 * text.length)
   const starts = [0]
   for (let end = text.indexOf("\n"); end >= 0; end = text.indexOf("\n", end + 1)) starts.push(end + 1)
   lineStartsByWhole.set(whole, starts)

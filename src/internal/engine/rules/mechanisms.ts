@@ -1,4 +1,4 @@
-import { ensure } from "../../core/fault.js"
+import { fail } from "../../core/fault.js"
 import { own } from "../../core/values.js"
 import { quoted } from "./place.js"
 import { relations } from "./relations.js"
@@ -53,17 +53,31 @@ interface Shape {
   readonly hasExemption: boolean
 }
 
+const misfit = (name: string, mechanism: Mechanism, shape: Shape): string | undefined => {
+  if (mechanism.needsExemption && !shape.hasExemption) return `'${name}' needs a witness block`
+  if (mechanism.scope !== undefined && mechanism.scope !== shape.scope)
+    return `'${name}' scopes on '${mechanism.scope}'`
+  const axes = shape.origins.map(axisOf)
+  const fits =
+    axes.every((axis) => mechanism.axes.includes(axis)) &&
+    shape.relations.every((op) => mechanism.relations.includes(op))
+  if (fits) return undefined
+  return (
+    `'${name}' expects relations ${quoted(mechanism.relations)} on axes ${quoted(mechanism.axes)}; ` +
+    `this declaration relates ${quoted(new Set(shape.relations))} on ${quoted(new Set(axes))}`
+  )
+}
+
 /** A mechanism only limits what a declaration may be built from; it plays no part in judging. */
 export const checkMechanism = (name: string, shape: Shape): void => {
+  const names = Object.keys(mechanisms)
   const mechanism = own(mechanisms, name)
-  ensure(mechanism, `'${name}' must be one of ${quoted(Object.keys(mechanisms))}`)
-  ensure(!mechanism.needsExemption || shape.hasExemption, `'${name}' needs a witness block`)
-  ensure(mechanism.scope === undefined || mechanism.scope === shape.scope, `'${name}' scopes on '${mechanism.scope}'`)
-  const axes = shape.origins.map(axisOf)
-  ensure(
-    axes.every((axis) => mechanism.axes.includes(axis)) &&
-      shape.relations.every((op) => mechanism.relations.includes(op)),
-    `'${name}' expects relations ${quoted(mechanism.relations)} on axes ${quoted(mechanism.axes)}; ` +
-      `this declaration relates ${quoted(new Set(shape.relations))} on ${quoted(new Set(axes))}`
-  )
+  const problem = mechanism ? misfit(name, mechanism, shape) : `'${name}' must be one of ${quoted(names)}`
+  if (problem === undefined) return
+  const fitting = names.filter((other) => misfit(other, mechanisms[other]!, shape) === undefined)
+  const advice =
+    fitting.length > 0
+      ? `this rule would fit ${quoted(fitting)}`
+      : "only 'scoped-valve' would fit, with a witness block"
+  fail(`${problem} — ${advice}`)
 }

@@ -1,5 +1,6 @@
 // `onlyIn` with `count` lets each old item cancel the first new one like it, which is right for the verdict. But the
 // item that is left may be the old one. Findings cancel the same number of items, chosen by where they stand.
+import { spend } from "../runtime/deadline.js"
 import { keptLines } from "./alignment.js"
 import { type Combinator, onlyInCounted } from "./combinators.js"
 import { type Item, stringForm } from "./items.js"
@@ -13,7 +14,7 @@ interface Occurrence {
 
 // Past these sizes, a finding may point at an older occurrence rather than cost much time and memory.
 const mostOccurrences = 100_000
-const longestText = 8_000_000
+const longestText = 4_000_000
 const mostComparisons = 250_000
 
 const likeness = (a: string, b: string): number => {
@@ -44,6 +45,7 @@ const leftOver = (old: Array<Occurrence>, present: Array<Occurrence>, kept: Map<
   const byLine = groupBy([...left].reverse(), ({ line }) => line)
   for (const before of unused) cancel(before, byLine.get(before.line)?.pop())
   if (unused.size * left.size <= mostComparisons) {
+    spend(3000 * unused.size * left.size)
     const pairs = [...unused].flatMap((before) =>
       [...left].map((after) => ({ before, after, score: likeness(before.line, after.line) }))
     )
@@ -61,11 +63,13 @@ const commonText = (items: ReadonlyArray<Item>, source: "pre" | "post"): string 
 
 export const newOccurrences: Combinator = (a, b) => {
   const counted = onlyInCounted(a, b)
+  if (counted.length > mostOccurrences) return counted
   const keys = new Set(counted.map(({ key }) => key))
   const [present, old] = [a.items.filter(({ key }) => keys.has(key)), b.items.filter(({ key }) => keys.has(key))]
   const [post, pre] = [commonText(present, "post"), commonText(old, "pre")]
   if (post === undefined || pre === undefined) return counted
 
+  spend(1000 * (post.length + pre.length))
   const [after, before] = [post.split(/\r?\n/), pre.split(/\r?\n/)]
   const byKey = (items: ReadonlyArray<Item>, lines: ReadonlyArray<string>) => {
     const occurrences = items.map((item): Occurrence => {

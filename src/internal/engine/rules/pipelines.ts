@@ -1,15 +1,17 @@
 import { ensure } from "../../core/fault.js"
 import { type Fields, isArray, isName, isObject, isString, own, strayKey } from "../../core/values.js"
 import { type Combinator, intersect, onlyIn, onlyInCounted, union } from "./combinators.js"
+import { type Extraction, extractionOf } from "./extraction.js"
 import { at } from "./place.js"
 import type { Sources } from "./sources.js"
-import { type Step, steps } from "./steps.js"
+import type { Step } from "./stepKinds.js"
+import { steps } from "./steps.js"
 
 type Head =
   | { readonly source: string; readonly operands?: undefined }
   | { readonly source?: undefined; readonly operands: readonly [string, string]; readonly combine: Combinator }
 
-export type Pipeline = Head & { readonly steps: ReadonlyArray<Step>; readonly readsUserTexts: boolean }
+export type Pipeline = Head & { readonly extraction: Extraction; readonly readsUserTexts: boolean }
 
 export type Pipelines = ReadonlyMap<string, Pipeline>
 
@@ -73,7 +75,7 @@ const readPipeline = (place: string, written: unknown, sources: Sources): Pipeli
     only(first, keys)
     return {
       ...readHead(first, sources),
-      steps: rest.map(readStep),
+      extraction: extractionOf(rest.map(readStep), isObject(rest[0]) && rest[0].op),
       readsUserTexts: rest.some((step) => isObject(step) && step.op === "userTexts")
     }
   })

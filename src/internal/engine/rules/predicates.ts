@@ -1,6 +1,7 @@
 import { ensure } from "../../core/fault.js"
 import { isArray, isObject, isString, own } from "../../core/values.js"
-import { identity, type Item } from "./items.js"
+import { spend } from "../runtime/deadline.js"
+import { identity, isNumeric, type Item } from "./items.js"
 
 type Operator = (operand: unknown, label: string) => (property: unknown) => boolean
 
@@ -10,9 +11,9 @@ const among = (values: ReadonlyArray<unknown>, wanted: boolean): ((property: unk
 }
 
 const numeric =
-  (test: (property: unknown, operand: number) => boolean): Operator =>
+  (test: (property: unknown, operand: number | bigint) => boolean): Operator =>
   (operand, label) => {
-    ensure(typeof operand === "number", `${label} compares against a number`)
+    ensure(isNumeric(operand), `${label} compares against a number`)
     return (property) => test(property, operand)
   }
 
@@ -24,8 +25,8 @@ const operators: Readonly<Record<string, Operator>> = {
     return among(operand, false)
   },
   size: numeric((property, length) => isArray(property) && property.length === length),
-  lte: numeric((property, limit) => typeof property === "number" && property <= limit),
-  gte: numeric((property, limit) => typeof property === "number" && property >= limit)
+  lte: numeric((property, limit) => isNumeric(property) && property <= limit),
+  gte: numeric((property, limit) => isNumeric(property) && property >= limit)
 }
 
 /** Compiles the `when` of step `op` into a test that all its predicates hold. */
@@ -40,5 +41,8 @@ export const readPredicates = (op: string, when: unknown): ((item: Item) => bool
     const test = operator(predicate[name], `'${op}' predicate '${name}'`)
     return (value: unknown) => isObject(value) && test(own(value, field))
   })
-  return ({ value }) => tests.every((test) => test(value))
+  return ({ value }) => {
+    spend(50 * tests.length)
+    return tests.every((test) => test(value))
+  }
 }

@@ -2,6 +2,7 @@
 import type { Finding } from "../../core/outcome.js"
 import { isString } from "../../core/values.js"
 import { escapeName } from "../runtime/escapes.js"
+import { printExactJson } from "../runtime/exactJson.js"
 import type { Discipline } from "./disciplines.js"
 import type { Broken } from "./evaluate.js"
 import { wholeOf } from "./locate.js"
@@ -18,7 +19,7 @@ const cutAt = (text: string, length: number): string => {
   return start.isWellFormed() ? start : start.slice(0, -1)
 }
 
-const valueText = (value: unknown): string => (isString(value) ? value : (JSON.stringify(value) ?? "undefined"))
+const valueText = (value: unknown): string => (isString(value) ? value : (printExactJson(value) ?? "undefined"))
 
 const messageOf = (entry: RelateEntry, offender: Offender, escape = (text: string) => text): string => {
   const { key, value, side = "left", before = "" } = offender
@@ -38,20 +39,20 @@ export const breakReason = ({ id, why }: Discipline, subject: string, broken: Re
 }
 
 const recorded = ({ key, value, side }: Offender): object => {
-  const json = JSON.stringify(value) ?? ""
+  const json = printExactJson(value) ?? ""
   if (json.length <= longestValue) return { key, value, side }
   return { key, value: cutAt(json, longestValue), side, truncated: json.length }
 }
 
 /** The telemetry row's fifth field, in which pdks calls the offenders `witnesses`. */
 export const breakDetail = (broken: ReadonlyArray<Broken>): string =>
-  JSON.stringify(
+  printExactJson(
     broken.map(({ entry, offenders }) => ({
       id: entry.id,
       witnesses: offenders.slice(0, offendersPerRow).map(recorded),
       total: offenders.length
     }))
-  )
+  )!
 
 /** A finding for each offender. They are made one at a time, as the caller may have room for only a few. */
 export function* breakFindings(

@@ -1,7 +1,7 @@
 import { posix } from "node:path"
 import { ensure, fail } from "../../core/fault.js"
-import { compileRegex } from "../runtime/regex.js"
 import { type Fields, isName, isObject, isStrings } from "../../core/values.js"
+import { compilePattern, type Pattern } from "./patterns.js"
 import { at, quoted } from "./place.js"
 
 const fixedNames = ["target.path", "pre", "post", "state", "changes", "command", "actor"] as const
@@ -57,10 +57,10 @@ export const readSources = (id: string, bindings: unknown = {}): Sources => {
 
 const textKinds = ["target.path", "pre", "post", "command"]
 
-const patterns = (scope: Fields, key: string, flags: "" | "i"): Array<RegExp> => {
+const patterns = (scope: Fields, key: string, flags: "" | "i"): Array<Pattern> => {
   const { [key]: list = [] } = scope
   ensure(isStrings(list), `${key} must be an array of strings`)
-  return list.map((source) => compileRegex(source, flags) ?? fail(`cannot compile the expression '${source}'`))
+  return list.map((source) => compilePattern(source, flags) ?? fail(`cannot compile the expression '${source}'`))
 }
 
 export const readScope = (id: string, scope: unknown, sources: Sources): Scope =>

@@ -1,48 +1,32 @@
 import { ensure, fail } from "../../core/fault.js"
-import { compileRegex, globally } from "../runtime/regex.js"
 import { type Fields, inWrittenOrder, isArray, isName, isObject, isString, own } from "../../core/values.js"
-import { parseJson } from "../runtime/orderedJson.js"
+import { spend } from "../runtime/deadline.js"
+import { parseExactJson } from "../runtime/exactJson.js"
 import { type Item, orderOf, stringForm } from "./items.js"
+import { compilePattern, type Pattern } from "./patterns.js"
 import { readPredicates } from "./predicates.js"
-
-/** `undefined` means that a value is not valid JSON, the one way in which a step can fail. */
-export type Step = (items: ReadonlyArray<Item>) => ReadonlyArray<Item> | undefined
+import { each, eachObject, type Emit, forEachLine, type Step, together } from "./stepKinds.js"
 
 type Definition = readonly [takes: ReadonlyArray<string>, compile: (step: Fields) => Step]
 
-const text = (step: Fields, key: string): string => {
+const nameAt = (step: Fields, key: string): string => {
   const value = step[key]
   ensure(isName(value), `'${step.op}' needs '${key}' as a non-empty string`)
   return value
 }
 
-const regex = (step: Fields): RegExp => {
-  const source = text(step, "re")
+const patternOf = (step: Fields): Pattern => {
+  const source = nameAt(step, "re")
   const { op, i = false } = step
   ensure(typeof i === "boolean", `'${op}' takes 'i' as a boolean`)
-  return compileRegex(source, i ? "i" : "") ?? fail(`'${op}' cannot compile the expression '${source}'`)
+  return compilePattern(source, i ? "i" : "") ?? fail(`'${op}' cannot compile the expression '${source}'`)
 }
-
-type Emit = (key: string, value: unknown, at?: Item["at"]) => void
-
-/** A step that turns each item into any number of items. */
-const each =
-  (expand: (item: Item, emit: Emit) => void): Step =>
-  (items) => {
-    const result: Array<Item> = []
-    let from: Item
-    const emit: Emit = (key, value, at) => void result.push({ key, value, from, at })
-    for (from of items) expand(from, emit)
-    return result
-  }
-
-const eachObject = (expand: (value: Fields, emit: Emit, key: string) => void): Step =>
-  each(({ key, value }, emit) => isObject(value) && expand(value, emit, key))
 
 const eachInSnapshot = (list: "toolCalls" | "userMessages", pick: (element: Fields, snapshot: Fields) => unknown) =>
   eachObject((snapshot, emit) => {
     const elements = snapshot[list]
     if (!isArray(elements) || !isArray(snapshot.toolCalls) || !isArray(snapshot.userMessages)) return
+    spend(300 * elements.length)
     for (const element of elements.filter(isObject)) {
       const picked = pick(element, snapshot)
       if (picked !== undefined) emit(stringForm(element.index), picked)
@@ -54,6 +38,7 @@ const extended = (fields: Fields, key: string, value: unknown): Fields =>
 
 const emitLeaves = (fields: Fields, emit: Emit, prefix = "", path: ReadonlyArray<string> = []): void => {
   for (const [key, value] of Object.entries(fields)) {
+    spend(1000)
     const dotted = prefix === "" ? key : `${prefix}.${key}`
     if (isObject(value)) emitLeaves(value, emit, dotted, [...path, key])
     else emit(dotted, dotted, [...path, key])
@@ -63,20 +48,33 @@ const emitLeaves = (fields: Fields, emit: Emit, prefix = "", path: ReadonlyArray
 /** Every use shares one function, so that disciplines share its result. */
 const bare = (step: Step): Definition => [[], () => step]
 
+/** A step that keeps nothing of an item in which its pattern is not found. */
+const searching = (compile: (pattern: Pattern) => Step): Definition => [
+  ["re", "i"],
+  (step) => {
+    const pattern = patternOf(step)
+    return { ...compile(pattern), mayKeepLineOf: pattern.mayMatchLineOf }
+  }
+]
+
 // In the order in which a fault lists them.
 export const steps: Readonly<Record<string, Definition>> = {
-  json: bare((items) => {
-    try {
-      return items.map((from) => ({ key: from.key, value: parseJson(stringForm(from.value)), from, at: [] }))
-    } catch {
-      // Reported as a discipline that cannot judge.
-      return undefined
+  json: bare({
+    isItemwise: true,
+    apply: (items) => {
+      const parsed: Array<Item> = []
+      for (const from of items) {
+        const value = parseExactJson(stringForm(from.value))
+        if (value instanceof SyntaxError) return undefined
+        parsed.push({ key: from.key, value, from, at: [] })
+      }
+      return parsed
     }
   }),
   select: [
     ["path"],
     (step) => {
-      const path = text(step, "path").split(".")
+      const path = nameAt(step, "path").split(".")
       return each(({ key, value }, emit) => {
         const found = path.reduce((inner, name) => (isObject(inner) ? own(inner, name) : undefined), value)
         if (isArray(found)) found.forEach((element, i) => emit(String(i), element, [...path, i]))
@@ -90,44 +88,33 @@ export const steps: Readonly<Record<string, Definition>> = {
   keyBy: [
     ["field"],
     (step) => {
-      const field = text(step, "field")
+      const field = nameAt(step, "field")
       return eachObject((value, emit) => {
         const key = own(value, field)
         if (key !== undefined && typeof key !== "object") emit(String(key), value)
       })
     }
   ],
-  keyByPattern: [
-    ["re", "i"],
-    (step) => {
-      const pattern = regex(step)
-      ensure(new RegExp(`|${pattern.source}`).exec("")!.length > 1, "'keyByPattern' needs at least one capture group")
-      return each(({ value }, emit) => {
-        const key = pattern.exec(stringForm(value))?.[1]
-        if (key !== undefined) emit(key, value, pattern)
+  keyByPattern: searching((pattern) => {
+    const { source, flags } = pattern.regex
+    ensure(new RegExp(`|${source}`, flags).exec("")!.length > 1, "'keyByPattern' needs at least one capture group")
+    return each(({ value }, emit) => {
+      const key = pattern.exec(stringForm(value))?.[1]
+      if (key !== undefined) emit(key, value, pattern)
+    })
+  }),
+  allMatches: searching((pattern) =>
+    each(({ value }, emit) =>
+      pattern.forEachMatch(stringForm(value), (match) => {
+        const key = match[match.length > 1 ? 1 : 0]
+        if (key !== undefined) emit(key, match[0], match.index)
       })
-    }
-  ],
-  allMatches: [
-    ["re", "i"],
-    (step) => {
-      const pattern = globally(regex(step))
-      return each(({ value }, emit) => {
-        const searched = stringForm(value)
-        // Not `matchAll`, which copies the pattern for every item. A deadline may have stopped the last search midway.
-        pattern.lastIndex = 0
-        for (let match = pattern.exec(searched); match !== null; match = pattern.exec(searched)) {
-          if (match[0] === "") pattern.lastIndex++
-          const key = match[match.length > 1 ? 1 : 0]
-          if (key !== undefined) emit(key, match[0], match.index)
-        }
-      })
-    }
-  ],
+    )
+  ),
   field: [
     ["name"],
     (step) => {
-      const name = text(step, "name")
+      const name = nameAt(step, "name")
       return eachObject((value, emit, key) => emit(key, own(value, name), [name]))
     }
   ],
@@ -135,37 +122,22 @@ export const steps: Readonly<Record<string, Definition>> = {
     ["when"],
     ({ when }) => {
       const holds = readPredicates("filter", when)
-      return (items) => items.filter(holds)
+      return { isItemwise: true, apply: (items) => items.filter(holds) }
     }
   ],
   afterLast: [
     ["when"],
     ({ when }) => {
       const holds = readPredicates("afterLast", when)
-      return (items) => items.slice(items.findLastIndex(holds) + 1)
+      return together((items) => items.slice(items.findLastIndex(holds) + 1))
     }
   ],
   flattenKeys: bare(eachObject((value, emit) => emitLeaves(value, emit))),
-  sort: bare((items) => items.toSorted(orderOf(items))),
-  lines: bare(
-    each(({ value }, emit) => {
-      const whole = stringForm(value)
-      for (let start = 0, number = 1; start < whole.length; number++) {
-        const lineFeed = whole.indexOf("\n", start)
-        const end = lineFeed < 0 ? whole.length : lineFeed
-        const trimmed = whole.slice(start, end).trim()
-        if (trimmed !== "") emit(String(number), trimmed, start)
-        start = end + 1
-      }
-    })
+  sort: bare(together((items) => items.toSorted(orderOf(items)))),
+  lines: bare(each(({ value }, emit) => forEachLine(stringForm(value), emit))),
+  matches: searching((pattern) =>
+    each(({ key, value }, emit) => pattern.test(stringForm(value)) && emit(key, value, pattern))
   ),
-  matches: [
-    ["re", "i"],
-    (step) => {
-      const pattern = regex(step)
-      return each(({ key, value }, emit) => pattern.test(stringForm(value)) && emit(key, value, pattern))
-    }
-  ],
   toolUses: [
     ["names", "subagentType"],
     ({ names, subagentType }) => {
@@ -181,7 +153,7 @@ export const steps: Readonly<Record<string, Definition>> = {
   userTexts: [
     ["re", "i"],
     (step) => {
-      const pattern = regex(step)
+      const pattern = patternOf(step)
       return eachInSnapshot("userMessages", (message, { observedAtMs }) =>
         pattern.test(stringForm(message.text)) ? extended(message, "observedAtMs", observedAtMs) : undefined
       )
@@ -190,7 +162,7 @@ export const steps: Readonly<Record<string, Definition>> = {
   agentType: [
     ["is"],
     (step) => {
-      const wanted = text(step, "is")
+      const wanted = nameAt(step, "is")
       return each(({ value }, emit) =>
         (isArray(value) ? value : [value]).forEach((record, i) => {
           if (isObject(record) && record.agentType === wanted) emit(String(i), record, isArray(value) ? [i] : undefined)
@@ -198,12 +170,12 @@ export const steps: Readonly<Record<string, Definition>> = {
       )
     }
   ],
-  first: bare((items) => items.slice(0, 1)),
+  first: bare(together((items) => items.slice(0, 1))),
   drop: [
     ["n"],
     ({ n }) => {
       ensure(typeof n === "number" && Number.isInteger(n) && n >= 0, "'drop' needs 'n' as a non-negative integer")
-      return (items) => items.slice(n)
+      return together((items) => items.slice(n))
     }
   ],
   ageMs: bare(

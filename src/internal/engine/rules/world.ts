@@ -1,11 +1,11 @@
-import { errorCode, fail } from "../../core/fault.js"
-import { readBytes } from "../runtime/files.js"
-import { isObject, own } from "../../core/values.js"
-import type { FileChange, FileVersions, Input, Session, ToolCall } from "../../core/request.js"
+import type { FileChange, Input, ToolCall } from "../../core/request.js"
+import { spend } from "../runtime/deadline.js"
 import { relativise } from "../runtime/paths.js"
-import type { Declaration } from "./declaration.js"
+import type { BoundFiles } from "./boundFiles.js"
+import { transcriptOf } from "./conversation.js"
 import { type Item, type List, listOf, stringForm } from "./items.js"
 import { lineIndexOf, wholeOf } from "./locate.js"
+import { makeMemo, type Memo } from "./memo.js"
 import type { Origin } from "./sources.js"
 
 /** The named values that declarations see for one call. */
@@ -18,56 +18,15 @@ export interface World {
   readonly lineOf: (item: Item) => number | undefined
   /** The empty list. All the worlds of a run share it, and so share what is derived from it. */
   readonly nothing: List
+  readonly memo: Memo
 }
-
-type BoundFiles = ReadonlyMap<string, List | undefined>
 
 const present = (source: Origin["kind"], value: unknown): List | undefined =>
   value === undefined ? undefined : listOf(source, value)
 
-const readText = (root: string, path: string): string | undefined => {
-  try {
-    return readBytes(`${root}/${path}`).toString()
-  } catch (error) {
-    if (["ENOENT", "EISDIR", "ENOTDIR"].includes(errorCode(error) ?? "")) return undefined
-    return fail(`cannot read ${path}: ${(error as Error).message}`)
-  }
-}
-
-export const readBoundFiles = (
-  declarations: ReadonlyArray<Declaration>,
-  root: string,
-  versions: FileVersions = {}
-): BoundFiles => {
-  const files = new Map<string, List | undefined>()
-  for (const { sources } of declarations) {
-    for (const origin of sources.values()) {
-      if (origin.kind !== "file" || files.has(origin.path)) continue
-      const version = own(versions, origin.path)
-      const text = version === undefined ? readText(root, origin.path) : version
-      files.set(origin.path, text === null || text?.includes("\0") ? undefined : present("file", text))
-    }
-  }
-  return files
-}
-
-const snapshotOf = (session: Session, observedAtMs: number, unattended: boolean): unknown => ({
-  observedAtMs,
-  userMessages: (unattended ? [] : session.userMessages).flatMap((message, index) => {
-    if (!isObject(message) || !("text" in message)) return []
-    const { text, timestampMs } = message
-    return typeof timestampMs === "number" ? { index, text, timestampMs } : { index, text }
-  }),
-  toolCalls: session.toolCalls.flatMap((call, index) => {
-    if (!isObject(call) || !("name" in call)) return []
-    const { name, succeeded } = call
-    const args = call.args ?? {}
-    return typeof succeeded === "boolean" ? { index, name, args, succeeded } : { index, name, args }
-  })
-})
-
 /** Whether a file already has a diff's added lines in their places, and so is the new text rather than the old. */
 const holdsAddedLines = (text: string, { post = "", postLines = [] }: FileChange): boolean => {
+  spend(50 * text.length)
   const lines = text.split(/\r?\n/, postLines[postLines.length - 1] ?? 0)
   return post.split("\n", lines.length + 1).every((added, i) => lines[(postLines[i] ?? 0) - 1]?.trim() === added.trim())
 }
@@ -82,13 +41,15 @@ interface Surroundings {
 /** Makes the world of each call of an input. What does not depend on the call is made once. */
 export const worldsOf = (
   { surface, toolCalls, actor, session }: Input & { readonly surface: "session" | "change-set" },
-  { root, now, unattended, files }: Surroundings
+  { root, now, unattended, files: texts }: Surroundings
 ): ((call: ToolCall, commandLines: ReadonlyArray<string> | undefined) => World | undefined) => {
   const shared: Partial<Record<Origin["kind"], List | undefined>> = {
     actor: present("actor", actor),
     sidecar: present("sidecar", session?.channels?.sidecar)
   }
   const nothing: List = { items: [] }
+  const memo = makeMemo()
+  const files = new Map([...texts].map(([path, text]) => [path, present("file", text)]))
   return ({ fileChange: change }, commandLines) => {
     const path = change && relativise(root, change.path)
     const command = commandLines?.length ? listOf("command", commandLines.join("\n")) : undefined
@@ -116,6 +77,7 @@ export const worldsOf = (
       subject: path ?? "-",
       hasFile: path !== undefined,
       nothing,
+      memo,
       read: (origin) => {
         switch (origin.kind) {
           case "file":
@@ -126,7 +88,7 @@ export const worldsOf = (
               toolCalls.flatMap((call) => call.fileChange?.path ?? [])
             ))
           case "transcript":
-            return (shared.transcript ??= session && listOf("transcript", snapshotOf(session, now, unattended)))
+            return (shared.transcript ??= session && transcriptOf(session, now, unattended))
           case "actor":
           case "sidecar":
             return shared[origin.kind]

@@ -1,3 +1,5 @@
+import { spend } from "./deadline.js"
+
 /** Keys and array positions, from the outside in. */
 export type JsonPath = ReadonlyArray<string | number>
 
@@ -8,16 +10,17 @@ interface Member {
 
 /** Where the string that opens at `start` ends. A pattern would exhaust the stack on a long one. */
 export const endOfJsonString = (text: string, start: number): number => {
-  let end = text.indexOf('"', start + 1)
-  for (; ; end = text.indexOf('"', end + 1)) {
+  for (let end = text.indexOf('"', start + 1); end >= 0; end = text.indexOf('"', end + 1)) {
     let backslashes = 0
     while (text[end - 1 - backslashes] === "\\") backslashes++
     if (backslashes % 2 === 0) return end + 1
   }
+  return text.length
 }
 
 /** Finds where the members of a valid JSON text start. A path that leads too far gives the last member on its way. */
 export const jsonOffsets = (text: string): ((path: JsonPath) => number) => {
+  spend(200 * text.length)
   const top: Member = { offset: 0 }
   const open: Array<{ readonly members: Map<string, Member>; readonly isArray: boolean }> = []
   let current = top

@@ -1,5 +1,7 @@
 // Paths are compared as text: nothing here reads the disk or follows a link.
 import { isString } from "../../core/values.js"
+import { spend } from "./deadline.js"
+import { refuseAsTooLarge } from "./tooLarge.js"
 
 export type Segments = ReadonlyArray<string>
 
@@ -9,7 +11,13 @@ export const withoutLeadingDots = (path: string): string => {
   return path.slice(start)
 }
 
-export const segmentsOf = (path: string): Segments => withoutLeadingDots(path).split("/").filter(Boolean)
+const mostSegments = 4_000_000
+
+export const segmentsOf = (path: string): Segments => {
+  spend(100 * path.length + 1000)
+  const parts = withoutLeadingDots(path).split("/", mostSegments + 1)
+  return parts.length > mostSegments ? refuseAsTooLarge("a path has", mostSegments, "slashes") : parts.filter(Boolean)
+}
 
 /** Folds `.` and `..`. A `..` with nothing to cancel stays, unless the path is `rooted`. */
 export const fold = (segments: Segments, rooted = false): Segments => {
@@ -44,13 +52,17 @@ export const relativise = (root: string, path: string): string | undefined => {
 /** The parts of some texts that could each be a path, one at a time, as a long text has millions. */
 export function* piecesOf(texts: ReadonlyArray<string>): Iterable<string> {
   const piece = /[^\s=,()`]+/g
-  for (const text of texts) for (let match = piece.exec(text); match !== null; match = piece.exec(text)) yield match[0]
+  for (const text of texts) {
+    spend(10 * text.length)
+    for (let match = piece.exec(text); match !== null; match = piece.exec(text)) yield match[0]
+  }
 }
 
 /** Every string value in a JSON value, at any depth. */
 export const stringsIn = (value: unknown): Array<string> => {
   const values = [value]
   for (const next of values) {
+    spend(isString(next) ? next.length + 200 : 200)
     if (typeof next === "object" && next !== null) for (const inner of Object.values(next)) values.push(inner)
   }
   return values.filter(isString)

@@ -1,5 +1,7 @@
 import { createRequire } from "node:module"
 import type rewritePattern from "regexpu-core"
+import { forUnicodeFlag, needsCodePoints } from "./codePoints.js"
+import { spend } from "./deadline.js"
 
 const repeatedGroupName = /\(\?<([^=!>][^>]*)>.*\(\?<\1>/s
 
@@ -28,9 +30,25 @@ const hasCaselessBackreference = (source: string, flags: string): boolean => {
   return false
 }
 
+let rewriter: typeof rewritePattern | undefined
+
+// It is large and most patterns do without it, so it loads on first use. A bundler follows only the literal `require`,
+// and the global one that `node -e` provides would look in the wrong folder.
+const loadRewriter = (): typeof rewritePattern =>
+  (rewriter ??= (
+    typeof require === "function" && require !== globalThis.require
+      ? require("regexpu-core")
+      : createRequire(import.meta.url)("regexpu-core")
+  ) as typeof rewritePattern)
+
+/** Loads what the patterns in this text may need. A deadline that stopped the loading would leave it broken for good. */
+export const prepareForPatterns = (text: string): void => {
+  if (/\(\?[ims-]+:/.test(text) || text.split(/\(\?<\w/, 3).length > 2) loadRewriter()
+}
+
 const lowered = (source: string, flags: string): RegExp | undefined => {
-  // Large, and needless for most patterns, so it loads on first use.
-  const rewrite = createRequire(import.meta.url)("regexpu-core") as typeof rewritePattern
+  const rewrite = loadRewriter()
+  spend(1e6 * source.length)
   let newFlags = flags
   try {
     const rewritten = rewrite(source, flags, {
@@ -47,8 +65,9 @@ const lowered = (source: string, flags: string): RegExp | undefined => {
   }
 }
 
-/** Compiles ECMAScript 2025 syntax on any supported Node; `undefined` when the pattern is invalid. */
-export const compileRegex = (source: string, flags: "" | "i" = ""): RegExp | undefined => {
+/** Compiles ECMAScript 2025 syntax on any supported Node, to match code points. `undefined` when it is invalid. */
+export const compileRegex = (written: string, caseFlag: "" | "i" = ""): RegExp | undefined => {
+  const [source, flags] = needsCodePoints(written) ? [forUnicodeFlag(written), `${caseFlag}u`] : [written, caseFlag]
   // Node 24 compiles modifiers but misses matches, such as "C" for `(?i:x|[a-c])`.
   if (hasModifier(source)) return lowered(source, flags)
   return native(source, flags) ?? (repeatedGroupName.test(source) ? lowered(source, flags) : undefined)

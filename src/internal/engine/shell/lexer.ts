@@ -1,4 +1,6 @@
 // A flat reading with no compound syntax. That is the contract, and a true bash parser disagrees with it.
+import { spend } from "../runtime/deadline.js"
+import { refuseAsTooLarge } from "../runtime/tooLarge.js"
 import { type Scanned, scanSubstitution, scanWord, type Word } from "./words.js"
 
 interface Redirect {
@@ -23,17 +25,22 @@ interface HereDocument {
 
 // A `#` straight after a process substitution starts no comment.
 const blanksAndComment = /[ \t]*(?:(?<!\))#[^\n]*)?/y
+const blanks = /[ \t]*/y
 const separator = /&&|&(?!>)|[;|\n]/y
 const processSubstitution = /[<>]\(/y
 const redirectOperator = /&>>?|\d*>[>|&]?|<<[<-]?|<&?/y
 
-/** Reads a command line. It never fails: what it cannot read becomes an unread span. */
+// A word takes some hundred bytes of memory. The body of a here-document is skipped, and does not count.
+const mostTokens = 1_000_000
+
+/** Reads a command line. What it cannot read becomes an unread span. */
 export const lex = (line: string): Line => {
   const commands: Array<Command> = []
   const unread: Array<string> = []
   const hereDocuments: Array<HereDocument> = []
   let command: Command = { words: [], redirects: [] }
-  let at = 0
+  let [at, tokens] = [0, 0]
+  spend(2000 * line.length)
 
   const peek = (token: RegExp): string | undefined => {
     token.lastIndex = at
@@ -65,7 +72,7 @@ export const lex = (line: string): Line => {
   }
   const takeTarget = (operator: string): void => {
     const afterOperator = at
-    take(blanksAndComment)
+    take(blanks)
     const substitutes = peek(processSubstitution) !== undefined
     const target = takeWord()
     if (target.unclosedAt !== undefined && !substitutes) command.words.push(target)
@@ -81,6 +88,7 @@ export const lex = (line: string): Line => {
   }
 
   for (take(blanksAndComment); at < line.length; take(blanksAndComment)) {
+    if (++tokens > mostTokens) refuseAsTooLarge("a command has", mostTokens, "words")
     const ending = take(separator)
     if (ending !== undefined) {
       endCommand()

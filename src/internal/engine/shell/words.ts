@@ -1,3 +1,5 @@
+import { refuseAsTooLarge } from "../runtime/tooLarge.js"
+
 export interface Word {
   /** With quoting removed. */
   readonly text: string
@@ -33,7 +35,7 @@ const singleQuoted = (line: string, at: number): Scanned => {
 const doubleQuoted = (line: string, at: number): Scanned => {
   const close = closingQuote(line, at + 1, '"')
   const content = line.slice(at + 1, close < 0 ? line.length : close)
-  const text = content.replace(/\\([$`"\\\n])/g, "$1")
+  const text = content.replace(/\\(?:([$`"\\])|\n)/g, "$1")
   const backticks = content.match(/\\.|`/gs)?.filter((token) => token === "`").length ?? 0
   if (close < 0 || backticks % 2 === 1) return unclosed(line, at, text)
   return { text, opaque: /[$`]/.test(text), end: close + 1 }
@@ -88,10 +90,14 @@ const scanPart = (line: string, at: number): Scanned | undefined => {
   return text === undefined ? undefined : { text, opaque: /[$*?]/.test(text), end: at + text.length }
 }
 
+// No system would pass on an argument this long.
+const longestWord = 4_000_000
+
 /** Joins adjacent parts into one word, which is empty when none starts at `at`. */
 export const scanWord = (line: string, at: number): Scanned => {
   let word: Scanned = { text: "", opaque: false, end: at }
   for (let part = scanPart(line, at); part !== undefined; part = scanPart(line, part.end)) {
+    if (part.end - at > longestWord) refuseAsTooLarge("a word of a command has", longestWord, "characters")
     word = {
       text: word.text + part.text,
       opaque: word.opaque || part.opaque,

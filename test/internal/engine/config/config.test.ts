@@ -18,7 +18,7 @@ describe("a broken config names the file, the place and the cause", () => {
     ["{}\n---\n{}", /multiple documents at line 2/],
     ["adapters: &a { b: *a }", /\*a contains itself at line 1/],
     ["protectedPaths:\n  - *.env", /\*\.env needs quotes.* at line 2/],
-    ["&k protectedPaths: [a]\n*k : []", /as a key at line 2/],
+    ["&k protectedPaths: [a]\n*k : []", /must be unique at line 2/],
     ["adapters: { 1: {}, '1': {} }", /'1' occurs twice/]
   ])("%j", (text, cause) => {
     expect(reasonOf(text)).toMatch(`failed to parse ${name}: `)

@@ -5,7 +5,7 @@ import { expect, it } from "vitest"
 import { deadlineIn } from "../../../../src/internal/engine/runtime/deadline.js"
 import { attempt, Fault } from "../../../../src/internal/core/fault.js"
 import { readDiff } from "../../../../src/internal/engine/diff/reader.js"
-import { parseJson } from "../../../../src/internal/engine/runtime/orderedJson.js"
+import { parseExactJson } from "../../../../src/internal/engine/runtime/exactJson.js"
 import { relativise } from "../../../../src/internal/engine/runtime/paths.js"
 import { lex } from "../../../../src/internal/engine/shell/lexer.js"
 import { commitAll, git, project, write } from "../../../support/project.js"
@@ -140,19 +140,19 @@ it("JSON keeps its values and the written order of its keys", () => {
   fc.assert(
     fc.property(fc.uniqueArray(fc.tuple(key, key), { selector: ([name]) => name }), (entries) => {
       const text = `[{${entries.map((entry) => entry.map((part) => JSON.stringify(part)).join(":"))}}]`
-      expect(JSON.stringify(parseJson(text))).toBe(text)
+      expect(JSON.stringify(parseExactJson(text))).toBe(text)
     }),
     { seed, numRuns: 500 }
   )
 })
 
 it("JSON keeps the order of integer keys that are spelled with escapes", () => {
-  expect(Object.keys(parseJson('{"b": 0, "\\u0031": 0}'))).toEqual(["b", "1"])
+  expect(Object.keys(parseExactJson('{"b": 0, "\\u0031": 0}'))).toEqual(["b", "1"])
 })
 
 it("no key of a JSON object replaces another", () => {
   const text = JSON.stringify({ 1: 0, command: "first", "\0integer key:command": "second" })
-  expect(JSON.stringify(parseJson(text))).toBe(text)
+  expect(JSON.stringify(parseExactJson(text))).toBe(text)
 })
 
 it("a path is relativised as Node would, and a long one does not hang", () => {

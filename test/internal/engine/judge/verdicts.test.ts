@@ -114,11 +114,8 @@ it("relates lists that the files of a diff share once, not once for each file", 
   expect(second).toBe(first)
 })
 
-it("a value too deep for the stack is refused with a row", () => {
-  const { lines, rows, status } = judged(
-    { x: source("post", json) },
-    {},
-    create("a", "[".repeat(1e5) + "]".repeat(1e5))
-  )
+it("a text too long for a pattern's stack is refused with a row", () => {
+  const x = source("post", { op: "matches", re: "^(?:(a)|(b))*$" })
+  const { lines, rows, status } = judged({ x }, {}, create("a", "a".repeat(1e7)))
   expect([status, rows, lines]).toEqual([2, ["blocked covenant-check -"], [expect.stringMatching(/cannot read/)]])
 })

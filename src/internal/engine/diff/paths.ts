@@ -1,3 +1,6 @@
+// How a patch writes the names of files.
+import { refusePasted } from "./refusal.js"
+
 const escapes: Readonly<Record<string, string>> = { t: "\t", n: "\n", r: "\r" }
 
 /** Undoes git's C-style quoting, whose octal escapes are bytes of UTF-8. */
@@ -11,12 +14,28 @@ export const unquote = (path: string): string => {
   return Buffer.from(bytes, "latin1").toString()
 }
 
-const withoutPrefix = (path: string, prefix: string): string => (path.startsWith(prefix) ? path.slice(2) : path)
+/** What a `---` or `+++` line says. */
+export interface Side {
+  /** The name with its prefix and quotes, as a `diff --git` line would have it too. */
+  readonly written: string
+  /** With its prefix; `null` for `/dev/null`. */
+  readonly name: string | null
+  /** `diff -N` gives a missing file the time zero. */
+  readonly isAtEpoch: boolean
+}
 
-/** The path of a `---` or `+++` line; `null` for `/dev/null`. */
-export const sidePath = (rest: string, prefix: "a/" | "b/"): string | null => {
-  const path = rest.startsWith('"') ? unquote(rest.slice(0, rest.lastIndexOf('"') + 1)) : rest.split("\t", 1)[0]!
-  return path === "/dev/null" ? null : withoutPrefix(path, prefix)
+// Diff tools end a name that holds blanks with a tab, or quote it. Without either, the blanks came from pasting.
+const pastedBlanks = /^\s|\s$|\s\d\d:\d\d:\d\d\b|\s\((revision \d+|working copy)\)$/
+
+export const readSide = (line: string): Side => {
+  const rest = line.slice("--- ".length)
+  const isQuoted = rest.startsWith('"')
+  const written = isQuoted ? rest.slice(0, rest.lastIndexOf('"') + 1) : rest.split("\t", 1)[0]!
+  if (!isQuoted && written === rest && pastedBlanks.test(rest)) refusePasted(line)
+  const name = unquote(written)
+  const time = rest.slice(written.length).trim()
+  const isAtEpoch = /19(69|70)/.test(time) && (Date.parse(time) === 0 || Date.parse(`${time} UTC`) === 0)
+  return { written, name: name === "/dev/null" ? null : name, isAtEpoch }
 }
 
 const headerGap = (rest: string): number => {
@@ -26,9 +45,8 @@ const headerGap = (rest: string): number => {
   return middle >= 1 && rest[middle] === " " ? middle : rest.indexOf(" ")
 }
 
-/** The two paths of a `diff --git` line, if it is readable. */
-export const headerPaths = (rest: string): readonly [string, string] | undefined => {
+/** The two names of a `diff --git` line, with their prefixes, if it is readable. */
+export const headerNames = (rest: string): readonly [string, string] | undefined => {
   const gap = headerGap(rest)
-  if (gap < 0) return undefined
-  return [withoutPrefix(unquote(rest.slice(0, gap)), "a/"), withoutPrefix(unquote(rest.slice(gap + 1)), "b/")]
+  return gap < 0 ? undefined : [unquote(rest.slice(0, gap)), unquote(rest.slice(gap + 1))]
 }

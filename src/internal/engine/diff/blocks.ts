@@ -1,0 +1,70 @@
+// One file's part of a patch, and the tool calls that it stands for.
+import type { FileChange, ToolCall } from "../../core/request.js"
+import type { ChangedLines } from "./lines.js"
+import { headerNames, type Side } from "./paths.js"
+import { ensureFromRepository, pathsNamed, withoutPrefix } from "./prefixes.js"
+import { refusePatch, showLine } from "./refusal.js"
+
+export interface Block {
+  /** The rest of its `diff --git` line. */
+  header?: string
+  old?: Side
+  new?: Side
+  /** The names on `rename` or `copy` lines, which have no prefix. */
+  source?: string
+  target?: string
+  isCopy?: boolean
+  created?: boolean
+  deleted?: boolean
+  binary?: boolean
+  removed?: ChangedLines
+  added?: ChangedLines
+}
+
+type PatchCall = ToolCall & { readonly args: { readonly file_path: string } }
+
+const call = (deletes: boolean, path: string, fileChange?: FileChange): PatchCall => ({
+  name: deletes ? "staged-delete" : "staged-write",
+  args: { file_path: path },
+  fileChange
+})
+
+const pathsOf = (block: Block, root: string | undefined): Array<string> => {
+  const header = block.header === undefined ? undefined : headerNames(block.header)
+  const [before, after] = [block.old?.name ?? header?.[0], block.new?.name ?? header?.[1]]
+  if (before === undefined && after === undefined) refusePatch("a file block names no path")
+  return pathsNamed({ before, after, isFromGit: header !== undefined }, root)
+}
+
+/** Programs that apply a patch differ in which of these lines they believe. */
+const ensureSidesAgree = (block: Block, source: string, target: string): void => {
+  if ((block.old?.name ?? source).endsWith(source) && (block.new?.name ?? target).endsWith(target)) return
+  refusePatch(`the '---' and '+++' lines name other files than ${showLine(source)} and ${showLine(target)}`)
+}
+
+export const callsOf = (block: Block, root: string | undefined): Array<PatchCall> => {
+  if (block.old !== undefined && block.new === undefined) {
+    refusePatch(`'---' line with no '+++' partner: ${showLine(withoutPrefix(block.old.name ?? "null", "a/"))}`)
+  }
+  const pre = block.removed?.text() ?? ""
+  const post = block.added?.text() ?? ""
+  const postLines = block.added?.numbers() ?? []
+  const modify = (path: string): PatchCall => call(false, path, { kind: "modify", path, pre, post, postLines })
+
+  const { source, target } = block
+  const isMoved = source !== undefined && target !== undefined
+  if (isMoved) ensureSidesAgree(block, source, target)
+  const paths = isMoved ? [source, target] : pathsOf(block, root)
+  if (block.header !== undefined) ensureFromRepository(block.header, isMoved ? paths : paths.slice(0, 1))
+  if (isMoved && !block.isCopy) return [call(true, source, { kind: "delete", path: source }), modify(target)]
+
+  const deletes = block.new?.name === null || block.deleted === true
+  const creates = block.old?.name === null || block.created === true
+  // Those lines would be written, and a deletion has no place for them.
+  if (deletes && block.added !== undefined) refusePatch(`a deleted file gains lines: ${showLine(post)}`)
+  return (isMoved ? [target] : paths).map((path) => {
+    if (block.binary) return call(deletes, path)
+    if (deletes) return call(true, path, { kind: "delete", path, pre })
+    return creates ? call(false, path, { kind: "create", path, post, postLines }) : modify(path)
+  })
+}

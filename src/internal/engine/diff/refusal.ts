@@ -1,0 +1,13 @@
+import { fail } from "../../core/fault.js"
+
+export const refusePatch = (reason: string): never => fail(`unified diff: ${reason}`)
+
+/** More files than this would fill the heap before any was judged. */
+export const maxPatchFiles = 250_000
+
+/** A line as a message shows it: with no control character that a terminal would obey, and not without end. */
+export const showLine = (line: string): string =>
+  line.slice(0, 2000).replace(/[^\P{Cc}\t]/gu, (char) => `\\x${char.charCodeAt(0).toString(16).padStart(2, "0")}`)
+
+export const refusePasted = (line: string): never =>
+  refusePatch(`a file header has stray blanks, as after pasting: "${showLine(line)}"`)

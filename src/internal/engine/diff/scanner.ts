@@ -1,0 +1,129 @@
+// Divides a patch into one block for each file, and hands every other line to its surroundings.
+import { withoutBom } from "../../core/values.js"
+import type { Block } from "./blocks.js"
+import { hunkHeader, readHunk } from "./hunks.js"
+import { ChangedLines, type LineCursor, withoutCr } from "./lines.js"
+import { headerNames, readSide, type Side, unquote } from "./paths.js"
+import { maxPatchFiles, refusePasted, refusePatch, showLine } from "./refusal.js"
+import type { Surroundings } from "./surroundings.js"
+
+// Diff tools quote a name that holds a CR, so a bare one means line ends that were converted badly.
+const pathWithCr = /^(?:diff --git|---|\+\+\+|rename from|rename to) [^\r]*\r/
+
+const moveLine = /^(rename|copy) (from|to) (.*)$/s
+const modeLine = /^(new file|deleted file|old|new) mode /
+const detailLine = /^(index|similarity index|dissimilarity index) /
+
+/** Whether these sides belong to the block's `diff --git` line, rather than to a patch that was put after it. */
+const headerHas = ({ header }: Block, old: Side | undefined, next: Side | undefined): boolean =>
+  header === undefined ||
+  headerNames(header) === undefined ||
+  ((!old?.name || header.startsWith(`${old.written} `)) && (!next?.name || header.endsWith(` ${next.written}`)))
+
+const isBinaryLineOf = ({ header }: Block, line: string): boolean => {
+  const [, names] = /^Binary files (.*) differ$/s.exec(line) ?? []
+  if (header === undefined || names === undefined) return header !== undefined && line === "GIT binary patch"
+  if (names.startsWith("/dev/null and ")) return header.endsWith(names.slice("/dev/null and".length))
+  if (names.endsWith(" and /dev/null")) return header.startsWith(names.slice(0, -"and /dev/null".length))
+  // The line is the header with "and " put in, though a name may hold that word too.
+  let same = 0
+  while (same < header.length && header[same] === names[same]) same++
+  return header.slice(same) === names.slice(same + "and ".length)
+}
+
+export const scanBlocks = (lines: LineCursor, surroundings: Surroundings): Array<Block> => {
+  const blocks: Array<Block> = []
+  // The last block while its header lines last. Once they are over, no line can change what it says of its file.
+  let opening: Block | undefined
+  // While a hunk seems to run past its counts, the number of its next line. Lenient tools would apply those lines.
+  let overrun: number | undefined
+  // No diff tool ends a header with CR, so one that does was saved with CRLF. Its CR is no part of a path.
+  let savedWithCrlf = false
+
+  const open = (block: Block = {}): Block => {
+    surroundings.leave()
+    if (blocks.push(block) > maxPatchFiles) refusePatch(`the patch has more than ${maxPatchFiles} files`)
+    overrun = undefined
+    return (opening = block)
+  }
+
+  const readHeaderLine = (line: string, next: string): boolean => {
+    if (line.startsWith("diff --cc ") || line.startsWith("diff --combined ")) {
+      return refusePatch(`combined diffs are not translatable: ${showLine(line)}`)
+    } else if (line.startsWith("diff --git ")) {
+      if (line.includes("\t")) refusePasted(line)
+      open({ header: line.slice("diff --git ".length) })
+    } else if (line.startsWith("--- ") && (next.startsWith("+++ ") || !surroundings.isInMail)) {
+      const [old, partner] = [readSide(line), next.startsWith("+++ ") ? readSide(next) : undefined]
+      const block = opening !== undefined && !opening.old && headerHas(opening, old, partner) ? opening : open()
+      block.old = old
+    } else if (surroundings.isInMail) {
+      return false
+    } else if (line.startsWith("+++ ")) {
+      const block = blocks.at(-1)
+      if (!block?.old || block.new) return refusePatch(`'+++' line with no '---' partner: ${showLine(line)}`)
+      block.new = readSide(line)
+    } else if (opening !== undefined && isBinaryLineOf(opening, line)) {
+      opening.binary = true
+      if (line.endsWith("and /dev/null differ")) opening.deleted = true
+      opening = undefined
+    } else {
+      return readDetail(line)
+    }
+    return true
+  }
+
+  const readDetail = (line: string): boolean => {
+    const [, how, end, name] = moveLine.exec(line) ?? []
+    const mode = modeLine.exec(line)?.[1]
+    const opensBlock = how === "rename" || mode?.endsWith("file")
+    if (!opensBlock && (opening === undefined || !(how || mode || detailLine.test(line)))) return false
+    const block = opening ?? open()
+    // A name may end in a space, but then the `diff --git` line has it before the next name.
+    const hasStrayBlank = /\s$/.test(line) && !(name && `${block.header} `.includes(`${name} `))
+    if (hasStrayBlank) refusePasted(line)
+    if (name !== undefined) {
+      const key = end === "from" ? "source" : "target"
+      const inHeader = block.header?.includes(name.replace(/^"/, "")) ?? true
+      const moved = block[key] === undefined && inHeader ? block : open()
+      moved[key] = unquote(name)
+      moved.isCopy = how === "copy" && moved.isCopy !== false
+    }
+    if (mode === "new file") block.created = true
+    if (mode === "deleted file") block.deleted = true
+    return true
+  }
+
+  const readOtherLine = (line: string, saved: string, next: string): void => {
+    const block = blocks.at(-1)
+    if (block !== undefined && line.startsWith("@@") && !surroundings.isInMail) overrun ??= 1
+    else if (overrun !== undefined && line === "~") refusePatch("a hunk is followed by ~, as under --word-diff")
+    else if (!/^[-+ \\]/.test(line) || line === "-- ") overrun = undefined
+    opening = undefined
+    if (block === undefined || overrun === undefined || !line.startsWith("+")) return surroundings.read(line, next)
+    block.added ??= new ChangedLines()
+    block.added.add((savedWithCrlf ? line : saved).slice(1), overrun++)
+  }
+
+  // Patches joined into one keep a BOM each.
+  while (!lines.isAtEnd) {
+    const saved = withoutBom(lines.next())
+    const line = withoutCr(saved)
+    if (pathWithCr.test(line)) {
+      refusePatch("a file header holds a carriage return: save the patch with LF or CRLF line ends")
+    }
+    const hunk = hunkHeader.exec(line)
+    if (hunk !== null) {
+      const block = blocks.at(-1)
+      const hasHeader = block?.new !== undefined || (block?.header !== undefined && headerNames(block.header))
+      if (!block || !hasHeader || block.binary) return refusePatch(`hunk with no file header: ${showLine(line)}`)
+      opening = undefined
+      overrun = readHunk(lines, hunk, block, savedWithCrlf)
+      continue
+    }
+    const next = withoutCr(lines.peek())
+    if (readHeaderLine(line, next)) savedWithCrlf = line !== saved
+    else readOtherLine(line, saved, next)
+  }
+  return blocks
+}

@@ -43,6 +43,8 @@ import type { Unjudged } from "./Verdict.js"
 export interface Options {
   /** The top of a work tree, or any folder in one. Changes outside it are left out. */
   readonly repoRoot: string
+  /** The layer that the check will use. Its rules, like the config's, decide how binary and huge files are shown. */
+  readonly configLayer?: string | undefined
   /** When it passes, git and whatever git started are killed. Without one there is no deadline. */
   readonly timeout?: Duration.DurationInput | undefined
 }

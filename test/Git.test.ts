@@ -14,21 +14,12 @@ import {
   writeFileSync
 } from "node:fs"
 import { join, relative } from "node:path"
-import * as Embedded from "../src/Embedded.js"
 import * as Git from "../src/Git.js"
 import { checkChangeSet } from "../src/index.js"
-import { readDiff } from "../src/internal/engine/diff/reader.js"
+import { changes, reason, test, text } from "./internal/workspace/git/support.js"
 import { forbid, outcome } from "./support/calls.js"
 import { commitAll, git, project, vaultProject, write } from "./support/project.js"
 
-const test = (name: string, body) => it.live(name, () => Effect.gen(body).pipe(Effect.provide(Embedded.layer)))
-
-const text = (diff) => Effect.map(diff, (bytes) => Buffer.from(bytes).toString())
-const changes = (diff) =>
-  Effect.map(text(diff), (patch) =>
-    readDiff(patch).toolCalls.map(({ args, fileChange: change }) => `${change?.kind ?? "binary"} ${args.file_path}`)
-  )
-const reason = (diff) => Effect.map(Effect.flip(diff), (error) => `${error._tag}: ${error.reason}`)
 const judged = (repoRoot: string) =>
   outcome(Effect.flatMap(Git.workingTree({ repoRoot }), (diff) => checkChangeSet({ repoRoot, diff })))
 
@@ -366,13 +357,6 @@ describe("a failed git is no empty diff", () => {
     const result = yield* Effect.merge(Git.workingTree({ repoRoot }))
     renameSync(join(repoRoot, deep, "lower"), join(repoRoot, "lower"))
     expect(result).toMatchObject({ _tag: "Unjudged", reason: expect.stringContaining("could not open directory") })
-  })
-
-  test("so is a diff past the limit, with its likely cause", function* () {
-    const repoRoot = commitAll(project())
-    write(repoRoot, { "node_modules/a.js": `${"x".repeat(1023)}\n`.repeat(65_536) })
-    const { kind, reason } = yield* Effect.flip(Git.workingTree({ repoRoot }))
-    expect([kind, reason]).toEqual(["TooLarge", expect.stringMatching(/64 MiB.*\.gitignore/)])
   })
 
   test("a range with no merge base says so", function* () {

@@ -3,32 +3,35 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import { Unjudged } from "../../../Verdict.js"
 import { filePath, optionsChecker } from "../../core/options.js"
-import type { Shape } from "../../core/shape.js"
+import { optional, type Shape } from "../../core/shape.js"
 import { unjudged } from "../../verbs/failures.js"
 import { attachFileVersions } from "../../verbs/fileVersions.js"
 import { parseTimeout } from "../../verbs/requests.js"
 import { versionsIn } from "./boundFiles.js"
-import type { Patch } from "./patch.js"
+import { hasBinaryFile, type Patch, withoutBinaryMarks } from "./patch.js"
 import { ensureRootIsSeen, type IndexChoice, type Repository, withRepository } from "./repository.js"
 import { stagedTree } from "./trees.js"
 
 /** The options that every function shares, once checked. */
 export interface GitRequest {
   readonly repoRoot: string
+  readonly configLayer?: string | undefined
   readonly timeout: Duration.Duration | undefined
 }
 
 export const gitRequest = (
-  options: { readonly repoRoot: string; readonly timeout?: unknown },
+  options: Omit<GitRequest, "timeout"> & { readonly timeout?: unknown },
   ownFields: Readonly<Record<string, Shape>> = {}
 ): Effect.Effect<GitRequest, Unjudged> =>
   Effect.suspend(() => {
-    const refusal = optionsChecker({ repoRoot: filePath, ...ownFields }, ["timeout"])(options)
+    const refusal = optionsChecker({ repoRoot: filePath, configLayer: optional(filePath), ...ownFields }, ["timeout"])(
+      options
+    )
     if (refusal !== undefined) return Effect.fail(unjudged(refusal))
     const timeout = parseTimeout(options.timeout)
     return timeout._tag === "Left"
       ? Effect.fail(timeout.left)
-      : Effect.succeed({ repoRoot: options.repoRoot, timeout: timeout.right })
+      : Effect.succeed({ repoRoot: options.repoRoot, configLayer: options.configLayer, timeout: timeout.right })
   })
 
 const gitTimedOut = (timeout: Duration.Duration): Unjudged => {
@@ -49,12 +52,12 @@ export const inRepository = <A>(
   return Effect.timeoutFail(Effect.interruptible(work), { duration: timeout, onTimeout: () => gitTimedOut(timeout) })
 }
 
-/** Gives the files that rules bind, and refuses a patch that lacks lines which a rule would read. */
+/** Refuses a patch that lacks lines which a rule would read. */
 const meetRuleNeeds = Effect.fnUntraced(function* (root: string, configLayer: string | undefined, patch: Patch) {
   // Loaded late, since a program that only makes diffs needs no config reader.
   const { ruleNeeds } = yield* Effect.promise(() => import("./ruleNeeds.js"))
-  const { boundFiles, unmet } = ruleNeeds(root, configLayer, patch)
-  if (unmet === undefined) return boundFiles
+  const { unmet, ...needs } = ruleNeeds(root, configLayer, patch)
+  if (unmet === undefined) return needs
   const cause = `${JSON.stringify(unmet.path)} is too large for the rule '${unmet.rule}' to read (past 64 MiB)`
   const reason = `${cause}: add it to .gitignore, or leave it out of that rule's scope`
   return yield* Effect.fail(new Unjudged({ kind: "TooLarge", reason }))
@@ -73,13 +76,15 @@ export const makeDiff = (
       const [patch, end] = yield* make(repository)
       const { root } = repository
       // Asked now, since a copy of the bytes is tied to nothing, and again at the check, which may add a layer.
-      if (patch.unread.length > 0) yield* meetRuleNeeds(root, undefined, patch)
-      if (end === "disk" && patch.unread.length === 0) return patch.bytes
+      const lacksLines = patch.unread.length > 0 || hasBinaryFile(patch)
+      const needs = lacksLines ? yield* meetRuleNeeds(root, request.configLayer, patch) : undefined
+      const bytes = needs === undefined ? patch.bytes : withoutBinaryMarks(patch, needs.judgesPath)
+      if (end === "disk" && patch.unread.length === 0) return bytes
 
       // The scratch repository is gone by the time of the check, and the user's index may have moved on.
       const indexThen = end === "index" ? { copy: repository.index } : "usual"
-      return attachFileVersions(patch.bytes, ({ configLayer, timeout = request.timeout }) =>
-        Effect.flatMap(meetRuleNeeds(root, configLayer, patch), (boundFiles) => {
+      return attachFileVersions(bytes, ({ configLayer, timeout = request.timeout }) =>
+        Effect.flatMap(meetRuleNeeds(root, configLayer, patch), ({ boundFiles }) => {
           if (end === "disk" || boundFiles.length === 0) return Effect.succeed({})
           return inRepository({ repoRoot: root, timeout }, indexThen, (again) =>
             Effect.flatMap(end === "index" ? stagedTree(again) : Effect.succeed(end.tree), (tree) =>

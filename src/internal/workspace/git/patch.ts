@@ -1,13 +1,14 @@
 import * as Effect from "effect/Effect"
 import { Unjudged } from "../../../Verdict.js"
 import { pastSizeLimit } from "../../core/limits.js"
+import { headerNames } from "../../engine/diff/paths.js"
 import { sizesOf, standInsForBlobs } from "./largeFiles.js"
 import type { Repository } from "./repository.js"
 import { asBytes, asText } from "./run.js"
 import { changesBetween, compareTrees, fetchBlobs, type TreePair, withEntries } from "./trees.js"
 
 export interface Patch {
-  readonly bytes: Uint8Array
+  readonly bytes: Buffer
   /** Every changed file. */
   readonly paths: ReadonlyArray<string>
   /** The text files that are too large for their lines to be in the patch. */
@@ -63,3 +64,17 @@ export const patchBetween = (
     const unread = [...old.unread, ...next.unread].map(shown)
     return { bytes: asBytes(text), paths: changes.map(({ path }) => shown(path)), unread }
   })
+
+export const hasBinaryFile = ({ bytes }: Patch): boolean => bytes.includes("\nBinary files ")
+
+const binaryBlock = /(?<=^|\n)(diff --git (.*)\n(?:(?:old|new|deleted|index) .*\n)*)Binary files .*\n/g
+
+/** No discipline sees a file that is marked as binary. Without the mark, it sees a file whose lines did not change. */
+export const withoutBinaryMarks = ({ bytes }: Patch, isWanted: (path: string) => boolean): Buffer =>
+  asBytes(
+    bytes
+      .toString("latin1")
+      .replace(binaryBlock, (block, unmarked: string, header: string) =>
+        isWanted(headerNames(header)![1].slice("b/".length)) ? unmarked : block
+      )
+  )

@@ -9,6 +9,8 @@ export interface RuleNeeds {
   readonly boundFiles: ReadonlyArray<string>
   /** A rule that would read the lines of a file whose lines the patch lacks. */
   readonly unmet: { readonly rule: string; readonly path: string } | undefined
+  /** Whether a rule is about this path itself, as one that makes it read-only is. */
+  readonly judgesPath: (path: string) => boolean
 }
 
 const loadConfig = makeConfigLoader()
@@ -29,5 +31,9 @@ export const ruleNeeds = (root: string, configLayer: string | undefined, { paths
   const [unmet] = unread.flatMap((path) =>
     rules.filter((rule) => mayJudge(rule, path) && readsLinesOf(rule, path)).map(({ id }) => ({ rule: id, path }))
   )
-  return { boundFiles: [...new Set(binding.flatMap(filesBoundBy))], unmet }
+  const aboutPaths = rules.filter(({ pipelines }) =>
+    [...pipelines.values()].some(({ source }) => source === "target.path")
+  )
+  const judgesPath = (path: string): boolean => aboutPaths.some((rule) => mayJudge(rule, path))
+  return { boundFiles: [...new Set(binding.flatMap(filesBoundBy))], unmet, judgesPath }
 }

@@ -1,0 +1,83 @@
+import { expect } from "@effect/vitest"
+import { Effect } from "effect"
+import { rmSync, symlinkSync } from "node:fs"
+import { join } from "node:path"
+import * as Git from "../../../../src/Git.js"
+import * as NodePdks from "../../../../src/NodePdks.js"
+import { bin } from "../../../support/calls.js"
+import { commitAll, git, project, write } from "../../../support/project.js"
+import { tagOn, test, verdictOn } from "./support.js"
+
+/** Every line that is added under `src/` must be a line of the bound file. */
+const listedIn = (file: string) => ({
+  disciplines: [
+    {
+      id: "listed",
+      enforce: "block",
+      declare: {
+        mechanism: "controlled-vocabulary",
+        sources: { list: { file } },
+        scope: { source: "target.path", include: ["^src/"] },
+        supply: { list: "empty" },
+        extract: {
+          used: [{ op: "source", of: "post" }, { op: "lines" }],
+          known: [{ op: "source", of: "list" }, { op: "lines" }]
+        },
+        relate: [{ id: "known", relation: { op: "subset", of: "used", in: "known" }, message: "{value} is unlisted" }]
+      }
+    }
+  ]
+})
+
+const staging = (files: object, config: object = listedIn("é list")) => {
+  const repoRoot = commitAll(project({ "polydeukes.config.json": config, ...files }))
+  write(repoRoot, { "src/a": "KEY\n" })
+  git(repoRoot, "add", "src")
+  return repoRoot
+}
+
+test("a rule reads the staged or committed text of a bound file", function* () {
+  const repoRoot = staging({ "é list": "OTHER\n" })
+  write(repoRoot, { "é list": "KEY\n" })
+  expect(yield* tagOn(repoRoot, Git.workingTree({ repoRoot }))).toBe("Upheld")
+  const early = yield* Git.staged({ repoRoot })
+  git(repoRoot, "commit", "--quiet", "--message=use")
+  commitAll(repoRoot)
+  expect(yield* tagOn(repoRoot, Effect.succeed(early))).toBe("Blocked")
+  const commits = yield* Git.commits({ repoRoot, range: "HEAD~2.." })
+  expect(yield* Effect.forEach(commits, ({ diff }) => tagOn(repoRoot, diff))).toEqual(["Blocked", "Upheld"])
+  expect(yield* tagOn(repoRoot, Git.range({ repoRoot, range: "HEAD~2..HEAD~" }))).toBe("Blocked")
+  rmSync(join(repoRoot, "é list"))
+  expect(yield* tagOn(repoRoot, Git.range({ repoRoot, range: "HEAD~2.." }))).toBe("Upheld")
+})
+
+test("an untracked file is absent, an ignored one is read from disk, and a layer's counts too", function* () {
+  const repoRoot = staging({ layer: listedIn("é list") }, {})
+  write(repoRoot, { "é list": "KEY\n" })
+  expect(yield* tagOn(repoRoot, Git.staged({ repoRoot }), { configLayer: "layer" })).toBe("Blocked")
+  write(repoRoot, { ".gitignore": "é list\n" })
+  expect(yield* tagOn(repoRoot, Git.staged({ repoRoot }), { configLayer: "layer" })).toBe("Upheld")
+})
+
+test("a link is followed within the staged files", function* () {
+  const repoRoot = staging({ real: "OTHER\n" })
+  symlinkSync("real", join(repoRoot, "é list"))
+  git(repoRoot, "add", "--all")
+  write(repoRoot, { real: "KEY\n" })
+  expect(yield* tagOn(repoRoot, Git.staged({ repoRoot }))).toBe("Blocked")
+})
+
+test("an executable is refused by the file's name, and only when the disk holds another version", function* () {
+  const repoRoot = staging({ "é list": "KEY\n", ".gitattributes": "* text eol=crlf\n" })
+  const spawned = verdictOn(repoRoot, Git.staged({ repoRoot }), { executable: bin("pdks-embedded") }).pipe(
+    Effect.provide(NodePdks.layer)
+  )
+  write(repoRoot, { "é list": "KEY\r\n" })
+  expect((yield* spawned)._tag).toBe("Upheld")
+  write(repoRoot, { "é list": "KEY\nMORE\n" })
+  expect(yield* spawned).toMatchObject({ _tag: "Unjudged", reason: expect.stringContaining("é list") })
+  git(repoRoot, "reset", "--quiet")
+  git(repoRoot, "add", "é list")
+  write(repoRoot, { "é list": "" })
+  expect((yield* spawned)._tag).toBe("Upheld")
+})

@@ -43,7 +43,7 @@ const complaintAbout = (line: string, next: string): string | undefined => {
 type Region = "open" | "logHeaders" | "logMessage" | "mailMessage" | "signature"
 
 const regionAt = (line: string, before: Region): Region => {
-  if (/^From [0-9a-f]{40,64} /.test(line) || (before === "open" && /^Subject: /.test(line))) return "mailMessage"
+  if (/^From [0-9a-f]{40,64} /.test(line) || (before === "open" && line.startsWith("Subject: "))) return "mailMessage"
   if (before === "mailMessage") return before
   if (/^commit [0-9a-f]{7,64}\b/.test(line)) return "logHeaders"
   if (before === "logHeaders") return line === "" ? "logMessage" : before

@@ -35,7 +35,7 @@ export interface Request {
   /** Added to the host's environment; `undefined` removes a variable. The verbs never set it. */
   readonly env?: Readonly<Record<string, string | undefined>> | undefined
   /**
-   * When to kill the processes that the child has started: `"onKill"` if the child itself has to be killed, and
+   * When to kill the processes that the child has started: `"onKill"` if a signal ends the child, and
    * `"onExit"` however it ends. The verbs never set it, and so leave them to the host.
    */
   readonly endDescendants?: "onKill" | "onExit" | undefined

@@ -87,7 +87,7 @@ describe("check", () => {
 
   it("a file's name cannot drive the terminal", async () => {
     const [, output] = await cli(vaultProject({ input: inputOf(create("vault/\r\x1b[2J")) }), ["check", "input"])
-    expect(output).toContain("vault/\\u000d\\u001b[2J")
+    expect(output).toContain("vault/\\r\\u001b[2J")
   })
 })
 

@@ -113,7 +113,8 @@ export const sortWords = (args: ReadonlyArray<string>, options: Options): Words 
 /** Throws a `Fault` for a mistake. */
 export const readOptions = (name: string, command: Command, { flags, operands }: Words): ValuesOf<Options> => {
   const known = Object.keys(command.options).map(flagOf)
-  for (const flag of flags.keys()) ensure(known.includes(flag), `${name} has no option --${flag}; see --help`)
+  const advice = command.operands ? "see --help, or put -- before an argument that starts with --" : "see --help"
+  for (const flag of flags.keys()) ensure(known.includes(flag), `${name} has no option --${flag}; ${advice}`)
 
   const values = Object.entries(command.options).map(([key, { placeholder, read, repeats }]) => {
     const [flag, given] = [`--${flagOf(key)}`, flags.get(flagOf(key)) ?? []]

@@ -1,6 +1,7 @@
 import * as Data from "effect/Data"
 import * as Effect from "effect/Effect"
 import { errorCode } from "../../internal/core/fault.js"
+import { escapeName } from "../../internal/engine/runtime/escapes.js"
 
 /** Ends a command with a status other than 0, and with one line on stderr if there is a `complaint`. */
 export class Stop extends Data.TaggedError("Stop")<{ readonly status: number; readonly complaint?: string }> {}
@@ -17,7 +18,7 @@ const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).p
 const inert = (text: string): string => text.replace(/(?![\t\n])[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu, escape)
 
 /** For a name within a line, where a line break of its own would forge another. */
-export const inline = (text: string): string => text.replaceAll("\n", "\\n").replaceAll("\t", "\\t")
+export const inline: (text: string) => string = escapeName
 
 export const oneLine = (text: string): string => text.trim().replace(/\s*\n\s*/g, " ")
 

@@ -55,7 +55,9 @@ const watch = (
     family && !hasFinished
       ? (ending ??= endFamily(family.mark, isUnreaped() ? child.pid : undefined).catch(onError))
       : ending
-  if (request.endDescendants === "onExit") child.on("exit", endDescendants)
+  child.on("exit", (_, signal) => {
+    if (request.endDescendants === "onExit" || signal !== null) void endDescendants()
+  })
   child.on("error", onError).on("close", (status, signal) => {
     hasFinished = true
     const output = {

@@ -1,15 +1,17 @@
 import { describe, expect } from "@effect/vitest"
 import canonicalize from "canonicalize"
-import { Effect, TestClock } from "effect"
+import { Deferred, Effect, Fiber, Layer, Stream, TestClock } from "effect"
 import { createHash } from "node:crypto"
 import * as fs from "node:fs"
 import { join } from "node:path"
-import { checkChangeSet, guard } from "../src/index.js"
+import { checkChangeSet, checkCovenant, Covenant, guard, Memory, verdict } from "../src/index.js"
+import { recordApproval } from "../src/internal/verbs/approval.js"
+import { withHostDeadline } from "../src/internal/verbs/hostDeadline.js"
 import * as ReplayLog from "../src/ReplayLog.js"
 import * as TestSpawner from "../src/TestSpawner.js"
 import { create, inputOf, judge, judgeDiff, shell } from "./support/calls.js"
 import { project, vaultProject } from "./support/project.js"
-import { hashOf, linesOf, logOf, newLog, open, recording, test } from "./support/replay.js"
+import { hashOf, linesOf, logOf, newLog, open, recording, rejudged, test } from "./support/replay.js"
 
 describe("recording", () => {
   test("a service that outlives its log is Unjudged, and writes to no file that took the descriptor", function* () {
@@ -96,6 +98,54 @@ describe("recording", () => {
       _tag: "Unjudged",
       reason: expect.stringContaining("boom")
     })
+  })
+
+  test("an interrupted check leaves one entry, which names a host's deadline if that was the cause", function* () {
+    const [path, asked] = [newLog(), yield* Deferred.make()]
+    const hang = () => Effect.zipRight(Deferred.succeed(asked, true), Effect.never)
+    const engine = Layer.merge(
+      Layer.succeed(Covenant.Covenant, { check: hang }),
+      Layer.succeed(Memory.Memory, { search: hang })
+    )
+    yield* Effect.gen(function* () {
+      const stopped = yield* Effect.fork(judgeDiff(".", ""))
+      yield* Effect.zipRight(Deferred.await(asked), Fiber.interrupt(stopped))
+      const late = yield* Effect.fork(Effect.flip(withHostDeadline(judgeDiff(".", ""), 1000)))
+      yield* Effect.zipRight(TestClock.adjust(1000), Fiber.join(late))
+    }).pipe(recording(path, engine))
+    expect(
+      linesOf(path)
+        .slice(1)
+        .map((line) => JSON.parse(line).outcome.kind)
+    ).toEqual(["Signal", "Timeout"])
+  })
+
+  test("an approval is an entry of its own, and permits nothing if it cannot be written", function* () {
+    const [repoRoot, path] = [vaultProject(), newLog()]
+    const blocked = yield* Effect.gen(function* () {
+      const refusal = yield* verdict(checkCovenant({ repoRoot, input: inputOf(create("vault/a")) }))
+      yield* judgeDiff(repoRoot, "")
+      yield* recordApproval(refusal)
+      return refusal
+    }).pipe(recording(path))
+    expect(JSON.parse(linesOf(path)[3])).toMatchObject({ type: "approval", entry: 1 })
+    expect(yield* rejudged(path, repoRoot)).toEqual(["Blocked", "Upheld"])
+    expect((yield* Effect.flip(recordApproval(blocked)))._tag).toBe("Unjudged")
+  })
+
+  test("a misspelt or malformed option is refused by name", function* () {
+    const path = yield* logOf("a")
+    for (const [attempt, complaint] of [
+      [ReplayLog.verify({ path, expected: "0" }), "write expect"],
+      [Stream.runDrain(ReplayLog.rejudge({ path, repoRoot: ".", config_layer: "a" })), "write configLayer"],
+      [Effect.provide(Effect.void, ReplayLog.layerReplay({ Path: path })), "write path"],
+      [recording(path, undefined, { redacted: [".env"] })(Effect.void), "write redact"],
+      [recording(path, undefined, { redact: ".env" })(Effect.void), "options.redact"],
+      [recording(path, undefined, { redact: ["/home/a/.env"] })(Effect.void), "below the root"]
+    ]) {
+      expect((yield* Effect.flip(attempt)).reason).toContain(complaint)
+    }
+    expect((yield* ReplayLog.verify({ path, label: "mine" })).entries).toBe(1)
   })
 
   test("a file that is no log, or of a later version, is left as it is", function* () {

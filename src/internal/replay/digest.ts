@@ -13,7 +13,24 @@ const escaped = (text: string): string =>
     ? text.replace(/[%\p{Surrogate}]/gu, (char) => `%${char.charCodeAt(0).toString(16).padStart(4, "0")}`)
     : text
 
-const byEscapedKey = (a: string, b: string): number => (escaped(a) < escaped(b) ? -1 : 1)
+/** An object's keys in canonical order, each with the text that goes before its value. */
+type Layout = ReadonlyArray<readonly [key: string, label: string]>
+
+const layouts = new Map<string, { readonly keys: ReadonlyArray<string>; readonly layout: Layout }>()
+const mostLayouts = 256
+const longestLayout = 256
+
+// Nearly every object in a log has one of a few sets of keys, which are then sorted and quoted once.
+const layoutOf = (keys: ReadonlyArray<string>): Layout => {
+  const name = keys.join()
+  const known = layouts.get(name)
+  if (known?.keys.length === keys.length && known.keys.every((key, i) => key === keys[i])) return known.layout
+  const sorted = keys.toSorted((a, b) => (escaped(a) < escaped(b) ? -1 : 1))
+  const layout = sorted.map((key) => [key, `${JSON.stringify(escaped(key))}:`] as const)
+  if (layouts.size === mostLayouts) layouts.clear()
+  if (name.length <= longestLayout) layouts.set(name, { keys, layout })
+  return layout
+}
 
 const longText = 256
 
@@ -43,10 +60,9 @@ const makeCanonical = (roots: ReadonlyArray<string>): ((json: unknown) => string
       for (const element of value) members += `${members && ","}${write(element, depth + 1)}`
       return `[${members}]`
     }
-    for (const key of Object.keys(value).sort(byEscapedKey)) {
+    for (const [key, label] of layoutOf(Object.keys(value))) {
       const member = (value as Fields)[key]
-      if (member !== undefined)
-        members += `${members && ","}${JSON.stringify(escaped(key))}:${write(member, depth + 1)}`
+      if (member !== undefined) members += `${members && ","}${label}${write(member, depth + 1)}`
     }
     return `{${members}}`
   }

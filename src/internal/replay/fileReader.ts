@@ -10,6 +10,7 @@ import { brokenEntry, type Source } from "./reader.js"
 export interface Extent {
   version: number
   entries: number
+  lines: number
   /** The length of the whole lines. */
   bytes: number
   tornBytes: number
@@ -17,7 +18,14 @@ export interface Extent {
   lacksLineEnd: boolean
 }
 
-export const emptyExtent = (): Extent => ({ version: 0, entries: 0, bytes: 0, tornBytes: 0, lacksLineEnd: false })
+export const emptyExtent = (): Extent => ({
+  version: 0,
+  entries: 0,
+  lines: 0,
+  bytes: 0,
+  tornBytes: 0,
+  lacksLineEnd: false
+})
 
 const lineFeed = 10
 const maxHeaderBytes = 64 * 1024
@@ -42,8 +50,8 @@ const versionIn = (path: string, line: string | undefined): number => {
   if (!isObject(header) || header.format !== formatName) throw noHeader(path)
   const { version } = header
   if ((version === 1 || version === 2) && Object.keys(header).length === 2) return version
-  if (version === 1) throw noHeader(path)
-  const which = version === 2 ? "a later version" : `version ${isObject(version) ? "unknown" : JSON.stringify(version)}`
+  if (version === 1 || typeof version === "object") throw noHeader(path)
+  const which = version === 2 ? "a later version" : `version ${version}`
   const reason = `${path} is a replay log of ${which}, and this release reads versions 1 and 2`
   throw new ReplayLogError({ kind: "Version", reason })
 }
@@ -58,6 +66,8 @@ async function* entryLines(path: string, extent: Extent): AsyncGenerator<string>
   let pending: Array<Buffer> = []
   let pendingBytes = 0
 
+  const broken = (why: string): ReplayLogError => brokenEntry(path, extent.entries + 1, why, extent.lines + 1)
+
   /** The line's text, if it is an entry. */
   const takeLine = (isEnded: boolean): string | undefined => {
     const bytes = Buffer.concat(pending)
@@ -70,7 +80,8 @@ async function* entryLines(path: string, extent: Extent): AsyncGenerator<string>
       extent.tornBytes = bytes.length
       return undefined
     }
-    if (line === undefined) throw brokenEntry(path, extent.entries + 1, "it is not JSON in UTF-8")
+    if (line === undefined) throw broken("it is not JSON in UTF-8")
+    extent.lines++
     extent.bytes += bytes.length
     extent.lacksLineEnd = !isEnded
     if (isEntry) extent.entries++
@@ -83,7 +94,7 @@ async function* entryLines(path: string, extent: Extent): AsyncGenerator<string>
       pending.push(piece.subarray(start, end))
       pendingBytes += end - start
       if (extent.version === 0 && pendingBytes > maxHeaderBytes) throw noHeader(path)
-      if (pendingBytes > maxLineBytes) throw brokenEntry(path, extent.entries + 1, pastLineLimit)
+      if (pendingBytes > maxLineBytes) throw broken(pastLineLimit)
       const line = piece[end - 1] === lineFeed ? takeLine(true) : undefined
       if (line !== undefined) yield line
     }
@@ -95,6 +106,7 @@ async function* entryLines(path: string, extent: Extent): AsyncGenerator<string>
 /** Given an extent, it fills that in, so read it once. */
 export const fileSource = (path: string, extent?: Extent): Source => ({
   name: path,
+  ...(extent && { lineOf: (entry: number) => entry + extent.lines - extent.entries }),
   lines: Stream.suspend(() =>
     Stream.fromAsyncIterable(entryLines(path, extent ?? emptyExtent()), failedTo(`read ${path}`))
   )

@@ -42,8 +42,12 @@ export const makeRecentTexts = (): RecentTexts => {
   }
 }
 
-const mapFields = (fields: object, change: (value: unknown, key: string) => unknown): Fields =>
-  Object.fromEntries(Object.entries(fields).map(([key, value]) => [key, change(value, key)]))
+const mapFields = (fields: object, change: (value: unknown, key: string) => unknown): Fields => {
+  // A spread makes any `__proto__` an own key, which is then safe to assign to.
+  const mapped: Record<string, unknown> = { ...fields }
+  for (const key of Object.keys(mapped)) mapped[key] = change(mapped[key], key)
+  return mapped
+}
 
 interface Visitor {
   readonly onChange: (value: unknown) => unknown

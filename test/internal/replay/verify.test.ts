@@ -15,6 +15,8 @@ describe("verify", () => {
       [a, b.replace("vault/b", "vault/x"), c],
       [a, b.replace("{", '{"note":1,'), c],
       [a, b.slice(0, 50), c],
+      [a, b.replace('"args":{', `"args":{"deep":${"[".repeat(100_000)}${"]".repeat(100_000)},`), c],
+      [a, `${'{"type":'.repeat(100_000)}1${"}".repeat(100_000)}`, c],
       [a, c, b],
       [a, c],
       [a, a]

@@ -25,7 +25,7 @@ export const redactDiff = (
   const hidden: Array<string> = []
   let firstHidden = -1
   let [isInSecret, isAfterDiffLine] = [false, false]
-  let [oldLeft, newLeft] = [0, 0]
+  let [oldLeft, newLeft, indent] = [0, 0, 0]
 
   const hideFrom = (index: number, column: number): void => {
     const line = lines[index]!
@@ -35,9 +35,11 @@ export const redactDiff = (
   }
 
   const readHunkLine = (line: string, index: number): void => {
-    if (line[0] !== "+") oldLeft--
-    if (line[0] !== "-") newLeft--
-    hideFrom(index, 1)
+    if (line[indent] !== "+") oldLeft--
+    if (line[indent] !== "-") newLeft--
+    // A hunk that claims too many lines would pass off the next file as its own.
+    if (line.startsWith("+++ ", indent)) isInSecret ||= pathsIn(decode(line.slice(indent + 4).trimEnd())).some(isSecret)
+    hideFrom(index, indent + 1)
   }
 
   const readHeader = (line: string, index: number, names: string): void => {
@@ -49,11 +51,12 @@ export const redactDiff = (
   }
 
   lines.forEach((line, index) => {
-    if ((oldLeft > 0 || newLeft > 0) && /^(?:[-+ ]|\r?$)/.test(line)) return readHunkLine(line, index)
+    if ((oldLeft > 0 || newLeft > 0) && /^(?:[-+ ]|\r?$)/.test(line.slice(indent))) return readHunkLine(line, index)
     const [hunk, header] = [hunkHeader.exec(line), namesFile.exec(line)]
     if (hunk !== null) {
-      // An indented hunk's lines cannot be counted by their first character.
-      ;[oldLeft, newLeft] = line[0] === "@" ? [Number(hunk[1] ?? 1), Number(hunk[2] ?? 1)] : [0, 0]
+      oldLeft = Number(hunk[1] ?? 1)
+      newLeft = Number(hunk[2] ?? 1)
+      indent = line.indexOf("@")
       isAfterDiffLine = false
       // Git ends the header with a nearby line of the file.
       hideFrom(index, hunk[0].length)

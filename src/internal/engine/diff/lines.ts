@@ -2,9 +2,11 @@
 
 const batch = 4096
 
+const charactersBetweenChecks = 16_384
+
 export class LineCursor {
   private position = 0
-  private count = 0
+  private nextCheck = charactersBetweenChecks
 
   constructor(
     private readonly text: string,
@@ -21,7 +23,10 @@ export class LineCursor {
   }
 
   next(): string {
-    if (++this.count % batch === 0) this.checkDeadline()
+    if (this.position >= this.nextCheck) {
+      this.checkDeadline()
+      this.nextCheck = this.position + charactersBetweenChecks
+    }
     const line = this.peek()
     this.position += line.length + 1
     return line

@@ -31,9 +31,13 @@ export const listedNames = (line: string): Array<string> | undefined => {
 
 /** `a/{b => c}/d` and `b => c` are two names each. */
 const bothNames = (listed: string): Array<string> => {
-  const [, start = "", from, to, end = ""] = /^(.*)\{(.*) => (.*)\}(.*)$/.exec(listed) ?? []
-  if (from === undefined) return listed.split(" => ").map(unquote)
-  return [from, to].map((middle) => `${start}${middle}${end}`.replace("//", "/").replace(/^\//, ""))
+  const arrow = listed.indexOf(" => ")
+  const [open, close] = [listed.lastIndexOf("{", arrow), listed.indexOf("}", arrow)]
+  if (arrow < 0 || open < 0 || close < 0) return listed.split(" => ").map(unquote)
+  return listed
+    .slice(open + 1, close)
+    .split(" => ", 2)
+    .map((middle) => `${listed.slice(0, open)}${middle}${listed.slice(close + 1)}`.replace("//", "/"))
 }
 
 /** The end of a name that `--stat` has cut short, from the last place where it was quoted or compressed. */

@@ -23,6 +23,20 @@ const mayJudge = ({ scope }: Discipline, path: string): boolean => scope?.source
 const readsLinesOf = (rule: Discipline, path: string): boolean =>
   ["pre", "post", "state"].some((name) => rule.reads.has(name)) || filesBoundBy(rule).includes(path)
 
+const isAboutPaths = ({ pipelines }: Discipline): boolean =>
+  [...pipelines.values()].some(({ source }) => source === "target.path" || source === "changes")
+
+/** Such a rule would refuse a binary file for lacking some text. */
+const demandsLinesOf = (rule: Discipline, path: string): boolean =>
+  readsLinesOf(rule, path) && rule.body.relate.some(({ op }) => op !== "empty")
+
+const isWantedByPath = (rules: ReadonlyArray<Discipline>, path: string): boolean => {
+  const inScope = rules.filter((rule) => mayJudge(rule, path))
+  if (inScope.some(isAboutPaths)) return true
+  // A rule for another file may look for this one among the changes.
+  return rules.some(({ reads }) => reads.has("changes")) && !inScope.some((rule) => demandsLinesOf(rule, path))
+}
+
 /** A config that does not load needs nothing, since the judge will refuse it whatever the patch holds. */
 export const ruleNeeds = (root: string, configLayer: string | undefined, { paths, unread }: Patch): RuleNeeds => {
   const config = attempt(() => loadConfig(root, configLayer).config)
@@ -31,9 +45,6 @@ export const ruleNeeds = (root: string, configLayer: string | undefined, { paths
   const [unmet] = unread.flatMap((path) =>
     rules.filter((rule) => mayJudge(rule, path) && readsLinesOf(rule, path)).map(({ id }) => ({ rule: id, path }))
   )
-  const aboutPaths = rules.filter(({ pipelines }) =>
-    [...pipelines.values()].some(({ source }) => source === "target.path")
-  )
-  const judgesPath = (path: string): boolean => aboutPaths.some((rule) => mayJudge(rule, path))
+  const judgesPath = (path: string): boolean => isWantedByPath(rules, path)
   return { boundFiles: [...new Set(binding.flatMap(filesBoundBy))], unmet, judgesPath }
 }

@@ -2,6 +2,7 @@ import { expect } from "@effect/vitest"
 import { appendFileSync, rmSync, truncateSync, utimesSync } from "node:fs"
 import { join } from "node:path"
 import * as Git from "../../../../src/Git.js"
+import * as Rules from "../../../../src/internal/engine/recipes/recipes.js"
 import { forbid } from "../../../support/calls.js"
 import { commitAll, git, project, vaultProject, write } from "../../../support/project.js"
 import { changes, reason, tagOn, test, verdictOn } from "./support.js"
@@ -81,4 +82,13 @@ test("a rule about paths sees a binary file, and other rules do not", function* 
   rmSync(join(repoRoot, "art/é 1.png"))
   expect(yield* changes(Git.workingTree({ repoRoot }))).toEqual(["delete art/é 1.png", "binary b.png"])
   expect(yield* tagOn(repoRoot, Git.workingTree({ repoRoot }))).toBe("Blocked")
+})
+
+test("a binary file can be the change that another one requires", function* () {
+  const config = { disciplines: [Rules.requires(["schema.sql"], ["diagram.png"], {}), forbid("secret")] }
+  const repoRoot = commitAll(project({ "polydeukes.config.json": config }))
+  write(repoRoot, { "schema.sql": "1\n" })
+  expect(yield* tagOn(repoRoot, Git.workingTree({ repoRoot }))).toBe("Blocked")
+  write(repoRoot, { "diagram.png": "\0" })
+  expect(yield* tagOn(repoRoot, Git.workingTree({ repoRoot }))).toBe("Upheld")
 })

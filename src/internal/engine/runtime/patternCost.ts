@@ -15,7 +15,7 @@ const both = (a: Ways, b: Ways): Ways => ({ factor: a.factor * b.factor, degree:
 const either = (a: Ways, b: Ways): Ways => ({ factor: a.factor + b.factor, degree: Math.max(a.degree, b.degree) })
 
 // The first alternative is how a glob spells any number of folders. Each slash ends a turn, so it is one simple loop.
-const atoms = /\(\?:\[\^\/\][+*]\\?\/\)(?=[*+])|\\u\{\w+\}|\\.|\[(?:\\.|[^\]\\])*\]|\((?:\?<?[:=!]|\?<[^>]*>)?|./
+const atoms = /\((?:\?:)?\[\^\/\][+*]\\?\/\)(?=[*+])|\\u\{\w+\}|\\.|\[(?:\\.|[^\]\\])*\]|\((?:\?<?[:=!]|\?<[^>]*>)?|./
 const parts = new RegExp(`(${atoms.source})(?:([*+?]|\\{\\d+,?\\d*\\})\\??)?`, "gs")
 
 const repeated = (ways: Ways, quantifier: string | undefined, isGroup: boolean): Ways => {
@@ -30,7 +30,7 @@ const repeated = (ways: Ways, quantifier: string | undefined, isGroup: boolean):
 const waysOf = ({ source, multiline }: RegExp): Ways => {
   const outer: Array<{ alternatives: Ways; sequence: Ways }> = []
   let group = { alternatives: none, sequence: one }
-  for (const [, atom = "", quantifier] of source.matchAll(parts)) {
+  for (const { 0: part, 1: atom = "", 2: quantifier, index } of source.matchAll(parts)) {
     if (atom === "|") group = { alternatives: either(group.alternatives, group.sequence), sequence: one }
     else if (atom.startsWith("(") && !atom.endsWith(")")) {
       outer.push(group)
@@ -39,7 +39,9 @@ const waysOf = ({ source, multiline }: RegExp): Ways => {
       const isBackreference = /^\\[1-9k]/.test(atom)
       const ways = atom === ")" ? either(group.alternatives, group.sequence) : isBackreference ? unbounded : one
       if (atom === ")") group = outer.pop()!
-      group.sequence = both(group.sequence, repeated(ways, quantifier, atom === ")"))
+      // A loop that ends the pattern ends the search too, so none of its other ways is ever tried.
+      const isLast = index + part.length === source.length && ways === one && !quantifier?.startsWith("{")
+      if (!isLast) group.sequence = both(group.sequence, repeated(ways, quantifier, atom === ")"))
     }
   }
   const isAnchored = source.startsWith("^") && !multiline && group.alternatives === none

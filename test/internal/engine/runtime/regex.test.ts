@@ -18,3 +18,14 @@ it.each([
 it("a backreference that ignores case beside a modifier is refused, since it would match less", () => {
   expect([compileRegex("(?i:(a)\\1)"), compileRegex("(?-i:x)(a)\\1", "i")]).toEqual([undefined, undefined])
 })
+
+it.each([
+  ["^.{2}$", "🎈é", "🎈"],
+  ["^[🎈-🎋]+$", "🎉🎊", "🎌"],
+  ["^\\u{1F388}{2}$", "🎈🎈", "🎈"],
+  ["^(?i:a)[^a]$", "A🎈", "A🎈🎈"],
+  ["^\\S\\-{x}[\\w-.]]\\p{L}$", "🎈-{x}-]p{L}", "🎈-{x}-]é"],
+  ["^(?=a)*.\\101\\8\\k$", "🎈A8k", "A8k"]
+])("/%s/ reads code points, in the lax syntax", (source, matching, other) => {
+  expect([matching, other].map((text) => compileRegex(source).test(text))).toEqual([true, false])
+})

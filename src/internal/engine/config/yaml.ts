@@ -1,12 +1,20 @@
-import { isAlias, isMap, isScalar, type ParsedNode, parseDocument, type YAMLMap } from "yaml"
+import { isAlias, isMap, isScalar, Lexer, type ParsedNode, parseDocument, type YAMLMap } from "yaml"
 import { ensure, fail, orFault } from "../../core/fault.js"
 import { inWrittenOrder } from "../../core/values.js"
 import { spend } from "../runtime/deadline.js"
 import { exactInteger } from "../runtime/exactJson.js"
 
-// The parser takes some hundred bytes of memory for each of these characters.
-const punctuation = /[\n,:?[\]{}#&!-]/g
-const mostPunctuation = 1_000_000
+// The parser takes some hundred bytes of memory for a token. Two thousand rules stay within both limits.
+const mostTokens = 1_000_000
+const longestText = 8 * 1024 * 1024
+
+const ensureSmall = (text: string): void => {
+  ensure(text.length <= longestText, "it is larger than the limit of 8 MiB")
+  // No character gives more than two tokens.
+  if (2 * text.length < mostTokens) return
+  let tokens = 0
+  for (const _ of new Lexer().lex(text)) ensure(++tokens <= mostTokens, "it has too many values")
+}
 
 /** The most that aliases may repeat, counted in characters. A value counts as ten, plus its text. */
 const mostRepeated = 10_000_000
@@ -72,8 +80,7 @@ const toPlain = (text: string, top: ParsedNode | null, { isMeantAsJson }: Readin
 /** YAML 1.2 with no merge keys. A duplicate key or an unknown tag is a fault, in one line that names its place. */
 export const parseYaml = (saved: string, reading: Reading = {}): unknown => {
   spend(5000 * saved.length)
-  let marks = 0
-  for (const _ of saved.matchAll(punctuation)) ensure(++marks <= mostPunctuation, "it has too many lines and values")
+  ensureSmall(saved)
   // A lone CR is a line break in YAML 1.2, but not to this parser.
   const text = saved.replace(/\r(?!\n)/g, "\n")
   const document = parseDocument(text, {

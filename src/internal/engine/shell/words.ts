@@ -13,17 +13,24 @@ export interface Scanned extends Word {
   readonly unclosedAt?: number | undefined
 }
 
-const unclosed = (line: string, opener: number, text: string): Scanned => ({
-  text,
-  opaque: true,
-  end: line.length,
-  unclosedAt: opener
-})
+// No system would pass on an argument this long.
+const longestWord = 4_000_000
+
+const ensureShort = (length: number): void => {
+  if (length > longestWord) refuseAsTooLarge("a word of a command has", longestWord, "characters")
+}
+
+const unclosed = (line: string, opener: number, text: string): Scanned => {
+  ensureShort(line.length - opener)
+  return { text, opaque: true, end: line.length, unclosedAt: opener }
+}
 
 /** The index of the next `quote` that no backslash escapes, or -1. */
 const closingQuote = (line: string, from: number, quote: string): number => {
-  for (let i = from; i < line.length; i += line[i] === "\\" ? 2 : 1) if (line[i] === quote) return i
-  return -1
+  let i = from
+  while (i < line.length && line[i] !== quote) i += line[i] === "\\" ? 2 : 1
+  ensureShort(i - from)
+  return i < line.length ? i : -1
 }
 
 const singleQuoted = (line: string, at: number): Scanned => {
@@ -90,14 +97,11 @@ const scanPart = (line: string, at: number): Scanned | undefined => {
   return text === undefined ? undefined : { text, opaque: /[$*?]/.test(text), end: at + text.length }
 }
 
-// No system would pass on an argument this long.
-const longestWord = 4_000_000
-
 /** Joins adjacent parts into one word, which is empty when none starts at `at`. */
 export const scanWord = (line: string, at: number): Scanned => {
   let word: Scanned = { text: "", opaque: false, end: at }
   for (let part = scanPart(line, at); part !== undefined; part = scanPart(line, part.end)) {
-    if (part.end - at > longestWord) refuseAsTooLarge("a word of a command has", longestWord, "characters")
+    ensureShort(part.end - at)
     word = {
       text: word.text + part.text,
       opaque: word.opaque || part.opaque,

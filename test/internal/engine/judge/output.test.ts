@@ -27,3 +27,12 @@ it("a row starts its own line after one that was cut", () => {
   for (const name of ["b", "c"]) checkIn(root, { input: inputOf(create(name)) })
   expect(rows(root).map((row) => row.at(-1))).toEqual(["a", "pas", "b", "c"])
 })
+
+it.each([
+  ["words", () => "a;".repeat(600_000)],
+  ["escapes", () => `"${"\\$".repeat(3e6)}"`]
+])("a command with too many %s is TooLarge, with a row", (_, command) => {
+  const root = vaultProject()
+  expect(checkIn(root, { input: inputOf(shell(command())) })).toMatchObject({ kind: "TooLarge" })
+  expect(rows(root)).toEqual([["blocked", "covenant-check", "-"]])
+})

@@ -46,7 +46,7 @@ describe("the deadline stops", () => {
   })
 
   it("the compiling of a config", () => {
-    const disciplines = Array.from({ length: 3000 }, (_, i) => forbid("a", `rule-${i}`))
+    const disciplines = Array.from({ length: 2000 }, (_, i) => forbid("a", `rule-${i}`))
     expires(project({ "polydeukes.config.yaml": { disciplines } }), { input: inputOf() })
   })
 

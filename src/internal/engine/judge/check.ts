@@ -31,7 +31,8 @@ const proposed = (check: Check, run: Run): Proposal => {
   const { diff, files } = check
   const proposal = run.deadline.metered(() => {
     spend(100 * diff.length)
-    return attempt(() => readDiff(isString(diff) ? withoutBom(diff) : utf8.decode(diff)))
+    const text = isString(diff) ? withoutBom(diff) : utf8.decode(diff)
+    return attempt(() => readDiff(text, run.deadline.check, run.root))
   })
   // The reader's faults quote paths.
   return proposal instanceof Fault ? fail(escapeName(proposal.message)) : { ...proposal, files }

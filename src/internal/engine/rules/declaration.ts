@@ -12,6 +12,7 @@ interface Part {
 }
 
 export interface Declaration {
+  readonly mechanism: string
   readonly sources: Sources
   /** The paths of the files among them. */
   readonly boundPaths: ReadonlyArray<string>
@@ -77,6 +78,7 @@ export const readDeclaration = (id: string, declare: Fields): Declaration => {
   )
   const boundPaths = [...sources.values()].flatMap((origin) => (origin.kind === "file" ? origin.path : []))
   return {
+    mechanism,
     sources,
     boundPaths,
     scope,

@@ -22,8 +22,9 @@ export const startFleet = Effect.fnUntraced(function* (url: string, checkouts: A
     if ((yield* worker.next) !== "ready") yield* Effect.dieMessage(`${name} did not start`)
     return worker
   })
-  const workers = yield* Effect.all({ one: startWorker("one"), two: startWorker("two") }, { concurrency: 2 })
+  // The client goes first and creates the cluster's tables. Workers that race to do so can fail.
   const client = yield* Layer.build(Layer.provide(Client, clientOf(url)))
+  const workers = yield* Effect.all({ one: startWorker("one"), two: startWorker("two") }, { concurrency: 2 })
   const write = (checkout: string, path: string, stage = "") =>
     Effect.provide(submit({ id: `${randomUUID()} ${stage}`, checkout, path, content: "text" }), client)
 

@@ -6,7 +6,7 @@ import { once } from "node:events"
 import { connect, createServer } from "node:net"
 import { clientOf, newDatabase } from "./database.js"
 import { startPostgres } from "./postgres.js"
-import { entriesOf, openLog } from "./log/support.js"
+import { entriesOf, openLog, stalled } from "./log/support.js"
 import { sqlLogSuite } from "./sqlLogSuite.js"
 import { processSuite } from "./processSuite.js"
 
@@ -55,7 +55,8 @@ it.scopedLive("a connection that never answers again is Unjudged, and another ta
   Effect.gen(function* () {
     const [url, { port, deafen }] = [yield* newDatabase(server), yield* relay]
     const services = yield* connectedTo(url.replace(`:${server.port}/`, `:${port}/`))
-    const { check, tagOf } = yield* Effect.provide(openLog("a", { timeout: "3 seconds" }), services)
+    // With no renewals, the pool has one connection, and the check is the one to meet it.
+    const { check, tagOf } = yield* Effect.provide(stalled(openLog("a", { timeout: "5 seconds" })), services)
     deafen()
     expect(yield* check("x")).toMatchObject({ _tag: "Unjudged", reason: expect.stringContaining("no answer within") })
     expect([yield* tagOf("y"), yield* Effect.provide(entriesOf("a"), clientOf(url))]).toEqual(["Upheld", 2])

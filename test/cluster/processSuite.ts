@@ -13,7 +13,7 @@ export const processSuite = (newAddress) =>
       const connect = (chain) => Effect.tap(start("./writer.ts", [address, chain, root]), ({ next }) => next)
       const ask = (writers, message) =>
         Effect.forEach(writers, ({ send, next }) => Effect.zipRight(send(message), next), { concurrency: 3 })
-      const [first, second, other, restarted] = yield* Effect.forEach(["a", "a", "b", "a"], connect)
+      const [first, second, other, restarted] = yield* Effect.forEach(["a", "a", "b", "a"], connect, { concurrency: 4 })
 
       const answers = yield* ask([first, second, other], "open")
       expect([answers.slice(0, 2).sort(), answers[2]]).toEqual([["Locked", "open"], "open"])

@@ -45,11 +45,13 @@ const program = Effect.gen(function* () {
     yield* fs.writeFileString(join(checkout, "polydeukes.config.yaml"), "protectedPaths: [schema.sql]\n")
   }
 
+  // The client goes first and creates the cluster's tables. Workers that race to do so can fail.
+  const client = yield* Layer.build(Client)
   yield* Console.log("starting two workers")
   yield* Effect.forEach(["worker-1", "worker-2"], startWorker, { concurrency: 2 })
 
   const work = (checkout: string) => Effect.forEach(["a.md", "b.md", "schema.sql"], (path) => write(checkout, path))
-  yield* Effect.provide(Effect.forEach(checkouts, work, { concurrency: "unbounded" }), Client)
+  yield* Effect.provide(Effect.forEach(checkouts, work, { concurrency: "unbounded" }), client)
 
   for (const chain of yield* SqlReplayLog.chains()) {
     const { entries, hash } = yield* SqlReplayLog.verify({ chain })

@@ -1,5 +1,5 @@
 import { SqlClient } from "@effect/sql"
-import { Effect, Exit, Layer, Scope, Stream } from "effect"
+import { Clock, Duration, Effect, Exit, Layer, Scope, Stream } from "effect"
 import { join } from "node:path"
 import * as Embedded from "../../../src/Embedded.js"
 import * as SqlReplayLog from "../../../src/SqlReplayLog.js"
@@ -41,3 +41,12 @@ export const intercepting = (sql, intercept) => {
   const client = new Proxy(sql, { get: (target, key) => (key === "reserve" ? reserve : target[key]) })
   return Effect.provideService(SqlClient.SqlClient, client)
 }
+
+/** Scales the pauses between looks at a claim, and between its renewals, but no deadline. */
+const withPausesTimes = (factor: number) => {
+  const clock = Clock.make()
+  const sleep = (pause) => clock.sleep(Duration.lessThan(pause, "3 seconds") ? Duration.times(pause, factor) : pause)
+  return Effect.withClock(Object.assign(Object.create(clock), { sleep }))
+}
+
+export const [hurried, stalled] = [withPausesTimes(0.02), withPausesTimes(1000)]

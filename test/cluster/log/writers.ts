@@ -1,14 +1,7 @@
 import { expect } from "@effect/vitest"
-import { Clock, Duration, Effect } from "effect"
+import { Effect } from "effect"
 import * as SqlReplayLog from "../../../src/SqlReplayLog.js"
-import { entriesOf, logOf, openLog } from "./support.js"
-
-/** Shortens the pauses between looks at a claim, and between its renewals, but no deadline. */
-const hurried = (effect) => {
-  const clock = Clock.make()
-  const sleep = (pause) => clock.sleep(Duration.lessThan(pause, "3 seconds") ? Duration.times(pause, 0.02) : pause)
-  return Effect.withClock(effect, Object.assign(Object.create(clock), { sleep }))
-}
+import { entriesOf, hurried, logOf, openLog, stalled } from "./support.js"
 
 export const writerTests = (test) => {
   test("start at once on an empty database, each with its chain", function* () {
@@ -51,9 +44,9 @@ export const writerTests = (test) => {
   })
 
   test("that were taken for dead are refused, and leave their successor be", function* (sql) {
-    const first = yield* openLog("a")
-    yield* sql`DELETE FROM polydeukes_replay_writers`
-    const second = yield* openLog("a")
+    const first = yield* stalled(openLog("a"))
+    yield* sql`UPDATE polydeukes_replay_writers SET renewed = renewed - 60000`
+    const second = yield* hurried(openLog("a"))
     const refusal = { _tag: "Unjudged", reason: expect.stringContaining("another writer") }
     expect(yield* first.check("x")).toMatchObject(refusal)
     expect(yield* second.tagOf("y")).toBe("Upheld")

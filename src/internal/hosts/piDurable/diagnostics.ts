@@ -52,8 +52,7 @@ export const nestedDiagnostics = async (
   }
   if (said.length === 0) return []
   // Refusals go first, so that the cap cuts advisories.
-  const lines = Arr.partition(said, ({ severity }) => severity !== "error").flatMap((some) =>
-    some.map((d) => d.message)
-  )
+  const refusals = said.filter(({ severity }) => severity === "error")
+  const lines = [...refusals, ...said].map(({ message }) => message)
   return [{ severity: "warn", code: `${codePrefix}nested`, message: capped(Arr.dedupe(lines).join("\n")) }]
 }

@@ -30,8 +30,10 @@ export interface Contents {
 export const sniffedBytes: number = 8000
 
 // Effect 3 gives the reason as a word, and Effect 4 as a tagged value.
-const isNotFound = (error: PlatformError): boolean =>
-  "reason" in error && (error.reason === "NotFound" || Predicate.isTagged(error.reason, "NotFound"))
+export const isNotFound = (error: PlatformError): boolean => {
+  const reason: unknown = "reason" in error && error.reason
+  return reason === "NotFound" || Predicate.isTagged(reason, "NotFound")
+}
 
 const failure = (what: string, { cause, message }: PlatformError): Effect.Effect<never, Unjudged> =>
   Effect.fail(invalidInput(`cannot ${what}: ${cause instanceof Error ? cause.message : message}`))

@@ -23,7 +23,7 @@ export interface Block {
 
 type PatchCall = ToolCall & { readonly args: { readonly file_path: string } }
 
-const call = (deletes: boolean, path: string, fileChange?: FileChange): PatchCall => ({
+const patchCall = (deletes: boolean, path: string, fileChange?: FileChange): PatchCall => ({
   name: deletes ? "staged-delete" : "staged-write",
   args: { file_path: path },
   fileChange
@@ -49,22 +49,22 @@ export const callsOf = (block: Block, root: string | undefined): Array<PatchCall
   const pre = block.removed?.text() ?? ""
   const post = block.added?.text() ?? ""
   const postLines = block.added?.numbers() ?? []
-  const modify = (path: string): PatchCall => call(false, path, { kind: "modify", path, pre, post, postLines })
+  const modify = (path: string): PatchCall => patchCall(false, path, { kind: "modify", path, pre, post, postLines })
 
   const { source, target } = block
   const isMoved = source !== undefined && target !== undefined
   if (isMoved) ensureSidesAgree(block, source, target)
   const paths = isMoved ? [source, target] : pathsOf(block, root)
   if (block.header !== undefined) ensureFromRepository(block.header, isMoved ? paths : paths.slice(0, 1))
-  if (isMoved && !block.isCopy) return [call(true, source, { kind: "delete", path: source }), modify(target)]
+  if (isMoved && !block.isCopy) return [patchCall(true, source, { kind: "delete", path: source }), modify(target)]
 
   const deletes = block.new?.name === null || block.deleted === true
   const creates = block.old?.name === null || block.created === true
   // Those lines would be written, and a deletion has no place for them.
   if (deletes && block.added !== undefined) refusePatch(`a deleted file gains lines: ${showLine(post)}`)
   return (isMoved ? [target] : paths).map((path) => {
-    if (block.binary) return call(deletes, path)
-    if (deletes) return call(true, path, { kind: "delete", path, pre })
-    return creates ? call(false, path, { kind: "create", path, post, postLines }) : modify(path)
+    if (block.binary) return patchCall(deletes, path)
+    if (deletes) return patchCall(true, path, { kind: "delete", path, pre })
+    return creates ? patchCall(false, path, { kind: "create", path, post, postLines }) : modify(path)
   })
 }

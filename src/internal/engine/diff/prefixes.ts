@@ -36,7 +36,7 @@ const asWritten = (name: string, root: string | undefined): string => {
   )
 }
 
-interface Names {
+interface BlockNames {
   /** `undefined` for a side that has none. At least one side has. */
   readonly before: string | undefined
   readonly after: string | undefined
@@ -44,7 +44,7 @@ interface Names {
 }
 
 /** The path to judge, or both paths where either could be the file that the patch changes. */
-export const pathsNamed = ({ before, after, isFromGit }: Names, root: string | undefined): Array<string> => {
+export const pathsNamed = ({ before, after, isFromGit }: BlockNames, root: string | undefined): Array<string> => {
   if (before === undefined || after === undefined) {
     const name = before ?? after!
     const path = withoutPrefix(name, before === undefined ? "b/" : "a/")

@@ -4,15 +4,15 @@ import { callsOf } from "./blocks.js"
 import { LineCursor } from "./lines.js"
 import { refusePatch } from "./refusal.js"
 import { scanBlocks } from "./scanner.js"
-import { Surroundings } from "./surroundings.js"
+import { OuterLines } from "./outerLines.js"
 
 /**
  * Translates a unified diff into tool calls, all or nothing. The `root` serves only to notice a prefix that both
  * sides of a block share, which the text alone cannot show.
  */
 export const readDiff = (text: string, checkDeadline: () => void = () => {}, root?: string): Proposal => {
-  const surroundings = new Surroundings()
-  const blocks = scanBlocks(new LineCursor(text, checkDeadline), surroundings)
+  const outerLines = new OuterLines()
+  const blocks = scanBlocks(new LineCursor(text, checkDeadline), outerLines)
   const toolCalls = blocks.flatMap((block) => {
     checkDeadline()
     return callsOf(block, root)
@@ -20,7 +20,7 @@ export const readDiff = (text: string, checkDeadline: () => void = () => {}, roo
   // A listing also names the source of a copy, which has no call.
   const namedPaths = (): Set<string> =>
     new Set([...toolCalls.map(({ args }) => args.file_path), ...blocks.flatMap(({ source }) => source ?? [])])
-  const objection = surroundings.objection(namedPaths, checkDeadline)
+  const objection = outerLines.objection(namedPaths, checkDeadline)
   if (blocks.length === 0 && text.trim() !== "") {
     const cause = text.includes("\0") ? "it holds NUL bytes: save it as UTF-8" : objection
     refusePatch(`no file block recognized in the input${cause === undefined ? "" : ` (${cause})`}`)

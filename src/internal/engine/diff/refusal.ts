@@ -1,9 +1,12 @@
 import { fail } from "../../core/fault.js"
+import { refuseAsTooLarge } from "../runtime/tooLarge.js"
 
 export const refusePatch = (reason: string): never => fail(`unified diff: ${reason}`)
 
 /** More files than this would fill the heap before any was judged. */
 export const maxPatchFiles = 250_000
+
+export const refuseManyFiles = (): never => refuseAsTooLarge("the patch has", maxPatchFiles, "files")
 
 /** A line as a message shows it: with no control character that a terminal would obey, and not without end. */
 export const showLine = (line: string): string =>

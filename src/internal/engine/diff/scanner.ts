@@ -1,11 +1,11 @@
-// Divides a patch into one block for each file, and hands every other line to its surroundings.
+// Divides a patch into one block for each file, and hands every other line to `OuterLines`.
 import { withoutBom } from "../../core/values.js"
 import type { Block } from "./blocks.js"
 import { hunkHeader, readHunk } from "./hunks.js"
 import { ChangedLines, type LineCursor, withoutCr } from "./lines.js"
 import { headerNames, readSide, type Side, unquote } from "./paths.js"
-import { maxPatchFiles, refusePasted, refusePatch, showLine } from "./refusal.js"
-import type { Surroundings } from "./surroundings.js"
+import { maxPatchFiles, refuseManyFiles, refusePasted, refusePatch, showLine } from "./refusal.js"
+import type { OuterLines } from "./outerLines.js"
 
 // Diff tools quote a name that holds a CR, so a bare one means line ends that were converted badly.
 const pathWithCr = /^(?:diff --git|---|\+\+\+|rename from|rename to) [^\r]*\r/
@@ -31,7 +31,7 @@ const isBinaryLineOf = ({ header }: Block, line: string): boolean => {
   return header.slice(same) === names.slice(same + "and ".length)
 }
 
-export const scanBlocks = (lines: LineCursor, surroundings: Surroundings): Array<Block> => {
+export const scanBlocks = (lines: LineCursor, outerLines: OuterLines): Array<Block> => {
   const blocks: Array<Block> = []
   // The last block while its header lines last. Once they are over, no line can change what it says of its file.
   let opening: Block | undefined
@@ -41,8 +41,8 @@ export const scanBlocks = (lines: LineCursor, surroundings: Surroundings): Array
   let savedWithCrlf = false
 
   const open = (block: Block = {}): Block => {
-    surroundings.leave()
-    if (blocks.push(block) > maxPatchFiles) refusePatch(`the patch has more than ${maxPatchFiles} files`)
+    outerLines.leave()
+    if (blocks.push(block) > maxPatchFiles) refuseManyFiles()
     overrun = undefined
     return (opening = block)
   }
@@ -53,11 +53,11 @@ export const scanBlocks = (lines: LineCursor, surroundings: Surroundings): Array
     } else if (line.startsWith("diff --git ")) {
       if (line.includes("\t")) refusePasted(line)
       open({ header: line.slice("diff --git ".length) })
-    } else if (line.startsWith("--- ") && (next.startsWith("+++ ") || !surroundings.isInMail)) {
+    } else if (line.startsWith("--- ") && (next.startsWith("+++ ") || !outerLines.isInMail)) {
       const [old, partner] = [readSide(line), next.startsWith("+++ ") ? readSide(next) : undefined]
       const block = opening !== undefined && !opening.old && headerHas(opening, old, partner) ? opening : open()
       block.old = old
-    } else if (surroundings.isInMail) {
+    } else if (outerLines.isInMail) {
       return false
     } else if (line.startsWith("+++ ")) {
       const block = blocks.at(-1)
@@ -96,11 +96,11 @@ export const scanBlocks = (lines: LineCursor, surroundings: Surroundings): Array
 
   const readOtherLine = (line: string, saved: string, next: string): void => {
     const block = blocks.at(-1)
-    if (block !== undefined && line.startsWith("@@") && !surroundings.isInMail) overrun ??= 1
+    if (block !== undefined && line.startsWith("@@") && !outerLines.isInMail) overrun ??= 1
     else if (overrun !== undefined && line === "~") refusePatch("a hunk is followed by ~, as under --word-diff")
     else if (!/^[-+ \\]/.test(line) || line === "-- ") overrun = undefined
     opening = undefined
-    if (block === undefined || overrun === undefined || !line.startsWith("+")) return surroundings.read(line, next)
+    if (block === undefined || overrun === undefined || !line.startsWith("+")) return outerLines.read(line, next)
     block.added ??= new ChangedLines()
     block.added.add((savedWithCrlf ? line : saved).slice(1), overrun++)
   }

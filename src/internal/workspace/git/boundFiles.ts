@@ -6,7 +6,7 @@ import { maxBytes } from "../../core/limits.js"
 import type { FileVersions } from "../../core/request.js"
 import { invalidInput, tooLarge } from "../../verbs/failures.js"
 import type { Repository } from "./repository.js"
-import { asLatin1, asText } from "./run.js"
+import { toLatin1, fromLatin1 } from "./run.js"
 import { asId } from "./trees.js"
 
 const isFileOnDisk = (path: string): boolean => {
@@ -22,7 +22,7 @@ const isFileOnDisk = (path: string): boolean => {
 const versionOf = Effect.fnUntraced(function* (repository: Repository, tree: string, path: string) {
   const { git, root, prefix, isInWorkTree } = repository
   if (path.includes("\n")) return yield* Effect.fail(invalidInput(`git cannot look up ${JSON.stringify(path)}`))
-  const stdin = `${tree}:${asLatin1(prefix + path)}`
+  const stdin = `${tree}:${toLatin1(prefix + path)}`
   const answer = yield* git(["cat-file", "--batch-check", "--follow-symlinks"], { stdin })
   // A link that leaves the repository, or leads to a file that git does not hold, can only be followed on disk.
   if (/^(symlink|dangling) /.test(answer)) return undefined
@@ -38,7 +38,7 @@ const versionOf = Effect.fnUntraced(function* (repository: Repository, tree: str
   if (isOnDisk && (yield* asId(git(["hash-object", "--", path]))) === id) return undefined
   if (Number(size) > maxBytes) return yield* Effect.fail(tooLarge(`${JSON.stringify(path)}, which a rule reads,`))
   const content = yield* git(["cat-file", "blob", id])
-  return content.includes("\0") ? null : asText(content)
+  return content.includes("\0") ? null : fromLatin1(content)
 })
 
 /** The tree's versions of those files that differ from the ones on disk. */

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import { Unjudged } from "../../../Verdict.js"
 import { filePath, optionsChecker } from "../../core/options.js"
 import { optional, type Shape } from "../../core/shape.js"
-import { unjudged } from "../../verbs/failures.js"
+import { timedOut, unjudged } from "../../verbs/failures.js"
 import { attachFileVersions } from "../../verbs/fileVersions.js"
 import { parseTimeout } from "../../verbs/requests.js"
 import { versionsIn } from "./boundFiles.js"
@@ -53,10 +53,15 @@ export const inRepository = <A>(
 }
 
 /** Refuses a patch that lacks lines which a rule would read. */
-const meetRuleNeeds = Effect.fnUntraced(function* (root: string, configLayer: string | undefined, patch: Patch) {
+const meetRuleNeeds = Effect.fnUntraced(function* (
+  { repoRoot, configLayer, timeout = Duration.infinity }: GitRequest,
+  patch: Patch
+) {
   // Loaded late, since a program that only makes diffs needs no config reader.
   const { ruleNeeds } = yield* Effect.promise(() => import("./ruleNeeds.js"))
-  const { unmet, ...needs } = ruleNeeds(root, configLayer, patch)
+  const needs = ruleNeeds(repoRoot, configLayer, patch, Duration.toMillis(timeout))
+  if (needs === undefined) return yield* Effect.fail(timedOut(timeout))
+  const { unmet } = needs
   if (unmet === undefined) return needs
   const cause = `${JSON.stringify(unmet.path)} is too large for the rule '${unmet.rule}' to read (past 64 MiB)`
   const reason = `${cause}: add it to .gitignore, or leave it out of that rule's scope`
@@ -74,19 +79,19 @@ export const makeDiff = (
   inRepository(request, index, (repository) =>
     Effect.gen(function* () {
       const [patch, end] = yield* make(repository)
-      const { root } = repository
+      const repoRoot = repository.root
       // Asked now, since a copy of the bytes is tied to nothing, and again at the check, which may add a layer.
       const lacksLines = patch.unread.length > 0 || hasBinaryFile(patch)
-      const needs = lacksLines ? yield* meetRuleNeeds(root, request.configLayer, patch) : undefined
-      const bytes = needs === undefined ? patch.bytes : withoutBinaryMarks(patch, needs.judgesPath)
+      const needs = lacksLines ? yield* meetRuleNeeds({ ...request, repoRoot }, patch) : undefined
+      const bytes = needs === undefined ? patch.bytes : withoutBinaryMarks(patch, needs.wantedByPath)
       if (end === "disk" && patch.unread.length === 0) return bytes
 
       // The scratch repository is gone by the time of the check, and the user's index may have moved on.
       const indexThen = end === "index" ? { copy: repository.index } : "usual"
       return attachFileVersions(bytes, ({ configLayer, timeout = request.timeout }) =>
-        Effect.flatMap(meetRuleNeeds(root, configLayer, patch), ({ boundFiles }) => {
+        Effect.flatMap(meetRuleNeeds({ repoRoot, configLayer, timeout }, patch), ({ boundFiles }) => {
           if (end === "disk" || boundFiles.length === 0) return Effect.succeed({})
-          return inRepository({ repoRoot: root, timeout }, indexThen, (again) =>
+          return inRepository({ repoRoot, timeout }, indexThen, (again) =>
             Effect.flatMap(end === "index" ? stagedTree(again) : Effect.succeed(end.tree), (tree) =>
               versionsIn(again, tree, boundFiles)
             )

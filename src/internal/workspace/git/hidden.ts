@@ -2,23 +2,23 @@
 import * as Effect from "effect/Effect"
 import { posix } from "node:path"
 import { type Repository, withRepository } from "./repository.js"
-import { asLatin1, asText, endWithNul, splitAtNul } from "./run.js"
+import { toLatin1, fromLatin1, endWithNul, splitAtNul } from "./run.js"
 
-const inQuotes = (latin1: string): string => JSON.stringify(asText(latin1))
+const inQuotes = (latin1: string): string => JSON.stringify(fromLatin1(latin1))
 
-const asPattern = (path: string): string => `/${path.replace(/[\\*?[]| $/g, "\\$&")}`
+const asIgnorePattern = (path: string): string => `/${path.replace(/[\\*?[]| $/g, "\\$&")}`
 
 const whyIgnoredCounts = (path: string, source: string): string => {
   const [folder, name] = [posix.dirname(path), posix.basename(path)]
   const hidden = `${inQuotes(path)} is hidden from git status by ${inQuotes(source)}`
   if (name !== ".gitignore") {
-    const advice = `To ignore it, add ${inQuotes(asPattern(path))} to the project's .gitignore.`
+    const advice = `To ignore it, add ${inQuotes(asIgnorePattern(path))} to the project's .gitignore.`
     return `${hidden}, but counts, since only the project's .gitignore files can exclude a file. ${advice}`
   }
   const advice =
     folder === "."
       ? "Commit it with git add --force."
-      : `To ignore it, add ${inQuotes(`${asPattern(folder)}/`)} to the project's .gitignore.`
+      : `To ignore it, add ${inQuotes(`${asIgnorePattern(folder)}/`)} to the project's .gitignore.`
   return `${hidden}, but counts, since a new .gitignore could hide any file beside it. ${advice}`
 }
 
@@ -28,7 +28,7 @@ const whyFlaggedCounts = (path: string, flag: string): string =>
 
 const whyUntrackedCounts = (path: string): string =>
   `${inQuotes(path)} is hidden from git status by status.showUntrackedFiles, but counts, since it is a new file. ` +
-  `To ignore it, add ${inQuotes(asPattern(path))} to the project's .gitignore.`
+  `To ignore it, add ${inQuotes(asIgnorePattern(path))} to the project's .gitignore.`
 
 const explain = Effect.fnUntraced(function* ({ git }: Repository, paths: ReadonlySet<string>) {
   const notes = new Map<string, string>()
@@ -38,7 +38,7 @@ const explain = Effect.fnUntraced(function* ({ git }: Repository, paths: Readonl
     notes.set(path, whyFlaggedCounts(path, /s/i.test(flag) ? "skip-worktree" : "assume-unchanged"))
   }
 
-  const others = ["ls-files", "-z", "--others", "--", ...[...paths].map((path) => `:(literal)${asText(path)}`)]
+  const others = ["ls-files", "-z", "--others", "--", ...[...paths].map((path) => `:(literal)${fromLatin1(path)}`)]
   const untracked = splitAtNul(yield* git(others)).filter((path) => paths.has(path))
   const showsUntracked = (yield* git(["config", "--default=yes", "status.showUntrackedFiles"])).trim()
   if (/^(no|false|off|0)$/i.test(showsUntracked))
@@ -58,7 +58,7 @@ export const explainHidden = (repoRoot: string, paths: ReadonlyArray<string>): E
   paths.length === 0
     ? Effect.succeed([])
     : Effect.matchEffect(
-        withRepository(repoRoot, "usual", (repository) => explain(repository, new Set(paths.map(asLatin1)))),
+        withRepository(repoRoot, "usual", (repository) => explain(repository, new Set(paths.map(toLatin1)))),
         // The notes only add to a refusal, which stands without them.
         { onSuccess: Effect.succeed, onFailure: () => Effect.succeed([]) }
       )

@@ -4,7 +4,7 @@ import { closeSync, lstatSync, openSync, readSync } from "node:fs"
 import type { Unjudged } from "../../../Verdict.js"
 import { maxBytes } from "../../core/limits.js"
 import type { Repository } from "./repository.js"
-import { asBytes, asText, endWithNul, readBlobStart, splitAtNul } from "./run.js"
+import { asBytes, fromLatin1, endWithNul, readBlobStart, splitAtNul } from "./run.js"
 import { preparing } from "./scratch.js"
 import { asId, isRegularFile, type TreeChange, type TreeEntries, type TreeEntry } from "./trees.js"
 
@@ -117,7 +117,7 @@ export const standInsForFiles = (
       const indexedSize = indexed ? sizeOf(indexed) : 0
       if (!isBinary && canCompare(indexedSize, size)) continue
       const isSame =
-        size === indexedSize && (yield* asId(repository.git(["hash-object", "--", asText(path)]))) === indexed?.id
+        size === indexedSize && (yield* asId(repository.git(["hash-object", "--", fromLatin1(path)]))) === indexed?.id
       entries.push([path, { mode, id: isSame ? indexed.id : yield* standIn(repository, isBinary, "on disk") }])
       if (!isBinary && !isSame) unread.push(path)
     }

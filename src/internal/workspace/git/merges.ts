@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import { existsSync, readFileSync } from "node:fs"
 import type { Unjudged } from "../../../Verdict.js"
 import type { Repository } from "./repository.js"
-import { asLatin1, splitAtNul } from "./run.js"
+import { toLatin1, splitAtNul } from "./run.js"
 import { preparing } from "./scratch.js"
 import { asId, changesBetween, emptyTree, fetchBlobs, headCommit, withEntries } from "./trees.js"
 
@@ -77,7 +77,7 @@ export const startingTree = (
       Effect.map(changesBetween(repository, [parent, result]), (changes) => new Set(changes.map(({ path }) => path)))
     )
     const taken = edits.filter(
-      ({ path }) => conflicts.has(asLatin1(repository.prefix) + path) && differences.some((paths) => !paths.has(path))
+      ({ path }) => conflicts.has(toLatin1(repository.prefix) + path) && differences.some((paths) => !paths.has(path))
     )
     return yield* withEntries(
       repository,

@@ -4,7 +4,7 @@ import { pastSizeLimit } from "../../core/limits.js"
 import { headerNames } from "../../engine/diff/paths.js"
 import { sizesOf, standInsForBlobs } from "./largeFiles.js"
 import type { Repository } from "./repository.js"
-import { asBytes, asText } from "./run.js"
+import { asBytes, fromLatin1 } from "./run.js"
 import { changesBetween, compareTrees, fetchBlobs, type TreePair, withEntries } from "./trees.js"
 
 export interface Patch {
@@ -36,7 +36,7 @@ export const patchBetween = (
   shownUnder: string = ""
 ): Effect.Effect<Patch, Unjudged> =>
   Effect.gen(function* () {
-    const shown = (path: string): string => shownUnder + asText(path)
+    const shown = (path: string): string => shownUnder + fromLatin1(path)
     yield* fetchBlobs(repository, trees)
     const changes = yield* changesBetween(repository, trees)
     if (changes.length === 0) return { bytes: Buffer.alloc(0), paths: [], unread: [] }
@@ -70,11 +70,11 @@ export const hasBinaryFile = ({ bytes }: Patch): boolean => bytes.includes("\nBi
 const binaryBlock = /(?<=^|\n)(diff --git (.*)\n(?:(?:old|new|deleted|index) .*\n)*)Binary files .*\n/g
 
 /** No discipline sees a file that is marked as binary. Without the mark, it sees a file whose lines did not change. */
-export const withoutBinaryMarks = ({ bytes }: Patch, isWanted: (path: string) => boolean): Buffer =>
+export const withoutBinaryMarks = ({ bytes }: Patch, paths: ReadonlySet<string>): Buffer =>
   asBytes(
     bytes
       .toString("latin1")
       .replace(binaryBlock, (block, unmarked: string, header: string) =>
-        isWanted(headerNames(header)![1].slice("b/".length)) ? unmarked : block
+        paths.has(headerNames(header)![1].slice("b/".length)) ? unmarked : block
       )
   )

@@ -6,7 +6,7 @@ import { dirname } from "node:path"
 import { Unjudged } from "../../../Verdict.js"
 import { invalidInput } from "../../verbs/failures.js"
 import { enterRoot } from "../../verbs/root.js"
-import { asText, type Git, gitIn, type GitPlace } from "./run.js"
+import { fromLatin1, type Git, gitIn, type GitPlace } from "./run.js"
 import { type IndexCopy, indexIn, makeScratch, preparing, readIndex } from "./scratch.js"
 import { blankVariables, readGitSettings, userVariables } from "./settings.js"
 
@@ -45,7 +45,7 @@ const readLayout = Effect.fnUntraced(function* (root: string, choice: IndexChoic
     ..."rev-parse --is-inside-work-tree --show-object-format --path-format=absolute --git-dir".split(" "),
     ..."--git-path objects --git-path shallow --git-path index --show-prefix".split(" ")
   ])
-  const lines = asText(output).split("\n")
+  const lines = fromLatin1(output).split("\n")
   if (lines.length !== 8) {
     const reason = "Git needs git 2.31 or later, and a root with no line break in its path"
     return yield* Effect.fail(new Unjudged({ kind: "InvalidOutput", reason }))

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import type { Unjudged } from "../../../Verdict.js"
 import { invalidInput } from "../../verbs/failures.js"
 import type { Repository } from "./repository.js"
-import { asText } from "./run.js"
+import { fromLatin1 } from "./run.js"
 import { asId, explainedBy, resolveRevision, type TreePair } from "./trees.js"
 
 const resolveRange = Effect.fnUntraced(function* (repository: Repository, range: string) {
@@ -50,7 +50,7 @@ export const commitsOf = (
     const output = yield* repository.git([...list, `^${from}^{commit}`, `${to}^{commit}`, "--"])
     return Array.from(output.matchAll(/commit (\w+)\n([^\0]*)\0/g), ([, id, subject]) => ({
       id: id!,
-      subject: asText(subject!)
+      subject: fromLatin1(subject!)
     }))
   })
 

@@ -26,9 +26,9 @@ export type Git = (args: ReadonlyArray<string>, input?: GitInput) => Effect.Effe
 
 export const asBytes = (latin1: string): Buffer => Buffer.from(latin1, "latin1")
 
-export const asText = (latin1: string): string => asBytes(latin1).toString()
+export const fromLatin1 = (latin1: string): string => asBytes(latin1).toString()
 
-export const asLatin1 = (text: string): string => Buffer.from(text).toString("latin1")
+export const toLatin1 = (text: string): string => Buffer.from(text).toString("latin1")
 
 /** The records that git prints under `-z`. */
 export const splitAtNul = (output: string): Array<string> => output.split("\0").slice(0, -1)

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import type { Unjudged } from "../../../Verdict.js"
 import { invalidInput } from "../../verbs/failures.js"
-import { asLatin1, asText, type Git, type GitEnv, splitAtNul } from "./run.js"
+import { toLatin1, fromLatin1, type Git, type GitEnv, splitAtNul } from "./run.js"
 
 const keepingOnly = (kept: RegExp): GitEnv =>
   Object.fromEntries(
@@ -62,12 +62,12 @@ export const readGitSettings = (git: Git): Effect.Effect<GitSettings, Unjudged> 
   Effect.flatMap(git(["config", "-z", "--list", "--name-only"]), (output) => {
     const keys = splitAtNul(output)
     const hooks = [...new Set(keys.flatMap((key) => /^hook\..*(?=\.event$)/s.exec(key)?.[0] ?? []))]
-    const unnameable = hooks.find((hook) => asLatin1(asText(hook)) !== hook)
+    const unnameable = hooks.find((hook) => toLatin1(fromLatin1(hook)) !== hook)
     if (unnameable !== undefined) {
-      return Effect.fail(invalidInput(`git's ${asText(unnameable)} cannot be turned off: give it a name in UTF-8`))
+      return Effect.fail(invalidInput(`git's ${fromLatin1(unnameable)} cannot be turned off: give it a name in UTF-8`))
     }
     // An empty event clears a hook's events. Unlike `-c`, this option allows a `=` in the name.
-    const silenced = hooks.map((hook) => `--config-env=${asText(hook)}.event=POLYDEUKES_NO_EVENT`)
+    const silenced = hooks.map((hook) => `--config-env=${fromLatin1(hook)}.event=POLYDEUKES_NO_EVENT`)
     return Effect.succeed({
       options: [...overrides, ...silenced],
       env: { POLYDEUKES_NO_EVENT: "" },

@@ -6,7 +6,7 @@ import { errorCode } from "../../core/fault.js"
 import { enterRoot } from "../../verbs/root.js"
 import { type DiskFile, standInsForFiles } from "./largeFiles.js"
 import { type Repository, untrackedFiles } from "./repository.js"
-import { asText, endWithNul, splitAtNul } from "./run.js"
+import { fromLatin1, endWithNul, splitAtNul } from "./run.js"
 import { indexIn, preparing } from "./scratch.js"
 import { isAbsent, printIndexInfo, readRawChanges } from "./trees.js"
 
@@ -17,7 +17,7 @@ const updateIndex = ({ git }: Repository, paths: ReadonlyArray<string>, ...optio
   paths.length === 0 ? Effect.void : git(["update-index", ...options, "-z", "--stdin"], { stdin: endWithNul(paths) })
 
 /** Looks at the disk once. The index is locked meanwhile, since git may run a filter, which could rewrite it. */
-const scan = ({ git, scratch }: Repository) =>
+const scanDisk = ({ git, scratch }: Repository) =>
   Effect.acquireUseRelease(
     preparing(() => writeFileSync(`${indexIn(scratch)}.lock`, "")),
     () =>
@@ -70,7 +70,7 @@ const unhide = Effect.fnUntraced(function* (repository: Repository, listing: str
   const submodules: Array<string> = []
   const plainFolders: Array<string> = []
   for (const path of new Set(entries.filter(({ mode }) => mode === "160000").map((entry) => entry.path))) {
-    const folder = `${repository.root}/${asText(path)}`
+    const folder = `${repository.root}/${fromLatin1(path)}`
     const names = yield* preparing(() => namesIn(folder))
     // A link in its place is not followed: it could lead back here.
     if (names.includes(".git") && enterRoot(folder) === folder) submodules.push(`${path}/`)
@@ -95,14 +95,14 @@ export interface Staged {
 export const stageEverything = (repository: Repository): Effect.Effect<Staged, Unjudged> =>
   Effect.gen(function* () {
     const { git, prefix } = repository
-    const first = yield* scan(repository)
+    const first = yield* scanDisk(repository)
     const { submodules, mayBeAbsent, hasChangedIndex } = yield* unhide(repository, first.listing)
-    const { touched, untracked } = hasChangedIndex ? yield* scan(repository) : first
+    const { touched, untracked } = hasChangedIndex ? yield* scanDisk(repository) : first
 
     const folders = untracked.filter((path) => path.endsWith("/"))
     // One with no commit cannot be added. Its own diff has all its files as new, or says what else is wrong with it.
     const withCommit = yield* Effect.filter(folders, (folder) =>
-      Effect.isSuccess(git(["-C", asText(folder), "rev-parse", "--verify", "HEAD"]))
+      Effect.isSuccess(git(["-C", fromLatin1(folder), "rev-parse", "--verify", "HEAD"]))
     )
     const files: Array<DiskFile> = [
       ...touched
@@ -120,5 +120,5 @@ export const stageEverything = (repository: Repository): Effect.Effect<Staged, U
     const replaced = new Set(standIns.entries.map(([path]) => path))
     const toRead = files.map(({ path }) => path).filter((path) => !replaced.has(path))
     yield* updateIndex(repository, toRead, "--add", "--remove", "--replace")
-    return { nested: [...submodules, ...folders].map(asText), unread: standIns.unread.map(asText) }
+    return { nested: [...submodules, ...folders].map(fromLatin1), unread: standIns.unread.map(fromLatin1) }
   })

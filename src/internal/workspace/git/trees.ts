@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import { Unjudged } from "../../../Verdict.js"
 import { invalidInput } from "../../verbs/failures.js"
 import type { Repository } from "./repository.js"
-import { asLatin1, endWithNul } from "./run.js"
+import { toLatin1, endWithNul } from "./run.js"
 
 export const asId = (output: Effect.Effect<string, Unjudged>): Effect.Effect<string, Unjudged> =>
   Effect.map(output, (text) => text.trim())
@@ -96,7 +96,7 @@ export type TreeEntries = ReadonlyArray<readonly [string, TreeEntry]>
 
 /** The input of `update-index --index-info`. */
 export const printIndexInfo = (prefix: string, entries: TreeEntries): string =>
-  endWithNul(entries.map(([path, { mode, id }]) => `${mode} ${id}\t${asLatin1(prefix)}${path}`))
+  endWithNul(entries.map(([path, { mode, id }]) => `${mode} ${id}\t${toLatin1(prefix)}${path}`))
 
 /** A tree like the given one, but for these entries. */
 export const withEntries = (

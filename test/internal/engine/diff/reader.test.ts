@@ -1,5 +1,6 @@
 import { expect, it } from "vitest"
 import { readDiff } from "../../../../src/internal/engine/diff/reader.js"
+import { unlessTooLarge } from "../../../../src/internal/engine/runtime/tooLarge.js"
 import { newFileDiff } from "../../../support/calls.js"
 
 const changesOf = (text: string) =>
@@ -99,4 +100,4 @@ it("keeps every line of a long hunk, and asks for the deadline on the way", () =
 })
 
 it("refuses more files than would fit in memory", () =>
-  expect(() => readDiff("diff --git a b\n".repeat(250_001))).toThrow("the patch has more than 250000 files"))
+  expect(unlessTooLarge(() => readDiff("diff --git a b\n".repeat(250_001))).kind).toBe("TooLarge"))

@@ -81,3 +81,12 @@ test("an executable is refused by the file's name, and only when the disk holds 
   write(repoRoot, { "é list": "" })
   expect((yield* spawned)._tag).toBe("Upheld")
 })
+
+test("a runaway scope pattern ends with the check's deadline", function* () {
+  const config = listedIn("é list")
+  config.disciplines[0].declare.scope.include = [String.raw`^(a+)+\1$`]
+  const repoRoot = staging({}, config)
+  write(repoRoot, { [`${"a".repeat(60)}b`]: "" })
+  git(repoRoot, "add", "--all")
+  expect(yield* verdictOn(repoRoot, Git.staged({ repoRoot }), { timeout: 200 })).toMatchObject({ kind: "Timeout" })
+})

@@ -1,7 +1,7 @@
 // The lines of a patch that belong to no file's block. Commit messages and other prose may stand there. Text that
 // tells of a changed file may not, since no rule would see that change.
 import { listedNames, makeIsListed } from "./listings.js"
-import { maxPatchFiles, refusePatch, showLine } from "./refusal.js"
+import { maxPatchFiles, refuseManyFiles, showLine } from "./refusal.js"
 
 const displaced = "a part of the patch is indented, quoted or coloured"
 const noLines = "a changed file is named without its lines"
@@ -26,7 +26,7 @@ const colours = new RegExp(String.raw`\x1b\[[\d;]*m`, "g")
 const decoration = /^(?:[\s>|#\\/]|\* )+/
 
 /** No line that names a file is longer, and the patterns would be slow on one that is. */
-const longestLine = 8192
+const longestExamined = 8192
 
 const complaintAbout = (line: string, next: string): string | undefined => {
   // The command that `diff -r` prints before a file is harmless when a unified diff follows.
@@ -51,7 +51,7 @@ const regionAt = (line: string, before: Region): Region => {
   return line === "-- " ? "signature" : "open"
 }
 
-export class Surroundings {
+export class OuterLines {
   private region: Region = "open"
   private complaint: string | undefined
   private readonly listed = new Map<string, string>()
@@ -63,7 +63,7 @@ export class Surroundings {
   }
 
   read(whole: string, next: string): void {
-    const line = whole.slice(0, longestLine).replace(colours, "")
+    const line = whole.slice(0, longestExamined).replace(colours, "")
     const before = this.region
     if (line.startsWith("From ") && regionAt(line, "open") === "mailMessage") this.leave()
     this.region = regionAt(line, before)
@@ -88,7 +88,7 @@ export class Surroundings {
     if (this.complaint !== undefined || line.length < 3) return
     const names = listedNames(line.replace(decoration, "").trimEnd())
     for (const name of names ?? []) this.listed.set(name, line)
-    if (this.listed.size > 2 * maxPatchFiles) refusePatch(`the patch lists more than ${maxPatchFiles} files`)
+    if (this.listed.size > 2 * maxPatchFiles) refuseManyFiles()
     const cause = names === undefined ? complaintAbout(line.trimEnd(), next) : undefined
     if (cause !== undefined) this.complaint = `${cause}: ${showLine(line)}`
   }

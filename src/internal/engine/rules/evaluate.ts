@@ -1,4 +1,5 @@
 import { spend } from "../runtime/deadline.js"
+import { unlessTooLarge } from "../runtime/tooLarge.js"
 import { onlyInCounted } from "./combinators.js"
 import type { Declaration } from "./declaration.js"
 import type { List } from "./items.js"
@@ -81,6 +82,17 @@ const relatingIn = (
   }
 }
 
+const pinpoint = (declaration: Declaration, world: World, broken: ReadonlyArray<Broken>): ReadonlyArray<Broken> => {
+  const counts = [...declaration.pipelines.values()].some((each) => each.operands && each.combine === onlyInCounted)
+  if (!counts) return broken
+  const relate = relatingIn(declaration, world, true)
+  return broken.map(({ entry, offenders }) => {
+    // Findings never change a verdict, even if this takes too much memory or later steps treat other items differently.
+    const found = unlessTooLarge(() => relate(entry))
+    return { entry, offenders: "length" in found && found.length === offenders.length ? found : offenders }
+  })
+}
+
 const appliesToCommands = ({ reads }: Declaration): boolean =>
   !reads.has("changes") &&
   (reads.has("command") ||
@@ -128,15 +140,5 @@ export const evaluate = (declaration: Declaration, world: World, observation: Ob
     exemption !== undefined &&
     !(unattended && exemption.readsUserTexts) &&
     exemption.relate.map(relate).every((found) => !("cause" in found) && found.length === 0)
-  const pinpointed = (): ReadonlyArray<Broken> => {
-    if (![...declaration.pipelines.values()].some((each) => each.operands && each.combine === onlyInCounted))
-      return broken
-    const relateAgain = relatingIn(declaration, world, true)
-    return broken.map(({ entry, offenders }) => {
-      const found = relateAgain(entry)
-      // Steps after the count may treat the other items differently, and findings must match the verdict.
-      return { entry, offenders: "cause" in found || found.length !== offenders.length ? offenders : found }
-    })
-  }
-  return { result: "broken", broken, isExempt, pinpointed }
+  return { result: "broken", broken, isExempt, pinpointed: () => pinpoint(declaration, world, broken) }
 }

@@ -88,6 +88,25 @@ describe("the line", () => {
   })
 })
 
+it("counts lines through a diff's hunks", () => {
+  const diff = "--- a/f\n+++ b/f\n@@ -3,2 +3,3 @@\n a\n+\n+a\n-b\n@@ -40 +41,2 @@\n c\n+a\n"
+  expect(check({ disciplines: [forbid("a")] }, { diff }).findings.map(({ line }) => line)).toEqual([5, 42])
+})
+
+it.each([
+  ["0\na\nb", [2, 3]],
+  ["0\nb", [undefined]]
+])("gives lines in a diff's own bound file only if it holds the new text: %j", (onDisk, expected) => {
+  const own = rule({ x: source("self", all("[ab]")) }, undefined, { sources: { self: { file: "f" } } })
+  const diff = "--- a/f\n+++ b/f\n@@ -1,0 +2 @@\n+a\n"
+  expect(check({ disciplines: [own] }, { diff }, { f: onDisk }).findings.map(({ line }) => line)).toEqual(expected)
+})
+
+it("reads a long text in batches as it reads a short one", () => {
+  const x = source("post", lines, { op: "matches", re: "^b" }, { op: "drop", n: 1 })
+  expect(linesOf(rule({ x }), create("f", `b\n${"aaaaaaaaa\n".repeat(30_000)}b\n\nb`))).toEqual([30_002, 30_004])
+})
+
 it("a diff's rules read the versions of bound files that come with it", () => {
   const bound = rule({ x: source("list", lines) }, undefined, { sources: { list: { file: "list" } } })
   const messages = (files) =>

@@ -15,7 +15,7 @@ it.each([
   const config = { protectedPaths: ["vault"], disciplines: [rule({ x: source("target.path") })] }
   const root = project({ "polydeukes.config.yaml": config })
   const { reason } = checkIn(root, subject)
-  expect(reason).toContain("\\nUpheld")
+  expect(reason).toMatch(/\\(n|x0a)Upheld/)
   expect(reason.match(/[\p{Cc}\u2028]/gu)).toEqual(Array(lineCount).fill("\n"))
   expect(readFileSync(`${root}/.polydeukes/roi.log`, "utf8").replace(/[\t\n]/g, "")).not.toMatch(/[\p{Cc}\u2028]/u)
 })

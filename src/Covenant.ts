@@ -15,6 +15,7 @@ import { observed } from "./internal/verbs/observed.js"
 import { processEngine } from "./internal/verbs/processEngine.js"
 import { crashed } from "./internal/verbs/failures.js"
 import { withFileVersions } from "./internal/verbs/fileVersions.js"
+import { announceWrites, repeatAnnouncements } from "./internal/verbs/guardedWrites.js"
 import { type CheckRequest, checkRequest } from "./internal/verbs/requests.js"
 import type { Spawner } from "./Spawner.js"
 import { type Blocked, Unjudged, type Upheld, type Verdict } from "./Verdict.js"
@@ -67,13 +68,19 @@ export interface Options {
   readonly timeout?: Duration.DurationInput | undefined
 }
 
+/** An Upheld write is about to land, and no transaction that is open on the root may undo it. */
+const announcing = (request: CheckRequest, check: ReturnType<Service["check"]>): ReturnType<Service["check"]> =>
+  "input" in request && request.input.toolCalls.some(({ fileChange }) => fileChange !== undefined)
+    ? Effect.flatMap(check, (upheld) => Effect.as(announceWrites(request.repoRoot, request.input), upheld))
+    : check
+
 const makeVerb = <Subject extends "input" | "diff">(verb: string, subject: Subject) => {
   const observe = observed(`Covenant.${verb}`, verb)
   return (options: Options & Record<Subject, unknown>): Effect.Effect<Upheld, Blocked | Unjudged, Covenant> =>
     Effect.flatMap(Covenant, (covenant) =>
       Effect.suspend(() => checkRequest(options, subject)).pipe(
         Effect.flatMap(withFileVersions),
-        Effect.flatMap((request) => covenant.check(request)),
+        Effect.flatMap((request) => announcing(request, covenant.check(request))),
         Effect.catchAllDefect((defect) => Effect.fail(crashed(defect))),
         observe
       )
@@ -165,7 +172,7 @@ export const guard: {
   // Checked again at run time, for plain JavaScript and for casts.
   Effect.flatMap(check, (outcome): Effect.Effect<A, E | Unjudged, R> =>
     Predicate.isTagged(outcome, "Upheld")
-      ? action
+      ? Effect.flatMap(action, (value) => Effect.as(repeatAnnouncements, value))
       : Effect.fail(
           new Unjudged({ kind: "InvalidInput", reason: "guard needs a check that succeeds only with Upheld" })
         )

@@ -1,0 +1,33 @@
+import type { FileChange } from "../../core/request.js"
+import { shortHash } from "./pack.js"
+
+/** One change as the judge sees it. */
+export interface Edit extends FileChange {
+  readonly committed: boolean
+  /** What its text does not show, such as a mode or the bytes of a binary file. */
+  readonly identity: string
+}
+
+/** A side that is `undefined` does not exist. */
+export const editBetween = (path: string, pre: string | undefined, post: string | undefined): Edit => ({
+  kind: pre === undefined ? "create" : post === undefined ? "delete" : "modify",
+  path,
+  pre,
+  post,
+  committed: false,
+  identity: ""
+})
+
+// Git's test for a binary file, which `Evidence` uses too.
+const sniffedBytes = 8000
+
+/** A file that is binary, or was not read, counts as empty, and so is judged by its path. */
+export const judgedText = (bytes: Buffer | undefined): string =>
+  bytes === undefined || bytes.subarray(0, sniffedBytes).includes(0) ? "" : bytes.toString()
+
+/** The same for two edits that the judge cannot tell apart. */
+export const textKey = ({ kind, path, pre = "", post = "" }: Edit): string =>
+  [kind, shortHash(pre), shortHash(post), path].join()
+
+/** The same only for the very same change. */
+export const approvalKey = (edit: Edit): string => `${edit.committed},${edit.identity},${textKey(edit)}`

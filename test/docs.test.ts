@@ -40,7 +40,7 @@ describe("the recipes", () => {
   })
 
   it("the tool call to try is judged", async () => {
-    const input = blocksOf("cli", "json")[0]
+    const input = blocksOf("api", "json")[0]
     const result = await execa(bin("pdks-effect"), ["check", "-"], { cwd: vaultProject(), input, reject: false })
     expect(result).toMatchObject({ exitCode: 2, stdout: expect.stringContaining("rm mentions protected path") })
   })

@@ -42,7 +42,7 @@ export const diff: Command = makeCommand({
       return mistake("give only one of --staged, --since, --range and --file")
     }
     if (eachCommit && range === undefined) return mistake("--each-commit needs --range")
-    const git = { repoRoot: given.root, timeout: given.timeout * 1000 }
+    const git = { repoRoot: given.root, configLayer: given.configLayer, timeout: given.timeout * 1000 }
     return judgeAndReport(
       given,
       Effect.fnUntraced(function* (options) {

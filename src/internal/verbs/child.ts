@@ -37,7 +37,7 @@ const watch = (
   family: Family | undefined
 ): Running => {
   const done = Deferred.unsafeMake<Spawner.Output, Unjudged>(FiberId.none)
-  const fail = (error: Unjudged): void => Deferred.unsafeDone(done, Effect.fail(error))
+  const fail = (error: Unjudged): void => void Deferred.unsafeDone(done, Effect.fail(error))
   const onError = (error: Error): void => fail(spawnFailure(request, error))
   const chunks = { stdout: [] as Array<Buffer>, stderr: [] as Array<Buffer> }
   let size = 0
@@ -66,7 +66,7 @@ const watch = (
       stdout: Buffer.concat(chunks.stdout),
       stderr: Buffer.concat(chunks.stderr)
     }
-    const finish = (): void => Deferred.unsafeDone(done, Effect.succeed(output))
+    const finish = (): void => void Deferred.unsafeDone(done, Effect.succeed(output))
     if (ending === undefined) finish()
     else void ending.then(finish)
   })

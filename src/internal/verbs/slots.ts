@@ -35,7 +35,7 @@ export const makeSlots = (count: number): (() => Ticket) => {
       if (place !== undefined && waiting.delete(place)) Deferred.unsafeDone(place, Effect.interrupt)
       else passOn()
     }
-    return { turn: place ?? Effect.void, leave }
+    return { turn: place === undefined ? Effect.void : Deferred.await(place), leave }
   }
 }
 

@@ -99,7 +99,7 @@ export const selectChains = (query: Query): Stored<ReadonlyArray<string>> =>
 const pageRows = 500
 const pageBytes = 4 * 1024 * 1024
 
-/** The lines after an entry that fit in a page, and at least one. */
+/** The lines after an entry that fit in a page, and at least one if there is any. */
 const selectPage = Effect.fnUntraced(function* (query: Query, chain: string, after: number) {
   const sizes = yield* query`
     SELECT entry, octet_length(line) FROM polydeukes_replay_log
@@ -110,7 +110,6 @@ const selectPage = Effect.fnUntraced(function* (query: Query, chain: string, aft
     last = Number(entry)
     bytes += Number(size)
   }
-  if (last === after) return undefined
   const rows = yield* query`
     SELECT line FROM polydeukes_replay_log WHERE chain = ${chain} AND entry > ${after} AND entry <= ${last}
     ORDER BY entry`
@@ -118,12 +117,15 @@ const selectPage = Effect.fnUntraced(function* (query: Query, chain: string, aft
 })
 
 /** The lines after a chain's header, in order, a page at a time. */
-export const selectLines = (query: Query, chain: string): Stream.Stream<string, ReplayLogError> => {
-  const from = (after: number): Stream.Stream<string, ReplayLogError> =>
-    Stream.unwrap(
-      Effect.map(selectPage(query, chain, after), (page) =>
-        page === undefined ? Stream.empty : Stream.concat(Stream.fromIterable(page.lines), from(page.last))
-      )
+export const selectLines = (query: Query, chain: string): Stream.Stream<string, ReplayLogError> =>
+  Stream.suspend(() => {
+    let after = 0
+    const nextPage = Effect.map(
+      Effect.suspend(() => selectPage(query, chain, after)),
+      ({ last, lines }) => {
+        after = last
+        return lines
+      }
     )
-  return from(0)
-}
+    return Stream.flattenIterables(Stream.takeWhile(Stream.repeatEffect(nextPage), (lines) => lines.length > 0))
+  })

@@ -5,36 +5,46 @@
  * @since 0.1.0
  */
 import type { FileSystem } from "@effect/platform/FileSystem"
-import { Path } from "@effect/platform/Path"
+import type { Path } from "@effect/platform/Path"
 import * as Data from "effect/Data"
 import * as Effect from "effect/Effect"
-import * as Either from "effect/Either"
+import { resolve } from "node:path"
 import type * as Covenant from "./Covenant.js"
-import { enterRoot } from "./internal/verbs/root.js"
+import { within } from "./internal/core/fault.js"
 import type { Call, Capability, Values } from "./internal/pipeline/capability.js"
-import { registryOf, whyNotRunnable } from "./internal/pipeline/compile.js"
 import { type Argument, type Definition, type Node, parseDefinition } from "./internal/pipeline/definition.js"
-import { readJson } from "./internal/pipeline/documents.js"
-import { invalid, InvalidPipeline } from "./internal/pipeline/errors.js"
-import { execute } from "./internal/pipeline/execute.js"
+import { readDocument } from "./internal/pipeline/documents.js"
+import { InvalidPipeline, orInvalid } from "./internal/pipeline/errors.js"
+import { execute, type Progress } from "./internal/pipeline/execute.js"
 import { openJournal } from "./internal/pipeline/journal.js"
-import { identityOf, normalise } from "./internal/pipeline/program.js"
+import { checkRun } from "./internal/pipeline/options.js"
+import { identityOf } from "./internal/pipeline/program.js"
 import { loadProviders } from "./internal/pipeline/providers.js"
 import { reportOf } from "./internal/pipeline/report.js"
 import type { ReplayLogError } from "./internal/replay/error.js"
+import type { RecordingOptions } from "./internal/replay/options.js"
 import { recordingTo } from "./internal/replay/recording.js"
 import { rootsOf } from "./internal/replay/roots.js"
-import { parseRoot } from "./internal/verbs/requests.js"
 import type { Memory } from "./Memory.js"
 import type { Spawner } from "./Spawner.js"
+import type * as Transaction from "./Transaction.js"
 
-export { type Argument, type Call, type Capability, type Definition, InvalidPipeline, type Node, type Values }
+export {
+  type Argument,
+  type Call,
+  type Capability,
+  type Definition,
+  InvalidPipeline,
+  type Node,
+  type Progress,
+  type Values
+}
 
 /**
  * @since 0.1.0
  * @category models
  */
-export interface Options<R = never> extends Omit<Covenant.Options, "enforce"> {
+export interface Options<R = never> extends Omit<Covenant.Options, "enforce">, RecordingOptions {
   readonly pipeline: Definition
   readonly inputs?: Values | undefined
   /** Added to the built-in ones. */
@@ -43,6 +53,11 @@ export interface Options<R = never> extends Omit<Covenant.Options, "enforce"> {
   readonly log?: string | undefined
   /** Continue the run that `log` holds. Without it, a log that has entries is refused. */
   readonly resume?: boolean | undefined
+  /** On resuming, run a step that failed again, if it is `safeToRepeat`. */
+  readonly retryFailed?: boolean | undefined
+  /** Judge what each `shell.run` changed, and undo it unless Upheld. Off by default. */
+  readonly transaction?: boolean | Transaction.Settings | undefined
+  readonly onProgress?: ((progress: Progress) => Effect.Effect<void>) | undefined
 }
 
 /**
@@ -82,7 +97,7 @@ export class Stopped extends Data.TaggedError("Stopped")<{ readonly result: Resu
  * @category loading
  */
 export const load = (path: string): Effect.Effect<Definition, InvalidPipeline, FileSystem> =>
-  Effect.flatMap(readJson(path), (json) => Either.mapLeft(parseDefinition(json), (why) => invalid(`${path}: ${why}`)))
+  Effect.flatMap(readDocument(path), (json) => orInvalid(() => within(path, () => parseDefinition(json))))
 
 /**
  * The capabilities of every `*.provider.json` manifest under a folder, outside `node_modules`.
@@ -136,24 +151,20 @@ export const run = <R = never>(
   R | Covenant.Covenant | Memory | Spawner | FileSystem | Path
 > =>
   Effect.gen(function* () {
-    const { inputs = {}, log, resume = false, configLayer, telemetryPath, executable, timeout } = options
-    const program = normalise(yield* Either.mapLeft(parseDefinition(options.pipeline), invalid))
-    const registry = yield* Either.mapLeft(registryOf(options.capabilities ?? []), invalid)
-    const problem = whyNotRunnable(program, registry, inputs)
-    if (problem !== undefined) return yield* invalid(problem)
-    if (resume && log === undefined) return yield* invalid("a run can be resumed only from its log: name one")
-    const entered = enterRoot(yield* Either.mapLeft(parseRoot(options.repoRoot), ({ reason }) => invalid(reason)))
-    if (typeof entered !== "string") return yield* invalid(entered.reason)
-
-    const repoRoot = (yield* Path).resolve(options.repoRoot)
+    const { program, registry } = yield* orInvalid(() => checkRun(options))
+    const { inputs = {}, log, resume = false, retryFailed = false, redact, onProgress = () => Effect.void } = options
+    const { configLayer, telemetryPath, executable, timeout } = options
+    const repoRoot = resolve(options.repoRoot)
     const roots = rootsOf(repoRoot)
     const start = { type: "start", pipeline: identityOf(program, roots), inputs } as const
-    const journal = yield* openJournal({ log, resume, start, roots })
-    const setting = { inputs, options: { repoRoot, configLayer, telemetryPath, executable, timeout } }
-    const ending = yield* Effect.provide(
-      execute(program, registry, journal, setting),
-      yield* recordingTo(journal.writer)
-    )
+    const journal = yield* openJournal({ log, resume, start, roots, redact })
+    const ending = yield* execute(program, registry, journal, {
+      inputs,
+      retryFailed,
+      onProgress,
+      options: { repoRoot, configLayer, telemetryPath, executable, timeout },
+      transaction: options.transaction === true ? {} : options.transaction || undefined
+    }).pipe(Effect.provide(yield* recordingTo(journal.writer, { redact })))
 
     const replayLogHash = journal.writer.hash()
     const result = { ...ending, replayLogHash, report: reportOf(ending, replayLogHash, roots) }

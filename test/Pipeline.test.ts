@@ -7,6 +7,12 @@ import { project, vaultProject } from "./support/project.js"
 import { call, put, read, run, sh, suspend, test } from "./support/pipeline.js"
 
 describe("nodes", () => {
+  test("give the hash that the first release printed", function* () {
+    const steps = [put("NOTES.md", { from: "text" }), { ...suspend, reason: "read the notes" }, call("changes.check")]
+    const { replayLogHash } = yield* run(vaultProject(), steps, { inputs: { text: "hello" } })
+    expect(replayLogHash).toBe("6442b6aea2895d81d4a27046f7d4a157f099ef05c36957a5fd5330a1cd02ebae")
+  })
+
   test("nest, repeat and count", function* () {
     const root = vaultProject()
     const loop = (maxIterations, body) => ({ type: "Loop", maxIterations, body })
@@ -76,6 +82,10 @@ describe("before any step", () => {
     expect(yield* why({ inputs: { "a=b": "" } })).toContain('key "a=b"')
     expect(yield* why({ capabilities: [{ name: "shell.run" }] })).toContain("two capabilities")
     expect(yield* why({}, join(project(), "gone"))).toContain("does not exist")
+    expect(yield* why({ logPath: "log" })).toContain("write log")
+    expect(yield* why({ transactions: true })).toContain("write transaction")
+    expect(yield* why({ transaction: { changeset: true } })).toContain("write changeSet")
+    expect(yield* why({ retryFailed: true })).toContain("needs resume")
     expect(yield* why({}, "")).toContain("repoRoot: must not be empty")
   })
 })

@@ -31,7 +31,14 @@ const program = Effect.gen(function* () {
   const log = `${repoRoot}/.polydeukes/release.jsonl`
 
   const run = (file: string, options: { log?: string; resume?: boolean }) =>
-    Pipeline.run({ repoRoot, pipeline, inputs: { version: "1.2.0", file }, capabilities: [heading], ...options }).pipe(
+    Pipeline.run({
+      repoRoot,
+      pipeline,
+      inputs: { version: "1.2.0", file },
+      capabilities: [heading],
+      transaction: true,
+      ...options
+    }).pipe(
       Effect.catchTag("Stopped", ({ result }) => Effect.succeed(result)),
       Effect.tap(({ report }) => Console.log(report))
     )

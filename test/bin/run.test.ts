@@ -58,6 +58,42 @@ it("resumes at once after SIGKILL in the middle of an action", async () => {
   expect(stdout).toContain("status: Interrupted\n")
 })
 
+it.runIf(process.platform === "linux")("shows each step's progress on a terminal", async () => {
+  const cwd = withSteps({ type: "Step", name: "a\nb" }, sh("true"), sh("false"))
+  const command = '"$CLI" run p.json --engine embedded >/dev/null'
+  const { stdout } = await execa("script", ["-qc", command, "/dev/null"], {
+    cwd,
+    env: { CLI: bin("pdks-effect") },
+    reject: false
+  })
+  expect(stdout.match(/^\[.*/gm).map((line) => line.replace(/[\d.]+ s$/, "N s"))).toEqual([
+    "[1] a\\u000ab: Succeeded",
+    "[2] shell.run: Started",
+    "[2] shell.run: Succeeded in N s",
+    "[3] shell.run: Started",
+    "[3] shell.run: Failed in N s"
+  ])
+})
+
+it("judges what a killed transaction left, and goes on once it is undone", async () => {
+  const forge = 'if [ ! -e "$ONCE" ]; then touch "$ONCE"; mkdir vault; echo x > vault/key; kill -9 $PPID; fi'
+  const root = vaultProject({
+    "p.json": { type: "Pipeline", steps: [{ ...sh(". ./forge"), safeToRepeat: true }] },
+    forge
+  })
+  const env = { POLYDEUKES_STORE: project(), ONCE: join(project(), "once") }
+  const args = ["run", "p.json", "--engine", "embedded", "--transaction", "--log", "log"]
+  expect((await start(root, args, env)).signal).toBe("SIGKILL")
+  expect(await start(root, [...args, "--resume"], env)).toMatchObject({
+    exitCode: 3,
+    stdout: expect.stringContaining("recover")
+  })
+  const log = readFileSync(join(root, "log"), "utf8")
+  expect((await start(root, ["recover", "--undo"], env)).exitCode).toBe(0)
+  expect([readFileSync(join(root, "log"), "utf8"), existsSync(join(root, "vault"))]).toEqual([log, false])
+  expect((await start(root, [...args, "--resume"], env)).exitCode).toBe(0)
+})
+
 it("refuses a second process on the same log", async () => {
   const root = withSteps(sh('"$CLI" run p.json --log log --resume 2>&1; echo "exit $?"'))
   const { stdout } = await start(root, ["run", "p.json", "--log", "log"], { CLI: bin("pdks-effect") })
@@ -71,6 +107,7 @@ it.each([
   [["p.json", "input.a=1", "input.a=2"], "given twice"],
   [["p.json", "--providers", "gone"], "provider folder gone"],
   [["p.json", "--resume"], "--resume needs --log"],
+  [["p.json", "--log", "log", "--retry-failed"], "--retry-failed needs --resume"],
   [["p.json", "--log", "p.json"], "not a replay log"]
 ])("run %j is one line and status 3, before any step", async (args, complaint) => {
   const root = withSteps(sh("touch ran"))

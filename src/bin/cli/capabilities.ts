@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect"
 import { registryOf } from "../../internal/pipeline/compile.js"
+import { orInvalid } from "../../internal/pipeline/errors.js"
 import * as Pipeline from "../../Pipeline.js"
 import { type Command, makeCommand, type Option, text } from "./command.js"
 import { mistake, oneLine, print } from "./output.js"
@@ -18,7 +19,7 @@ export const capabilities: Command = makeCommand({
   run: ({ providers }) =>
     Effect.gen(function* () {
       const added = providers === undefined ? [] : yield* Pipeline.providers(providers)
-      const registry = yield* Effect.catchAll(registryOf(added), mistake)
+      const registry = yield* orInvalid(() => registryOf(added))
       yield* print(Array.from(registry.values(), describe).join("\n"))
     }).pipe(Effect.catchTag("InvalidPipeline", ({ reason }) => mistake(reason)))
 })

@@ -2,9 +2,9 @@ import * as Effect from "effect/Effect"
 import { layerSpawner } from "../../NodePdks.js"
 import * as Pipeline from "../../Pipeline.js"
 import { providers } from "./capabilities.js"
-import { type Command, makeCommand, text, toggle } from "./command.js"
+import { type Command, makeCommand, text, texts, toggle } from "./command.js"
 import { chooseEngine, configLayer, engineOptions, root } from "./engine.js"
-import { exitWith, mistake, print, warn } from "./output.js"
+import { exitWith, inline, mistake, print, printAside, warn } from "./output.js"
 import { warnOfGlobs } from "./protectedEntries.js"
 
 const statuses = { Succeeded: 0, Failed: 1, Blocked: 2, Unjudged: 3, Suspended: 4, Interrupted: 5 }
@@ -20,12 +20,24 @@ const parseInputs = Effect.fnUntraced(function* (words: ReadonlyArray<string>) {
   return Object.fromEntries(inputs)
 })
 
+const makeProgressPrinter = (): ((progress: Pipeline.Progress) => Effect.Effect<void>) => {
+  let startedAt: number | undefined
+  return ({ step, name, status }) => {
+    const took = startedAt === undefined ? "" : ` in ${((performance.now() - startedAt) / 1000).toFixed(1)} s`
+    startedAt = status === "Started" ? performance.now() : undefined
+    return printAside(`[${step}] ${inline(name)}: ${status}${took}`)
+  }
+}
+
 export const run: Command = makeCommand({
   description: "Run a guarded pipeline from its JSON file. Exit 1 failed, 4 suspended, 5 interrupted.",
   operands: ["<FILE>", "[input.key=value...]"],
   options: {
     log: text("LOG", "Keep the replay log in this file."),
     resume: toggle("Continue the run that --log holds."),
+    retryFailed: toggle("With --resume, run a failed step again if it is safeToRepeat."),
+    transaction: toggle("Judge what each shell.run changed, and undo it unless Upheld."),
+    redact: texts("GLOB", "Keep the text of these files out of the log."),
     providers,
     root,
     ...engineOptions,
@@ -33,14 +45,19 @@ export const run: Command = makeCommand({
   },
   run: (given, [file, ...words]) =>
     Effect.gen(function* () {
-      const { root: repoRoot, log, resume, providers, configLayer } = given
+      const { root: repoRoot, log, resume, retryFailed, transaction, redact, providers, configLayer } = given
       const engine = chooseEngine(given)
       if (resume && log === undefined) return yield* mistake("--resume needs --log")
+      if (retryFailed && !resume) return yield* mistake("--retry-failed needs --resume")
       yield* warnOfGlobs(repoRoot)
       const { report, status } = yield* Pipeline.run({
         repoRoot,
         log,
         resume,
+        retryFailed,
+        transaction,
+        redact,
+        onProgress: process.stderr.isTTY ? makeProgressPrinter() : undefined,
         configLayer,
         pipeline: yield* Pipeline.load(file!),
         inputs: yield* parseInputs(words),

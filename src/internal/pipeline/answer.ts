@@ -1,13 +1,14 @@
 // Version 1 of what a provider's command prints.
 import * as Schema from "@effect/schema/Schema"
-import * as Either from "effect/Either"
+import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
 import type { Output } from "../../Spawner.js"
+import { attempt, Fault } from "../core/fault.js"
 import type { Values } from "./capability.js"
 import { describeExit } from "./child.js"
-import { decode, Key, parseJson } from "./documents.js"
-import { asText } from "./program.js"
+import { decode, decodedValue, Key, parseDocument } from "./documents.js"
+import { asValue } from "./program.js"
 
 const isExact = (json: unknown): boolean =>
   typeof json === "number"
@@ -24,22 +25,21 @@ const Refusal = Schema.Struct({
   error: Schema.Struct({ code: Schema.optional(Schema.String), message: Schema.String })
 })
 
-const decodeAnswer = (json: unknown): Either.Either<typeof Success.Type | typeof Refusal.Type, string> =>
-  Predicate.hasProperty(json, "error") ? decode(Refusal, "answer", json) : decode(Success, "answer", json)
+const decodeAnswer = (bytes: Uint8Array): typeof Success.Type | typeof Refusal.Type => {
+  const json = parseDocument("it", bytes)
+  return Predicate.hasProperty(json, "error")
+    ? decodedValue(decode(Refusal, "answer", json))
+    : decodedValue(decode(Success, "answer", json))
+}
 
-export const readAnswer = (output: Output): Either.Either<Values, string> => {
-  const answer = parseJson(output.stdout).pipe(
-    Either.mapLeft((why) => `it ${why}`),
-    Either.flatMap(decodeAnswer)
-  )
-  const exited = Either.left(describeExit("the provider", output))
-  if (Either.isLeft(answer)) {
-    return output.status === 0
-      ? Either.left(`the provider's answer is neither a result nor an error: ${answer.left}`)
-      : exited
+export const readAnswer = (output: Output): Effect.Effect<Values, string> => {
+  const answer = attempt(() => decodeAnswer(output.stdout))
+  if (!(answer instanceof Fault) && "error" in answer) {
+    const { code, message } = answer.error
+    return Effect.fail(code === undefined ? message : `${code}: ${message}`)
   }
-  if ("result" in answer.right)
-    return output.status === 0 ? Either.right(Record.map(answer.right.result, asText)) : exited
-  const { code, message } = answer.right.error
-  return Either.left(code === undefined ? message : `${code}: ${message}`)
+  if (output.status !== 0) return Effect.fail(describeExit("the provider", output))
+  return answer instanceof Fault
+    ? Effect.fail(`the provider's answer is neither a result nor an error: ${answer.message}`)
+    : Effect.succeed(Record.map(answer.result, asValue))
 }

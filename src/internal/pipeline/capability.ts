@@ -5,6 +5,7 @@ import { checkCovenant, type Covenant, guard, type Options } from "../../Covenan
 import type { CovenantInput } from "../../CovenantInput.js"
 import type { Memory } from "../../Memory.js"
 import type { Spawner } from "../../Spawner.js"
+import type { Settings } from "../../Transaction.js"
 import type { Blocked, Unjudged, Upheld } from "../../Verdict.js"
 
 /**
@@ -58,6 +59,8 @@ export interface Invocation {
   readonly options: Omit<Options, "enforce">
   /** The real path of the run's own log. */
   readonly log: string | undefined
+  /** Present when commands run in a transaction. */
+  readonly transaction: Settings | undefined
 }
 
 /** A capability as the runner sees it. */
@@ -68,9 +71,14 @@ export interface Operation<R = Services> extends Omit<Capability, "evidence" | "
   readonly whyNot?: (args: Values) => string | undefined
   /** Judges the call, changing nothing, and gives the action. The intent is logged between the two. */
   readonly prepare: (invocation: Invocation) => Effect.Effect<Effect.Effect<Values, unknown, R>, unknown, R>
+  /** Puts the intent and the action inside a transaction. */
+  readonly enclose?: <R2>(
+    setting: Omit<Invocation, "args">,
+    action: Effect.Effect<Values, unknown, R2>
+  ) => Effect.Effect<Values, unknown, R | R2>
 }
 
-export const warnOf = ({ advisories }: Upheld): Effect.Effect<void> =>
+export const warnOf = ({ advisories }: Pick<Upheld, "advisories">): Effect.Effect<void> =>
   advisories === "" ? Effect.void : Effect.logWarning(advisories.trimEnd())
 
 /** Gives the action, unstarted, once the input is Upheld. */

@@ -1,7 +1,7 @@
 // Everything that is refused before the first step.
-import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
+import { ensure } from "../core/fault.js"
 import { type Capability, type Operation, operationOf, type Services, type Values } from "./capability.js"
 import { keyPattern, keyRule } from "./documents.js"
 import { fileDelete, fileWrite } from "./files.js"
@@ -11,14 +11,13 @@ import { shellRun } from "./shell.js"
 
 export type Registry<R> = ReadonlyMap<string, Operation<R | Services>>
 
-/** The built-in capabilities and the added ones, in the order of their names. */
-export const registryOf = <R>(added: ReadonlyArray<Capability<R>>): Either.Either<Registry<R>, string> => {
+/** The built-in capabilities and the added ones, in the order of their names. It throws a `Fault`. */
+export const registryOf = <R>(added: ReadonlyArray<Capability<R>>): Registry<R> => {
   const all = [fileWrite, fileDelete, shellRun, changesCheck, searchMemory, ...added.map(operationOf)]
   all.sort((a, b) => (a.name < b.name ? -1 : 1))
   const twice = all.find(({ name }, i) => name === all[i + 1]?.name)
-  return twice === undefined
-    ? Either.right(new Map(all.map((operation) => [operation.name, operation])))
-    : Either.left(`two capabilities are named ${twice.name}`)
+  ensure(twice === undefined, `two capabilities are named ${twice?.name}`)
+  return new Map(all.map((operation) => [operation.name, operation]))
 }
 
 export const whyNotValues = (what: string, values: unknown): string | undefined => {

@@ -1,7 +1,6 @@
 // Version 1 of the pipeline format.
 import * as Schema from "@effect/schema/Schema"
-import type * as Either from "effect/Either"
-import { decodeVersioned, expecting, Key, Name } from "./documents.js"
+import { decodedValue, decodeVersioned, expecting, Key, Name } from "./documents.js"
 
 type Scalar = string | number | boolean | null
 
@@ -97,5 +96,5 @@ export const Definition: Schema.Schema<Definition> = Schema.Struct({
   ...sequence
 }).annotations({ title: "Pipeline" })
 
-export const parseDefinition = (json: unknown): Either.Either<Definition, string> =>
-  decodeVersioned(Definition, "pipeline", json)
+export const parseDefinition = (json: unknown): Definition =>
+  decodedValue(decodeVersioned(Definition, "pipeline", json))

@@ -7,11 +7,12 @@ import * as Schema from "@effect/schema/Schema"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
+import { fail, orFault } from "../core/fault.js"
 import { copyJson, pathText } from "../core/json.js"
 import { maxBytes, pastSizeLimit } from "../core/limits.js"
 import { NoAnswer } from "../core/outcome.js"
 import { causeOf } from "../replay/error.js"
-import { invalid, type InvalidPipeline } from "./errors.js"
+import { invalid, type InvalidPipeline, orInvalid } from "./errors.js"
 
 /** A key also names an environment variable. */
 export const keyPattern: RegExp = /^[A-Za-z][A-Za-z0-9_]*$/
@@ -31,20 +32,20 @@ export const Name: Schema.Schema<string> = Schema.String.pipe(
 
 const utf8 = new TextDecoder("utf-8", { fatal: true })
 
-export const parseJson = (bytes: Uint8Array): Either.Either<unknown, string> =>
-  Either.try({
-    try: (): unknown => JSON.parse(utf8.decode(bytes)),
-    catch: (error) => `is not JSON in UTF-8: ${(error as Error).message}`
-  })
+/** Throws a `Fault`. */
+export const parseDocument = (name: string, bytes: Uint8Array): unknown =>
+  orFault(`${name} is not JSON in UTF-8: `, (): unknown => JSON.parse(utf8.decode(bytes)))
 
-export const readJson = (path: string): Effect.Effect<unknown, InvalidPipeline, FileSystem> =>
+export const readDocument = (path: string): Effect.Effect<unknown, InvalidPipeline, FileSystem> =>
   Effect.gen(function* () {
     const fs = yield* FileSystem
-    const { size, type } = yield* fs.stat(path)
+    const unreadable = (error: unknown) => invalid(`cannot read ${path}: ${causeOf(error)}`)
+    const { size, type } = yield* Effect.mapError(fs.stat(path), unreadable)
     if (type !== "File") return yield* invalid(`${path} is not a regular file`)
     if (size > maxBytes) return yield* invalid(pastSizeLimit(path))
-    return yield* Either.mapLeft(parseJson(yield* fs.readFile(path)), (why) => invalid(`${path} ${why}`))
-  }).pipe(Effect.catchTag("SystemError", "BadArgument", (error) => invalid(`cannot read ${path}: ${causeOf(error)}`)))
+    const bytes = yield* Effect.mapError(fs.readFile(path), unreadable)
+    return yield* orInvalid(() => parseDocument(path, bytes))
+  })
 
 const longestMessage = 200
 
@@ -73,3 +74,7 @@ export const decodeVersioned = <A, I>(
   Predicate.hasProperty(json, "version") && typeof json.version === "number" && json.version !== 1
     ? Either.left(`the ${root} is of version ${json.version}, and this release reads version 1`)
     : decode(schema, root, json)
+
+/** Throws the complaint as a `Fault`. */
+export const decodedValue = <A>(decoded: Either.Either<A, string>): A =>
+  Either.match(decoded, { onLeft: fail, onRight: (value) => value })

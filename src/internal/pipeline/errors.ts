@@ -1,4 +1,6 @@
 import * as Schema from "@effect/schema/Schema"
+import * as Effect from "effect/Effect"
+import { attempt, Fault } from "../core/fault.js"
 
 /**
  * A mistake in a pipeline, its inputs or its capabilities. It is found before any step runs.
@@ -16,3 +18,10 @@ export class InvalidPipeline extends Schema.TaggedError<InvalidPipeline>("polyde
 }
 
 export const invalid = (reason: string): InvalidPipeline => new InvalidPipeline({ reason })
+
+/** For plain code that throws a `Fault` for a mistake. */
+export const orInvalid = <A>(work: () => A): Effect.Effect<A, InvalidPipeline> =>
+  Effect.suspend(() => {
+    const result = attempt(work)
+    return result instanceof Fault ? Effect.fail(invalid(result.message)) : Effect.succeed(result)
+  })

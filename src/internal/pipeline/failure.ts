@@ -27,5 +27,5 @@ const failureOf = (error: unknown): StepFailure => ({
 })
 
 /** Errors and defects alike. An interruption stays one. */
-export const attempt = <A, R>(self: Effect.Effect<A, unknown, R>): Effect.Effect<A, StepFailure, R> =>
+export const asStepFailure = <A, R>(self: Effect.Effect<A, unknown, R>): Effect.Effect<A, StepFailure, R> =>
   Effect.mapError(Effect.catchAllDefect(self, Effect.fail), failureOf)

@@ -1,23 +1,24 @@
-import type { PlatformError } from "@effect/platform/Error"
-import { FileSystem } from "@effect/platform/FileSystem"
-import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
+import { unlinkSync } from "node:fs"
+import { resolve } from "node:path"
 import type { CovenantInput } from "../../CovenantInput.js"
 import * as Evidence from "../../Evidence.js"
+import { errorCode } from "../core/fault.js"
 import { invalidInput } from "../verbs/failures.js"
 import { locate } from "../workspace/evidence/locate.js"
 import { causeOf } from "../replay/error.js"
+import { rootsOf } from "../replay/roots.js"
 import { type Invocation, type Operation, permit, type Values } from "./capability.js"
+import { replaceFile } from "./replaceFile.js"
 
 const refuse = (reason: string) => Effect.fail(invalidInput(reason))
 
 /** Judges a change, and gives an action on the very file that was judged, wherever the spelled path leads by then. */
-const changeFile = Effect.fnUntraced(function* (
+export const changeFile: (
   invocation: Invocation,
   input: CovenantInput,
-  act: (file: string, fs: FileSystem, path: Path) => Effect.Effect<Values, PlatformError>
-) {
-  const [fs, path] = [yield* FileSystem, yield* Path]
+  act: (file: string) => Values
+) => ReturnType<Operation["prepare"]> = Effect.fnUntraced(function* (invocation, input, act) {
   const { args, options, log } = invocation
   const spelled = args.path!
   if (spelled.endsWith("/")) return yield* refuse(`${spelled} names a folder, not a file`)
@@ -27,16 +28,27 @@ const changeFile = Effect.fnUntraced(function* (
   if (other !== undefined) return yield* refuse(`${spelled} could mean two files, as it has .. after a link`)
   const file = found!.real
   if (file === log) return yield* refuse(`${spelled} is the log of this run`)
-  const root = yield* fs.realPath(options.repoRoot)
+  const [root] = rootsOf(options.repoRoot)
   const action = Effect.gen(function* () {
-    const wasJudged = changes.some((change) => path.resolve(root, change.path) === file)
+    const wasJudged = changes.some((change) => resolve(root, change.path) === file)
     if (!wasJudged || (yield* filesAt(file))[0]?.real !== file) {
       return yield* refuse(`a link on the way to ${spelled} changed while it was being judged`)
     }
-    return yield* Effect.mapError(act(file, fs, path), (error) => `cannot change ${spelled}: ${causeOf(error)}`)
+    return yield* Effect.try({ try: () => act(file), catch: (error) => `cannot change ${spelled}: ${causeOf(error)}` })
   })
   return yield* permit(invocation, input, action)
 })
+
+/** Tells whether it was there. */
+const removeFile = (file: string): boolean => {
+  try {
+    unlinkSync(file)
+    return true
+  } catch (error) {
+    if (errorCode(error) === "ENOENT") return false
+    throw error
+  }
+}
 
 export const fileWrite: Operation = {
   name: "file.write",
@@ -46,11 +58,10 @@ export const fileWrite: Operation = {
   prepare: Effect.fnUntraced(function* (invocation) {
     const { path, content } = invocation.args as Record<"path" | "content", string>
     const input = yield* Evidence.write({ repoRoot: invocation.options.repoRoot, path, content })
-    return yield* changeFile(invocation, input, (file, fs, { dirname }) =>
-      fs
-        .makeDirectory(dirname(file), { recursive: true })
-        .pipe(Effect.zipRight(fs.writeFileString(file, content)), Effect.as({ written: path }))
-    )
+    return yield* changeFile(invocation, input, (file) => {
+      replaceFile(file, content)
+      return { written: path }
+    })
   })
 }
 
@@ -62,15 +73,6 @@ export const fileDelete: Operation = {
   prepare: Effect.fnUntraced(function* (invocation) {
     const path = invocation.args.path!
     const input = yield* Evidence.remove({ repoRoot: invocation.options.repoRoot, path })
-    return yield* changeFile(invocation, input, (file, fs) =>
-      fs.remove(file).pipe(
-        Effect.as(true),
-        Effect.catchIf(
-          (error) => error._tag === "SystemError" && error.reason === "NotFound",
-          () => Effect.succeed(false)
-        ),
-        Effect.map((existed) => ({ deleted: path, existed: String(existed) }))
-      )
-    )
+    return yield* changeFile(invocation, input, (file) => ({ deleted: path, existed: String(removeFile(file)) }))
   })
 }

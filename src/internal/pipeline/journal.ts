@@ -8,11 +8,13 @@ import { type Entry, type Event, eventOf, type Roots } from "../replay/format.js
 import { ensureRegularFile } from "../replay/fileReader.js"
 import { relocate } from "../replay/roots.js"
 import { type FileWriter, openFileWriter, unkeptWriter } from "../replay/fileWriter.js"
+import { makeRedactor } from "./redacting.js"
 
 type EventOf<Type> = Extract<Event, { readonly type: Type }>
 
 export interface Journal {
   readonly writer: FileWriter
+  readonly isResumed: boolean
   /** Takes the next event of the earlier run, if it is of this type and step. */
   readonly recall: <Type extends Event["type"]>(type: Type, step: number) => EventOf<Type> | undefined
   /** Appends an event. One that an action depends on is on the disk before this ends. */
@@ -26,16 +28,20 @@ interface Opening {
   readonly resume: boolean
   readonly start: EventOf<"start">
   readonly roots: Roots
+  readonly redact: ReadonlyArray<string> | undefined
 }
 
 export const openJournal = ({
   log,
   resume,
   start,
-  roots
+  roots,
+  redact
 }: Opening): Effect.Effect<Journal, ReplayLogError, Scope.Scope> =>
   Effect.gen(function* () {
     const mismatch = (why: string) => new ReplayLogError({ kind: "Mismatch", reason: `${log} ${why}` })
+    const asLogged = makeRedactor(redact, roots)
+    const { inputs } = asLogged(start) as typeof start
     const history: Array<Event> = []
     let recalled = 0
     let last: Entry | undefined
@@ -46,8 +52,8 @@ export const openJournal = ({
       if (last === undefined) {
         if (entry.type !== "start") return mismatch("is not the log of a pipeline")
         if (entry.pipeline !== start.pipeline) return mismatch("is the log of another pipeline")
-        if (digest(entry.inputs, entry.context.roots) !== digest(start.inputs, roots)) {
-          return mismatch("is the log of a run with other inputs")
+        if (digest(entry.inputs, entry.context.roots) !== digest(inputs, roots)) {
+          return mismatch("is the log of a run with other inputs, or other files to redact")
         }
       } else if (entry.type === "end" ? entry.status === "Suspended" : "step" in entry) {
         history.push(relocate(eventOf(entry), entry.context.roots, roots))
@@ -69,7 +75,8 @@ export const openJournal = ({
       last.hash === writer.hash() &&
       digest(eventOf(last), last.context.roots) === digest(event, roots)
 
-    const record = Effect.fnUntraced(function* (event: Event) {
+    const record = Effect.fnUntraced(function* (given: Event) {
+      const event = asLogged(given)
       if (repeatsEnding(event)) return
       if (recalled < history.length) return yield* mismatch("holds steps that this pipeline does not take")
       yield* writer.append(event, { roots, elapsedMs: yield* elapsedMs })
@@ -84,5 +91,5 @@ export const openJournal = ({
     }
 
     if (last === undefined) yield* record(start)
-    return { writer, recall, record, elapsedMs }
+    return { writer, isResumed: history.length > 0, recall, record, elapsedMs }
   })

@@ -28,7 +28,7 @@ const secondsOf = (timeout: number | string): number => {
   return ((Number(days) * 24 + Number(hours)) * 60 + Number(minutes)) * 60 + Number(seconds)
 }
 
-export const asText = (json: unknown): string => (typeof json === "string" ? json : JSON.stringify(json))
+export const asValue = (json: unknown): string => (typeof json === "string" ? json : JSON.stringify(json))
 
 export const normalise = (nodes: Node | ReadonlyArray<Node>): Program =>
   Arr.ensure(nodes).flatMap((node): Program => {
@@ -36,7 +36,7 @@ export const normalise = (nodes: Node | ReadonlyArray<Node>): Program =>
       case "Pipeline":
         return normalise(node.steps)
       case "CallCapability": {
-        const args = Record.map(node.args ?? {}, (arg) => (Predicate.hasProperty(arg, "from") ? arg : asText(arg)))
+        const args = Record.map(node.args ?? {}, (arg) => (Predicate.hasProperty(arg, "from") ? arg : asValue(arg)))
         return [{ ...node, args }]
       }
       case "Loop":

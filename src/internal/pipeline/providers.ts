@@ -4,9 +4,9 @@ import { Path } from "@effect/platform/Path"
 import * as Schema from "@effect/schema/Schema"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import * as Either from "effect/Either"
 import type { CovenantInput } from "../../CovenantInput.js"
 import type { Spawner } from "../../Spawner.js"
+import { within } from "../core/fault.js"
 import { shellWord } from "../core/shellWord.js"
 import { checkProgram, findOnPath } from "../pdks/executables.js"
 import { causeOf } from "../replay/error.js"
@@ -14,8 +14,8 @@ import { replacing, rootsOf } from "../replay/roots.js"
 import { readAnswer } from "./answer.js"
 import { type Capability, toolCallInput, type Values } from "./capability.js"
 import { runChild } from "./child.js"
-import { decodeVersioned, expecting, Key, readJson } from "./documents.js"
-import { invalid, type InvalidPipeline } from "./errors.js"
+import { decodedValue, decodeVersioned, expecting, Key, readDocument } from "./documents.js"
+import { invalid, type InvalidPipeline, orInvalid } from "./errors.js"
 
 const defaultSeconds = 60
 
@@ -61,7 +61,8 @@ const evidenceOf = (name: string, args: Values, words: ReadonlyArray<string>): C
 const loadManifest = Effect.fnUntraced(function* (file: string) {
   const [fs, path] = [yield* FileSystem, yield* Path]
   const broken = (why: string): InvalidPipeline => invalid(`${file}: ${why}`)
-  const manifest = yield* Either.mapLeft(decodeVersioned(Manifest, "manifest", yield* readJson(file)), broken)
+  const json = yield* readDocument(file)
+  const manifest = yield* orInvalid(() => within(file, () => decodedValue(decodeVersioned(Manifest, "manifest", json))))
   const folders = rootsOf(path.dirname(file))
   const [folder] = folders
   const [program, ...words] = manifest.command
@@ -101,6 +102,9 @@ const loadManifest = Effect.fnUntraced(function* (file: string) {
 const findManifests = Effect.fnUntraced(function* (top: string) {
   const [fs, path] = [yield* FileSystem, yield* Path]
   const [folders, entered, manifests] = [[top], new Set<string>(), new Array<string>()]
+  // A link that leads nowhere holds no manifest.
+  const isFolder = (name: string) =>
+    Effect.match(fs.stat(name), { onSuccess: ({ type }) => type === "Directory", onFailure: () => false })
   for (const folder of folders) {
     const [real, names] = yield* Effect.mapError(Effect.all([fs.realPath(folder), fs.readDirectory(folder)]), (error) =>
       invalid(`cannot read the provider folder ${folder}: ${causeOf(error)}`)
@@ -110,10 +114,7 @@ const findManifests = Effect.fnUntraced(function* (top: string) {
     for (const name of names.filter((name) => name !== "node_modules").sort()) {
       const child = path.join(folder, name)
       if (name.endsWith(".provider.json")) manifests.push(child)
-      // A link that leads nowhere holds no manifest.
-      else if (yield* Effect.isSuccess(Effect.filterOrFail(fs.stat(child), ({ type }) => type === "Directory"))) {
-        folders.push(child)
-      }
+      else if (yield* isFolder(child)) folders.push(child)
     }
   }
   return manifests

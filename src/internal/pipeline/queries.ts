@@ -8,11 +8,11 @@ import { memorySearch } from "../../Memory.js"
 import { asBytes } from "../workspace/git/run.js"
 import { type Operation, warnOf } from "./capability.js"
 
-const latin1 = (data: string | Uint8Array): string => Buffer.from(data).toString("latin1")
+const byteChars = (data: string | Uint8Array): string => Buffer.from(data).toString("latin1")
 
 /** A name as git writes it in a header. `Git` leaves its quoting at the default. */
-const quoted = (name: string): string => {
-  const escaped = latin1(name).replace(/[^ -~]|["\\]/g, (char) => {
+const asHeaderName = (name: string): string => {
+  const escaped = byteChars(name).replace(/[^ -~]|["\\]/g, (char) => {
     const letter = 'abtnvfr"\\'['\x07\b\t\n\v\f\r"\\'.indexOf(char)]
     return `\\${letter ?? char.charCodeAt(0).toString(8).padStart(3, "0")}`
   })
@@ -21,8 +21,8 @@ const quoted = (name: string): string => {
 
 // A line of content starts with a sign or a space, so none can pass for a header.
 const withoutFile = (diff: Uint8Array, name: string): Uint8Array => {
-  const header = `diff --git ${quoted(`a/${name}`)} ${quoted(`b/${name}`)}\n`
-  const sections = latin1(diff).split(/(?<=\n)(?=diff --git )/)
+  const header = `diff --git ${asHeaderName(`a/${name}`)} ${asHeaderName(`b/${name}`)}\n`
+  const sections = byteChars(diff).split(/(?<=\n)(?=diff --git )/)
   return asBytes(sections.filter((section) => !section.startsWith(header)).join(""))
 }
 

@@ -4,7 +4,7 @@ import type { Ending } from "./execute.js"
 
 const shortEscapes: Readonly<Record<string, string>> = { "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t" }
 
-const escaped = (text: string): string =>
+const onOneLine = (text: string): string =>
   text.replace(
     /[\\\p{Cc}\p{Surrogate}\u2028\u2029]/gu,
     (char) => shortEscapes[char] ?? `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`
@@ -14,7 +14,7 @@ const escaped = (text: string): string =>
 const keyValueLines = (fields: ReadonlyArray<readonly [string, string]>): string =>
   fields
     .toSorted(([a], [b]) => (a < b ? -1 : 1))
-    .map(([key, value]) => `${key}: ${escaped(value)}\n`)
+    .map(([key, value]) => `${key}: ${onOneLine(value)}\n`)
     .join("")
 
 export const reportOf = (ending: Ending, hash: string, roots: Roots): string => {

@@ -1,8 +1,10 @@
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Evidence from "../../Evidence.js"
-import { type Invocation, type Operation, permit, type Values } from "./capability.js"
-import { describeExit, runChild, textOf } from "./child.js"
+import * as Transaction from "../../Transaction.js"
+import { transactionEnv } from "../workspace/transaction/enclosing.js"
+import { type Invocation, type Operation, permit, type Values, warnOf } from "./capability.js"
+import { describeExit, runChild, printedText } from "./child.js"
 
 // Under a prefix, no key can be PATH, LD_PRELOAD or any other name that a program obeys.
 const prefix = "VALUE_"
@@ -51,18 +53,25 @@ export const shellRun: Operation = {
     const env = environmentOf(command, invocation)
     const problem = Object.entries(env).map(whyNotVariable).find(Boolean)
     if (problem !== undefined) return yield* Effect.fail(problem)
-    const request = {
-      command: "/bin/sh",
-      args: ["-c", "--", command],
-      cwd: options.repoRoot,
-      stdin: new Uint8Array(),
-      env: { ...inherited(), ...env }
-    }
-    const action = Effect.flatMap(runChild("sh", request, timeout), (output) =>
-      output.status === 0
-        ? Effect.succeed({ stdout: textOf(output.stdout) })
-        : Effect.fail(describeExit("the command", output))
-    )
+    const action = Effect.gen(function* () {
+      const request = {
+        command: "/bin/sh",
+        args: ["-c", "--", command],
+        cwd: options.repoRoot,
+        stdin: new Uint8Array(),
+        env: { ...inherited(), ...env, ...(yield* transactionEnv) }
+      }
+      const output = yield* runChild("sh", request, timeout)
+      if (output.status !== 0) return yield* Effect.fail(describeExit("the command", output))
+      return { stdout: printedText(output.stdout) }
+    })
     return yield* permit(invocation, yield* Evidence.shell({ repoRoot: options.repoRoot, command, env }), action)
-  })
+  }),
+  enclose: ({ options, transaction }, action) =>
+    transaction === undefined
+      ? action
+      : Transaction.run(action, { ...transaction, ...options, tool: "shell" }).pipe(
+          Effect.tap(warnOf),
+          Effect.map(({ value }) => value)
+        )
 }

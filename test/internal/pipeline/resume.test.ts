@@ -32,6 +32,42 @@ describe("resuming", () => {
     expect([failed.reason, read(root, "n")]).toEqual(["the command exited with status 9", "a"])
   })
 
+  test("retries a failed step only when asked, and only if it is safe to repeat", function* () {
+    const root = vaultProject()
+    const steps = (more) => [sh("printf a >> n"), sh("printf b >> n; test -e ready", more), sh("printf c >> n")]
+    const [safe, options] = [steps({ safeToRepeat: true }), { log: join(root, "log"), resume: true, retryFailed: true }]
+    const first = yield* run(root, steps({}), { log: options.log })
+    const unsafe = yield* run(root, steps({}), options)
+    expect([unsafe.reason, unsafe.replayLogHash]).toEqual([
+      expect.stringContaining("safeToRepeat"),
+      first.replayLogHash
+    ])
+    expect((yield* run(root, safe, { ...options, retryFailed: false })).status).toBe("Failed")
+    expect([(yield* run(root, safe, options)).status, read(root, "n")]).toEqual(["Failed", "abb"])
+    write(root, { ready: "" })
+    expect((yield* run(root, safe, options)).status).toBe("Succeeded")
+    expect((yield* run(root, safe, { ...options, retryFailed: false })).status).toBe("Succeeded")
+    expect(read(root, "n")).toBe("abbbc")
+  })
+
+  test("keeps a named file's text out of every entry, and never resumes with a placeholder for it", function* () {
+    const root = vaultProject()
+    const steps = [
+      sh("echo hunter1 > .env; cat .env"),
+      put(".env", { from: "text" }),
+      suspend,
+      put("copy", { from: "stdout" })
+    ]
+    const options = { log: join(root, "log"), inputs: { text: "hunter2" }, redact: [".env"] }
+    expect((yield* run(root, steps, options)).status).toBe("Suspended")
+    expect((yield* run(root, steps, { ...options, resume: true })).reason).toContain("stdout was kept out of the log")
+    expect([read(root, ".env"), read(root, "copy"), read(root, "log").includes("hunter")]).toEqual([
+      "hunter2",
+      undefined,
+      false
+    ])
+  })
+
   test("refuses any other log, and leaves it as it is", function* () {
     const root = vaultProject()
     const options = { log: join(root, "log"), inputs: { a: "1" }, resume: true }

@@ -1,0 +1,41 @@
+// Checks what `Pipeline.run` is given, before it opens a log or takes a step.
+import type { Options } from "../../Pipeline.js"
+import { ensure, fail } from "../core/fault.js"
+import { filePath, optionsChecker } from "../core/options.js"
+import { expecting, optional } from "../core/shape.js"
+import { isObject } from "../core/values.js"
+import { recordingShapes } from "../replay/options.js"
+import { checkOptionNames } from "../verbs/requests.js"
+import { enterRoot } from "../verbs/root.js"
+import { refuseSettings } from "../workspace/transaction/options.js"
+import { type Registry, registryOf, whyNotRunnable } from "./compile.js"
+import { parseDefinition } from "./definition.js"
+import { normalise, type Program } from "./program.js"
+
+const refuseRunOptions = optionsChecker(
+  {
+    repoRoot: filePath,
+    log: optional(filePath),
+    retryFailed: optional(expecting("boolean", (value) => typeof value === "boolean")),
+    transaction: optional(expecting("boolean or settings", (value) => typeof value === "boolean" || isObject(value))),
+    onProgress: optional(expecting("a function", (value) => typeof value === "function")),
+    ...recordingShapes
+  },
+  [...checkOptionNames.filter((name) => name !== "enforce"), "pipeline", "inputs", "capabilities", "resume"]
+)
+
+/** Throws a `Fault` for the first mistake. */
+export const checkRun = <R>(options: Options<R>): { readonly program: Program; readonly registry: Registry<R> } => {
+  const refusal =
+    refuseRunOptions(options) ?? (isObject(options.transaction) ? refuseSettings(options.transaction) : undefined)
+  if (refusal !== undefined) fail(refusal.reason)
+  const program = normalise(parseDefinition(options.pipeline))
+  const registry = registryOf(options.capabilities ?? [])
+  const problem = whyNotRunnable(program, registry, options.inputs ?? {})
+  if (problem !== undefined) fail(problem)
+  ensure(!options.resume || options.log !== undefined, "a run can be resumed only from its log: name one")
+  ensure(!options.retryFailed || options.resume, "retryFailed needs resume")
+  const entered = enterRoot(options.repoRoot)
+  if (typeof entered !== "string") fail(entered.reason)
+  return { program, registry }
+}

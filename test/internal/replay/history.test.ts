@@ -1,4 +1,4 @@
-import { describe, expect } from "@effect/vitest"
+import { describe, expect, it } from "@effect/vitest"
 import { Ajv } from "ajv"
 import { Effect, Stream } from "effect"
 import * as fs from "node:fs"
@@ -125,7 +125,7 @@ describe("a session", () => {
     }
   })
 
-  test("is not continued from a line that could not be stored", function* () {
+  it("is not continued from a line that could not be stored", () => {
     const [writer, reader] = [makeChain(), makeChain()]
     const context = { time: "", roots: ["/p"] } as const
     ;[...conversation("a", 9, "history")].forEach((input, turn) => {
@@ -167,7 +167,7 @@ describe("saved logs", () => {
     expect(blocked.findings).toMatchObject([{ rule: "self-mod", path: "vault/a" }])
   })
 
-  test("fit the published schema", function* () {
+  it("fit the published schema", () => {
     const fits = new Ajv({ strict: false }).compile(JSON.parse(fs.readFileSync("schema/replay-log.json", "utf8")))
     const lines = ["v1", "v2"].flatMap((name) => linesOf(`test/fixtures/replay/${name}.jsonl`))
     expect(lines.filter((line) => !fits(JSON.parse(line)))).toEqual([])

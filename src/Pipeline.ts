@@ -17,17 +17,15 @@ import { readDocument } from "./internal/pipeline/documents.js"
 import { InvalidPipeline, orInvalid } from "./internal/pipeline/errors.js"
 import { execute, type Progress } from "./internal/pipeline/execute.js"
 import { openJournal } from "./internal/pipeline/journal.js"
-import { checkRun } from "./internal/pipeline/options.js"
+import { checkRun, type Options } from "./internal/pipeline/options.js"
 import { identityOf } from "./internal/pipeline/program.js"
 import { loadProviders } from "./internal/pipeline/providers.js"
 import { reportOf } from "./internal/pipeline/report.js"
 import type { ReplayLogError } from "./internal/replay/error.js"
-import type { RecordingOptions } from "./internal/replay/options.js"
 import { recordingTo } from "./internal/replay/recording.js"
 import { rootsOf } from "./internal/replay/roots.js"
 import type { Memory } from "./Memory.js"
 import type { Spawner } from "./Spawner.js"
-import type * as Transaction from "./Transaction.js"
 
 export {
   type Argument,
@@ -36,28 +34,9 @@ export {
   type Definition,
   InvalidPipeline,
   type Node,
+  type Options,
   type Progress,
   type Values
-}
-
-/**
- * @since 0.1.0
- * @category models
- */
-export interface Options<R = never> extends Omit<Covenant.Options, "enforce">, RecordingOptions {
-  readonly pipeline: Definition
-  readonly inputs?: Values | undefined
-  /** Added to the built-in ones. */
-  readonly capabilities?: ReadonlyArray<Capability<R>> | undefined
-  /** The file that keeps the replay log, relative to the caller's working directory. The hash is the same without. */
-  readonly log?: string | undefined
-  /** Continue the run that `log` holds. Without it, a log that has entries is refused. */
-  readonly resume?: boolean | undefined
-  /** On resuming, run a step that failed again, if it is `safeToRepeat`. */
-  readonly retryFailed?: boolean | undefined
-  /** Judge what each `shell.run` changed, and undo it unless Upheld. Off by default. */
-  readonly transaction?: boolean | Transaction.Settings | undefined
-  readonly onProgress?: ((progress: Progress) => Effect.Effect<void>) | undefined
 }
 
 /**

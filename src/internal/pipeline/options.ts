@@ -1,16 +1,40 @@
 // Checks what `Pipeline.run` is given, before it opens a log or takes a step.
-import type { Options } from "../../Pipeline.js"
+import type * as Effect from "effect/Effect"
+import type * as Covenant from "../../Covenant.js"
+import type * as Transaction from "../../Transaction.js"
 import { ensure, fail } from "../core/fault.js"
 import { filePath, optionsChecker } from "../core/options.js"
 import { expecting, optional } from "../core/shape.js"
 import { isObject } from "../core/values.js"
-import { recordingShapes } from "../replay/options.js"
+import { type RecordingOptions, recordingShapes } from "../replay/options.js"
 import { checkOptionNames } from "../verbs/requests.js"
 import { enterRoot } from "../verbs/root.js"
 import { refuseSettings } from "../workspace/transaction/options.js"
+import type { Capability, Values } from "./capability.js"
 import { type Registry, registryOf, whyNotRunnable } from "./compile.js"
-import { parseDefinition } from "./definition.js"
+import { type Definition, parseDefinition } from "./definition.js"
+import type { Progress } from "./execute.js"
 import { normalise, type Program } from "./program.js"
+
+/**
+ * @since 0.1.0
+ * @category models
+ */
+export interface Options<R = never> extends Omit<Covenant.Options, "enforce">, RecordingOptions {
+  readonly pipeline: Definition
+  readonly inputs?: Values | undefined
+  /** Added to the built-in ones. */
+  readonly capabilities?: ReadonlyArray<Capability<R>> | undefined
+  /** The file that keeps the replay log, relative to the caller's working directory. The hash is the same without. */
+  readonly log?: string | undefined
+  /** Continue the run that `log` holds. Without it, a log that has entries is refused. */
+  readonly resume?: boolean | undefined
+  /** On resuming, run a step that failed again, if it is `safeToRepeat`. */
+  readonly retryFailed?: boolean | undefined
+  /** Judge what each `shell.run` changed, and undo it unless Upheld. Off by default. */
+  readonly transaction?: boolean | Transaction.Settings | undefined
+  readonly onProgress?: ((progress: Progress) => Effect.Effect<void>) | undefined
+}
 
 const refuseRunOptions = optionsChecker(
   {

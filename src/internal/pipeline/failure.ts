@@ -12,7 +12,7 @@ const messageOf = (error: unknown, depth = 0): string => {
   if (typeof error === "string") return error
   if (depth > deepestCause) return "…"
   // What `Effect.tryPromise` wraps a rejection in says nothing of its own.
-  if (Cause.isUnknownException(error)) return messageOf(error.error, depth + 1)
+  if (Cause.isUnknownException(error)) return messageOf(error.cause, depth + 1)
   if (!Predicate.isError(error)) return Inspectable.toStringUnknown(error, 0)
   const { _tag, cause: _cause, ...fields } = error as Error & { readonly _tag?: unknown }
   const described = Object.entries(fields).map(([key, value]) => ` ${key}=${messageOf(value, depth + 1)}`)

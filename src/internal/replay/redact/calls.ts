@@ -56,7 +56,7 @@ export const redactCall = <Call extends ToolCall>(call: Call, isSecret: IsSecret
 const textsOfChange = ({ fileChange }: ToolCall): Array<string> =>
   stringsIn(fileChange, "").flatMap(([key, text]) => ((key === "pre" || key === "post") && text !== "" ? text : []))
 
-/** A write through a link is proposed under both names, with the same text. */
+/** A write through a link is proposed under both names, and a command's variables as further commands. */
 export const redactCalls = (
   calls: ReadonlyArray<ToolCall>,
   isSecret: IsSecret,
@@ -65,6 +65,8 @@ export const redactCalls = (
   const secret = new Set(calls.filter((call) => touchesSecret(call, isSecret)))
   if (secret.size === 0) return calls
   const texts = new Set([...secret].flatMap(textsOfChange))
-  const isCopy = (call: ToolCall): boolean => textsOfChange(call).some((text) => texts.has(text))
-  return calls.map((call) => (secret.has(call) || isCopy(call) ? withoutTexts(call, roots) : call))
+  const tools = new Set([...secret].flatMap(({ name, fileChange }) => (fileChange === undefined ? name : [])))
+  const belongsToOne = (call: ToolCall): boolean =>
+    call.fileChange === undefined ? tools.has(call.name) : textsOfChange(call).some((text) => texts.has(text))
+  return calls.map((call) => (secret.has(call) || belongsToOne(call) ? withoutTexts(call, roots) : call))
 }

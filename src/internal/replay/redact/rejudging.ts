@@ -2,10 +2,12 @@
 // decided it.
 import type { Verdict } from "../../../Verdict.js"
 import { attempt, Fault } from "../../core/fault.js"
+import { NoAnswer } from "../../core/outcome.js"
 import type { ToolCall } from "../../core/request.js"
 import { isObject } from "../../core/values.js"
 import { readDiff } from "../../engine/diff/reader.js"
 import { relativise } from "../../engine/runtime/paths.js"
+import { unlessTooLarge } from "../../engine/runtime/tooLarge.js"
 import { sessionIn, type StoredCheck } from "../format.js"
 import { proposalIn } from "./request.js"
 import type { LoadRules, Rule } from "./rules.js"
@@ -36,8 +38,10 @@ const redactedPaths = (request: StoredCheck, root: string): Array<string> | unde
     return changes.filter(holdsPlaceholder).map(({ path }) => relativise(root, path) ?? path)
   }
   const diff = proposalIn(request) as string
-  const calls = holdsPlaceholder(diff) ? attempt((): ReadonlyArray<ToolCall> => readDiff(diff).toolCalls) : []
-  if (calls instanceof Fault) return undefined
+  const calls = holdsPlaceholder(diff)
+    ? attempt(() => unlessTooLarge((): ReadonlyArray<ToolCall> => readDiff(diff).toolCalls))
+    : []
+  if (calls instanceof Fault || calls instanceof NoAnswer) return undefined
   const changes = calls.flatMap(({ fileChange }) => fileChange ?? [])
   return changes.filter(({ pre, post }) => `${pre}${post}`.includes("[redacted")).map(({ path }) => path)
 }

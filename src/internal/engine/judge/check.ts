@@ -61,7 +61,7 @@ const judgeProposal = (proposal: Proposal, config: Config, check: Check, run: Ru
   return judged instanceof Fault ? failClosed("Evaluation", judged) : judged
 }
 
-const logged = ({ outcome, rows }: Judged, check: Check, run: Run, configuredLog?: string): CheckOutcome => {
+const withRowsLogged = ({ outcome, rows }: Judged, check: Check, run: Run, configuredLog?: string): CheckOutcome => {
   appendRows(run, telemetryPath(run, check.telemetryPath, configuredLog), rows)
   return outcome
 }
@@ -69,11 +69,11 @@ const logged = ({ outcome, rows }: Judged, check: Check, run: Run, configuredLog
 const judgeRepair = (loaded: Loaded, error: Fault, check: Check, run: Run): CheckOutcome => {
   const calls = "input" in check ? check.input.toolCalls : "unreadable" in check ? check.toolCalls : undefined
   const repaired = tryRepair(loaded, error, calls, run)
-  if (repaired instanceof Fault) return logged(failClosed("ConfigInvalid", repaired), check, run)
+  if (repaired instanceof Fault) return withRowsLogged(failClosed("ConfigInvalid", repaired), check, run)
   const { name, logPath } = repaired
   const advisories = `covenant check: ${name} does not load (${escapeLines(error.message)}) — this call rewrites it into one that does; advised, not judged\n`
   const outcome: CheckOutcome = { _tag: "Upheld", advisories, findings: [] }
-  return logged({ outcome, rows: [["advised", "covenant-check", name]] }, check, run, logPath)
+  return withRowsLogged({ outcome, rows: [["advised", "covenant-check", name]] }, check, run, logPath)
 }
 
 /** The returned function keeps the configs that it has compiled, and what it knows of their protected files. */
@@ -84,7 +84,11 @@ export const makeJudge = (): ((check: Check, run: Run) => CheckOutcome) => {
   const judge = (check: Check, run: Run): CheckOutcome => {
     const loaded = attempt(() => load(run.root, check.configLayer, run.deadline))
     if (loaded instanceof Fault) {
-      return logged(failClosed(loaded instanceof NoConfig ? "ConfigMissing" : "ConfigInvalid", loaded), check, run)
+      return withRowsLogged(
+        failClosed(loaded instanceof NoConfig ? "ConfigMissing" : "ConfigInvalid", loaded),
+        check,
+        run
+      )
     }
     const { config } = loaded
     if (config instanceof Fault) return judgeRepair(loaded, config, check, run)
@@ -92,10 +96,10 @@ export const makeJudge = (): ((check: Check, run: Run) => CheckOutcome) => {
     const proposal = unlessTooLarge(() => attempt(() => proposed(check, run)))
     if (proposal instanceof Fault || proposal instanceof NoAnswer) {
       const outcome = proposal instanceof Fault ? unreadableInput(escapeLines(proposal.message)) : proposal
-      return logged(refusal(outcome), check, run, config.logPath)
+      return withRowsLogged(refusal(outcome), check, run, config.logPath)
     }
     const judgeIt = (): Judged => judgeProposal(proposal, config, check, run)
-    if (proposal.session === undefined || run.dryRun) return logged(judgeIt(), check, run, config.logPath)
+    if (proposal.session === undefined || run.dryRun) return withRowsLogged(judgeIt(), check, run, config.logPath)
     return withBaseline(config.entries, telemetryPath(run, check.telemetryPath, config.logPath), run, judgeIt)
   }
 

@@ -3,7 +3,7 @@ import { spend } from "../runtime/deadline.js"
 import { jsonOffsets, type JsonPath } from "../runtime/jsonOffsets.js"
 import { type Item, stringForm } from "./items.js"
 
-export interface Location {
+interface Location {
   /** The item that holds the source's whole value. */
   readonly whole: Item
   /** Where the item's text starts in that value. */
@@ -30,10 +30,10 @@ const offsetIn = (holder: Item, path: JsonPath): number | undefined => {
 
 export const wholeOf = (item: Item): Item => (item.from === undefined ? item : wholeOf(item.from))
 
-export const locate = (item: Item): Location => {
+const locationOf = (item: Item): Location => {
   const { from, at, value } = item
   if (from === undefined) return { whole: item, start: 0, focus: undefined }
-  const outer = locate(from)
+  const outer = locationOf(from)
   if (at === undefined) return outer
   if (typeof at === "object" && "length" in at) {
     const holder = outer.json?.holder ?? from
@@ -65,7 +65,7 @@ const lineStartsOf = (whole: Item): ReadonlyArray<number> => {
 
 /** The item's line within its source's text, counted from 0. */
 export const lineIndexOf = (item: Item): number | undefined => {
-  const { whole, focus } = locate(item)
+  const { whole, focus } = locationOf(item)
   if (focus === undefined) return undefined
   const starts = lineStartsOf(whole)
   let [low, high] = [0, starts.length - 1]

@@ -1,6 +1,6 @@
 import { fail } from "../../core/fault.js"
 import { own } from "../../core/values.js"
-import { quoted } from "./place.js"
+import { quotedList } from "./place.js"
 import { relations } from "./relations.js"
 import type { Origin } from "./sources.js"
 
@@ -63,8 +63,8 @@ const misfit = (name: string, mechanism: Mechanism, shape: Shape): string | unde
     shape.relations.every((op) => mechanism.relations.includes(op))
   if (fits) return undefined
   return (
-    `'${name}' expects relations ${quoted(mechanism.relations)} on axes ${quoted(mechanism.axes)}; ` +
-    `this declaration relates ${quoted(new Set(shape.relations))} on ${quoted(new Set(axes))}`
+    `'${name}' expects relations ${quotedList(mechanism.relations)} on axes ${quotedList(mechanism.axes)}; ` +
+    `this declaration relates ${quotedList(new Set(shape.relations))} on ${quotedList(new Set(axes))}`
   )
 }
 
@@ -72,12 +72,12 @@ const misfit = (name: string, mechanism: Mechanism, shape: Shape): string | unde
 export const checkMechanism = (name: string, shape: Shape): void => {
   const names = Object.keys(mechanisms)
   const mechanism = own(mechanisms, name)
-  const problem = mechanism ? misfit(name, mechanism, shape) : `'${name}' must be one of ${quoted(names)}`
+  const problem = mechanism ? misfit(name, mechanism, shape) : `'${name}' must be one of ${quotedList(names)}`
   if (problem === undefined) return
   const fitting = names.filter((other) => misfit(other, mechanisms[other]!, shape) === undefined)
   const advice =
     fitting.length > 0
-      ? `this rule would fit ${quoted(fitting)}`
+      ? `this rule would fit ${quotedList(fitting)}`
       : "only 'scoped-valve' would fit, with a witness block"
   fail(`${problem} — ${advice}`)
 }

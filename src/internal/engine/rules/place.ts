@@ -5,4 +5,4 @@ import { within } from "../../core/fault.js"
 export const at = <A>(place: string, read: (only: (fields: Fields, known: ReadonlyArray<string>) => void) => A): A =>
   within(place, () => read((fields, known) => ensureKeys(fields, known, place)))
 
-export const quoted = (names: Iterable<string>): string => [...names].map((name) => `'${name}'`).join(", ")
+export const quotedList = (names: Iterable<string>): string => [...names].map((name) => `'${name}'`).join(", ")

@@ -1,7 +1,7 @@
 import { ensure } from "../../core/fault.js"
 import { type Fields, isArray, isName, isObject, isString, own } from "../../core/values.js"
 import { isDistinctPair, isPaired, type Pipelines } from "./pipelines.js"
-import { at, quoted } from "./place.js"
+import { at, quotedList } from "./place.js"
 import { type Relation, relations } from "./relations.js"
 
 export interface RelateEntry {
@@ -33,7 +33,7 @@ const readEntry = (place: string, id: string, entry: Fields, pipelines: Pipeline
     ensure(isObject(written), "relation must be an object")
     const op = isString(written.op) ? written.op : ""
     const relation = own(relations, op)
-    ensure(relation, `relation op is '${op}' — must be one of ${quoted(Object.keys(relations))}`)
+    ensure(relation, `relation op is '${op}' — must be one of ${quotedList(Object.keys(relations))}`)
     only(written, ["op", ...relation.operands, ...(relation.options ?? [])])
     const { strict = false } = written
     ensure(typeof strict === "boolean", "relation ordered strict must be a boolean")

@@ -21,7 +21,7 @@ const cutAt = (text: string, length: number): string => {
 
 const valueText = (value: unknown): string => (isString(value) ? value : (printExactJson(value) ?? "undefined"))
 
-const messageOf = (entry: RelateEntry, offender: Offender, escape = (text: string) => text): string => {
+const filledMessage = (entry: RelateEntry, offender: Offender, escape = (text: string) => text): string => {
   const { key, value, side = "left", before = "" } = offender
   return entry.messages[side].replace(/\{(key|value|before)\}/g, (_, name) =>
     escape(valueText(name === "key" ? key : name === "value" ? value : before))
@@ -33,7 +33,7 @@ export const breakReason = ({ id, why }: Discipline, subject: string, broken: Re
   const { entry, offenders } = broken[0]!
   // A file's text keeps its line breaks, as in pdks. A path must not start a line of its own.
   const isPath = ["target.path", "changes", "transcript"].includes(wholeOf(offenders[0]!).source ?? "")
-  const message = messageOf(entry, offenders[0]!, isPath ? escapeName : undefined)
+  const message = filledMessage(entry, offenders[0]!, isPath ? escapeName : undefined)
   const others = offenders.length > 1 ? ` (+${offenders.length - 1})` : ""
   return `discipline '${escapeName(id)}' broken on ${escapeName(subject)}: ${message}${others}${why && ` — why: ${why}`}`
 }
@@ -63,7 +63,7 @@ export function* breakFindings(
 ): Iterable<Finding> {
   for (const { entry, offenders } of broken()) {
     for (const offender of offenders) {
-      const message = messageOf(entry, offender)
+      const message = filledMessage(entry, offender)
       const line = world.lineOf(offender)
       yield {
         rule: id,

@@ -2,7 +2,7 @@ import { posix } from "node:path"
 import { ensure, fail } from "../../core/fault.js"
 import { type Fields, isName, isObject, isStrings } from "../../core/values.js"
 import { compilePattern, type Pattern } from "./patterns.js"
-import { at, quoted } from "./place.js"
+import { at, quotedList } from "./place.js"
 
 const fixedNames = ["target.path", "pre", "post", "state", "changes", "command", "actor"] as const
 
@@ -24,7 +24,7 @@ const bindingKinds = ["file", "sidecar", "transcript"] as const
 
 const readBinding = (binding: Fields): Origin => {
   const [kind, ...others] = bindingKinds.filter((each) => each in binding)
-  ensure(kind !== undefined && others.length === 0, `must name exactly one kind, one of ${quoted(bindingKinds)}`)
+  ensure(kind !== undefined && others.length === 0, `must name exactly one kind, one of ${quotedList(bindingKinds)}`)
   const value = binding[kind]
   if (kind !== "file") {
     ensure(value === true, `${kind} must be the literal true`)
@@ -45,7 +45,7 @@ export const readSources = (id: string, bindings: unknown = {}): Sources => {
     at(`${id} sources.${name}`, (only) => {
       ensure(
         !sources.has(name),
-        `shadows the world's own source of that name — the fixed names are ${quoted(fixedNames)}`
+        `shadows the world's own source of that name — the fixed names are ${quotedList(fixedNames)}`
       )
       ensure(isObject(binding), "the binding must be an object")
       only(binding, bindingKinds)
@@ -71,7 +71,7 @@ export const readScope = (id: string, scope: unknown, sources: Sources): Scope =
     ensure(isName(source), "source must be a non-empty string")
     ensure(
       textKinds.includes(source) || sources.get(source)?.kind === "file",
-      `source '${source}' is not a string-valued source; scope admits ${quoted(textKinds)}, or a file source`
+      `source '${source}' is not a string-valued source; scope admits ${quotedList(textKinds)}, or a file source`
     )
     ensure(typeof excludeIgnoreCase === "boolean", "excludeIgnoreCase must be a boolean")
     const include = patterns(scope, "include", "")

@@ -1,24 +1,24 @@
 // pdks reads patterns in the lax syntax of ECMAScript's Annex B, yet matches whole code points. JavaScript offers the
 // second only under the `u` flag, whose syntax is strict, so such a pattern is spelled again for that flag.
 
-const escape = String.raw`\\(?:u\{[\da-fA-F]+\}|u[\da-fA-F]{4}|x[\da-fA-F]{2}|c[a-zA-Z]|\d+|[^])`
-const tokens = new RegExp(String.raw`${escape}|\[(?:\\[^]|[^\]\\])*\]|\(\?[=!]|\{\d+,?\d*\}|[(){}\]]`, "gu")
-const classAtom = String.raw`\\[0-3][0-7]{0,2}|\\[4-7][0-7]?|\\[89]|\\c\w|${escape}|[^]`
+const laxEscape = String.raw`\\(?:u\{[\da-fA-F]+\}|u[\da-fA-F]{4}|x[\da-fA-F]{2}|c[a-zA-Z]|\d+|[^])`
+const tokens = new RegExp(String.raw`${laxEscape}|\[(?:\\[^]|[^\]\\])*\]|\(\?[=!]|\{\d+,?\d*\}|[(){}\]]`, "gu")
+const classAtom = String.raw`\\[0-3][0-7]{0,2}|\\[4-7][0-7]?|\\[89]|\\c\w|${laxEscape}|[^]`
 const classMembers = new RegExp(`(${classAtom})(?:-(${classAtom}))?`, "gu")
 
-const literal = (codePoint: number): string => `\\u{${codePoint.toString(16)}}`
+const codePointEscape = (codePoint: number): string => `\\u{${codePoint.toString(16)}}`
 
 const strictEscape = (written: string): string => {
   const body = written.slice(1)
   if (/^(?:[dDsSwWbfnrtv]|[ux].+|c[a-zA-Z])$/.test(body)) return written
   if (body === "c") return "\\\\c"
   const octal = /^(?:[0-3][0-7]{0,2}|[4-7][0-7]?)/.exec(body)?.[0]
-  if (octal !== undefined) return literal(parseInt(octal, 8)) + body.slice(octal.length)
-  return [...body].map((char) => literal(char.codePointAt(0)!)).join("")
+  if (octal !== undefined) return codePointEscape(parseInt(octal, 8)) + body.slice(octal.length)
+  return [...body].map((char) => codePointEscape(char.codePointAt(0)!)).join("")
 }
 
 const strictMember = (atom: string): string => {
-  if (/^\\c\w$/.test(atom)) return literal(atom.charCodeAt(2) % 32)
+  if (/^\\c\w$/.test(atom)) return codePointEscape(atom.charCodeAt(2) % 32)
   return atom === "-" ? "\\-" : atom.startsWith("\\") ? strictEscape(atom) : atom
 }
 

@@ -18,6 +18,7 @@ import * as Layer from "effect/Layer"
 import type { Covenant } from "./Covenant.js"
 import { embeddedEngine } from "./internal/verbs/embeddedEngine.js"
 import { servicesOver } from "./internal/verbs/services.js"
+import { shareGuardedWrites } from "./internal/workspace/transaction/notices.js"
 import type { Memory } from "./Memory.js"
 
 /**
@@ -41,7 +42,11 @@ export interface Options {
  * @category layers
  */
 export const layerWith = (options: Options = {}): Layer.Layer<Covenant | Memory> =>
-  Layer.syncContext(() => servicesOver(embeddedEngine(options.dryRun ?? false), options, ["timeout", "dryRun"]))
+  Layer.syncContext(() => {
+    const { dryRun = false } = options
+    if (!dryRun) shareGuardedWrites()
+    return servicesOver(embeddedEngine(dryRun), options, ["timeout", "dryRun"])
+  })
 
 /**
  * Both services. Build it once: it keeps compiled configs and parsed documents while their bytes stay the same.

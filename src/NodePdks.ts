@@ -16,6 +16,7 @@ import { findOnPath } from "./internal/pdks/executables.js"
 import { droppingUnreadHistory } from "./internal/verbs/longHistory.js"
 import { processEngine } from "./internal/verbs/processEngine.js"
 import { servicesOver } from "./internal/verbs/services.js"
+import { shareGuardedWrites } from "./internal/workspace/transaction/notices.js"
 import type { Memory } from "./Memory.js"
 import { Spawner } from "./Spawner.js"
 import { Unjudged } from "./Verdict.js"
@@ -78,7 +79,10 @@ const optionNames = ["executable", "timeout", "maxConcurrency"]
  */
 export const layerWith = (options: Options = {}): Layer.Layer<Covenant | Memory> =>
   Layer.effectContext(
-    Effect.map(processEngine, (engine) => servicesOver(droppingUnreadHistory(engine), options, optionNames))
+    Effect.map(processEngine, (engine) => {
+      shareGuardedWrites()
+      return servicesOver(droppingUnreadHistory(engine), options, optionNames)
+    })
   ).pipe(Layer.provide([layerResolver, boundedSpawner(options.maxConcurrency)]))
 
 /**

@@ -1,5 +1,5 @@
 import { execa } from "execa"
-import { chmodSync, existsSync, readFileSync, symlinkSync } from "node:fs"
+import { chmodSync, existsSync, symlinkSync } from "node:fs"
 import { dirname, join } from "node:path"
 import { describe, expect, it, vi } from "vitest"
 import { findOnPath } from "../../src/internal/pdks/executables.js"

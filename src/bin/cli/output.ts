@@ -1,7 +1,7 @@
 import * as Data from "effect/Data"
 import * as Effect from "effect/Effect"
 import { errorCode } from "../../internal/core/fault.js"
-import { escapeName } from "../../internal/engine/runtime/escapes.js"
+import { escapeLines, escapeName } from "../../internal/engine/runtime/escapes.js"
 
 /** Ends a command with a status other than 0, and with one line on stderr if there is a `complaint`. */
 export class Stop extends Data.TaggedError("Stop")<{ readonly status: number; readonly complaint?: string }> {}
@@ -11,11 +11,6 @@ export const mistake = (complaint: string): Effect.Effect<never, Stop> =>
 
 export const exitWith = (status: number): Effect.Effect<void, Stop> =>
   status === 0 ? Effect.void : Effect.fail(new Stop({ status }))
-
-const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`
-
-/** A file's name or content must not drive the terminal. In JSON, these escapes mean the same characters. */
-const inert = (text: string): string => text.replace(/(?![\t\n])[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu, escape)
 
 /** For a name within a line, where a line break of its own would forge another. */
 export const inline: (text: string) => string = escapeName
@@ -27,7 +22,8 @@ let lostOutput: Error | undefined
 const writeTo = (stream: NodeJS.WriteStream, text: string, then: (error?: Error | null) => void): void => {
   // The callback is given the error too. Without a listener, it would end the process with status 1.
   if (stream.listenerCount("error") === 0) stream.on("error", () => {})
-  stream.write(`${inert(text)}\n`, then)
+  // A file's name or content must not drive the terminal. In JSON, the escapes mean the same characters.
+  stream.write(`${escapeLines(text)}\n`, then)
 }
 
 /** Prints on stdout, and waits until it is written. */

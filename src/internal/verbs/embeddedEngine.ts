@@ -1,8 +1,8 @@
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import type { Unjudged } from "../../Verdict.js"
+import { Unjudged } from "../../Verdict.js"
 import { makeJudge } from "../engine/judge/check.js"
-import { deadlineIn, Expired, noDeadline } from "../engine/runtime/deadline.js"
+import { deadlineIn, Expired, Interrupted, noDeadline } from "../engine/runtime/deadline.js"
 import type { Run } from "../engine/runtime/run.js"
 import { makeSearch } from "../engine/search/memory.js"
 import type { Engine } from "./engine.js"
@@ -33,6 +33,7 @@ export const embeddedEngine = (dryRun: boolean): Engine => {
           deadline.check()
           return work({ root, env: process.env, now: () => clock.unsafeCurrentTimeMillis(), deadline, dryRun })
         } catch (error) {
+          if (error instanceof Interrupted) return Effect.fail(new Unjudged({ kind: "Signal", reason: error.message }))
           return error instanceof Expired ? Effect.fail(timedOut(timeout)) : Effect.die(error)
         }
       })

@@ -23,7 +23,7 @@ for (const name of ["paths", "rules"] as const) {
   note(`One call between spawns, ${name}`, `${(cold.floor / cold[name]).toFixed(1)} × faster (${ms(cold[name])})`)
 }
 
-// An agent host sends a session, which has the judge hash the protected files for its baseline.
+// An agent host sends a session, which has the judge compare the protected files with its baseline.
 const inSession = edit(2048, { session: { userMessages: [], toolCalls: [] } })
 for (const count of [10, 100]) {
   const files = Object.fromEntries(times(count, (i) => [`migrations/${i}.sql`, code(2048)]))

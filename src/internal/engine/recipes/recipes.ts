@@ -73,8 +73,6 @@ const scopeOf = (globs: Globs): Fields => ({ source: "target.path", include: pat
 
 const from = (source: string): Fields => ({ op: "source", of: source })
 
-const onlyIn = (of: string, notIn: string): Fields => ({ op: "onlyIn", of, notIn })
-
 const relate = (id: string, op: "empty" | "nonEmpty", of: string, message: string): Fields => ({
   id,
   relation: { op, of },
@@ -89,21 +87,17 @@ export const readOnly = (globs: Globs, options: RuleOptions): Rule =>
     relate: [relate("untouched", "empty", "changed", "this path is read-only")]
   })
 
-// The next two start from `target.path` on purpose: Git's diffs show a binary file only to a rule that reads its path.
-
 export const appendOnly = (globs: Globs, options: RuleOptions): Rule =>
   makeRule("append-only", globs, options, {
     mechanism: "naming",
     scope: scopeOf(globs),
     supply: { pre: "empty", post: "empty" },
     extract: {
-      path: [from("target.path")],
       before: [from("pre")],
       after: [from("post")],
-      created: [onlyIn("after", "before")],
-      existing: [onlyIn("path", "created")]
+      created: [{ op: "onlyIn", of: "after", notIn: "before" }]
     },
-    relate: [relate("new", "empty", "existing", "an existing file may not change or go")]
+    relate: [relate("new", "nonEmpty", "created", "an existing file may not change or go")]
   })
 
 export const noDelete = (globs: Globs, options: RuleOptions): Rule =>
@@ -111,8 +105,8 @@ export const noDelete = (globs: Globs, options: RuleOptions): Rule =>
     mechanism: "naming",
     scope: scopeOf(globs),
     supply: { post: "empty" },
-    extract: { path: [from("target.path")], after: [from("post")], gone: [onlyIn("path", "after")] },
-    relate: [relate("kept", "empty", "gone", "this file may not be deleted or moved")]
+    extract: { after: [from("post")] },
+    relate: [relate("kept", "nonEmpty", "after", "this file may not be deleted or moved")]
   })
 
 // The `lines` step trims, which would hide indentation and trailing spaces from the pattern.
@@ -132,7 +126,7 @@ export const forbidText = (globs: Globs, pattern: string, options: RuleOptions):
     extract: {
       before: matchesIn("pre"),
       after: matchesIn("post"),
-      added: [{ ...onlyIn("after", "before"), count: true }]
+      added: [{ op: "onlyIn", of: "after", notIn: "before", count: true }]
     },
     relate: [relate("none-added", "empty", "added", "adds forbidden text: {value}")]
   })

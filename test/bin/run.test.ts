@@ -67,7 +67,7 @@ it.runIf(process.platform === "linux")("shows each step's progress on a terminal
     reject: false
   })
   expect(stdout.match(/^\[.*/gm).map((line) => line.replace(/[\d.]+ s$/, "N s"))).toEqual([
-    "[1] a\\u000ab: Succeeded",
+    "[1] a\\nb: Succeeded",
     "[2] shell.run: Started",
     "[2] shell.run: Succeeded in N s",
     "[3] shell.run: Started",

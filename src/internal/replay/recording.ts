@@ -102,7 +102,6 @@ export const recordingTo = (
         })
     }).pipe(
       Context.add(Memory, {
-        ...memory,
         search: (request) =>
           logged({
             ask: () => memory.search(request),

@@ -1,15 +1,16 @@
-// A tour in a scratch project: tool calls, a git diff and a memory search, all on the embedded engine.
+// A tour in a scratch project: tool calls, a transaction, a git diff and a memory search, all on the embedded engine.
 import * as NodeContext from "@effect/platform-node/NodeContext"
 import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import * as Command from "@effect/platform/Command"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Console from "effect/Console"
 import * as Effect from "effect/Effect"
-import { checkChangeSet, checkCovenant, memorySearch, verdict } from "polydeukes-effect"
-import type { Blocked, Unjudged, Upheld } from "polydeukes-effect"
+import { checkChangeSet, checkCovenant, memorySearch, Upheld, verdict } from "polydeukes-effect"
+import type { Blocked, Unjudged } from "polydeukes-effect"
 import * as Embedded from "polydeukes-effect/Embedded"
 import * as Evidence from "polydeukes-effect/Evidence"
 import * as Git from "polydeukes-effect/Git"
+import * as Transaction from "polydeukes-effect/Transaction"
 
 const config = `
 protectedPaths: [migrations]
@@ -28,6 +29,8 @@ memory:
 `
 
 const notes = "# Database\n\n## Changing the schema\n\nMigrations are generated. Edit the model instead.\n"
+
+const schema = "create table users (id integer);\n"
 
 const say = (what: string, outcome: string, detail: string) =>
   Console.log([`${outcome.padEnd(8)} ${what}`, ...detail.split("\n").filter(Boolean)].join("\n           "))
@@ -56,6 +59,8 @@ const tour = Effect.gen(function* () {
   yield* fs.makeDirectory(`${repoRoot}/migrations`)
   yield* fs.writeFileString(`${repoRoot}/polydeukes.config.yaml`, config)
   yield* fs.writeFileString(`${repoRoot}/database.md`, notes)
+  yield* fs.writeFileString(`${repoRoot}/migrations/000.sql`, schema)
+  yield* fs.writeFileString(`${repoRoot}/tidy.sh`, "echo 'drop table users;' > migrations/000.sql\n")
   yield* Effect.all([git("init"), git("add", "."), git("commit", "--message=start")])
 
   const write = Effect.fnUntraced(function* (path: string, content: string) {
@@ -71,6 +76,18 @@ const tour = Effect.gen(function* () {
 
   const input = yield* Evidence.shell({ repoRoot, command: "rm -r migrations" })
   yield* show("run rm -r migrations", "Blocked", checkCovenant({ repoRoot, input }))
+
+  // The words `sh tidy.sh` name nothing that is guarded, so only what the script did can be judged.
+  const script = Command.make("sh", "tidy.sh").pipe(Command.workingDirectory(repoRoot), Command.exitCode)
+  const tidy = Transaction.run(script, { repoRoot, tool: "tidy.sh", store: yield* fs.makeTempDirectoryScoped() })
+  yield* show(
+    "run sh tidy.sh in a transaction",
+    "Blocked",
+    Effect.map(tidy, ({ advisories }) => new Upheld({ advisories }))
+  )
+  const restored = yield* fs.readFileString(`${repoRoot}/migrations/000.sql`)
+  if (restored !== schema) return yield* Effect.dieMessage("expected the migration to be restored")
+  yield* say("migrations/000.sql is as it was", "Undone", restored)
 
   yield* fs.remove(`${repoRoot}/debug.ts`)
   yield* fs.writeFileString(`${repoRoot}/migrations/002.sql`, "-- written by a script, behind the guard's back\n")

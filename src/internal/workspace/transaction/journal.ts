@@ -1,12 +1,13 @@
 // Writes a checkpoint down before the action runs, so that it outlives a kill, and reads it back.
 import { readFileSync, renameSync, rmSync } from "node:fs"
-import { type Cache, type Checkpoint, type Plan, takeCheckpoint } from "./checkpoint.js"
+import type { Cache, Checkpoint, Plan } from "./checkpoint.js"
 import type { Area } from "./differences.js"
 import { Obstacle, unlessMissing, writeWhole } from "./disk.js"
 import { closeNotices, noticeFile, noticeReader, type Notices, openNotices } from "./notices.js"
 import { openPack, type Pack } from "./pack.js"
 import { type Rules, rulesFrom } from "./rules.js"
 import { discard, ensureVersion, journalIn, storeVersion, sweep } from "./store.js"
+import { takeCheckpoint } from "./takeCheckpoint.js"
 import { type Entry, type Listing, listingOf, loadChildren } from "./tree.js"
 
 /** A transaction that has not been settled. */

@@ -1,58 +1,36 @@
 // One transaction: wait for the root, take a checkpoint, run the action, judge, and keep or undo.
 import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import { checkChangeSet, type Covenant } from "../../../Covenant.js"
-import type { Blocked, Unjudged } from "../../../Verdict.js"
+import type { Unjudged } from "../../../Verdict.js"
 import { Fault } from "../../core/fault.js"
-import { isApproved, recordApproval } from "../../verbs/approval.js"
 import { endFamily } from "../../verbs/descendants.js"
 import { invalidInput, unjudged } from "../../verbs/failures.js"
 import { Enclosing, surrounding } from "../../verbs/guardedWrites.js"
 import { checkRequest } from "../../verbs/requests.js"
 import { enterRoot } from "../../verbs/root.js"
-import type { Plan } from "./checkpoint.js"
-import { approvalKey } from "./edit.js"
+import {
+  acceptYes,
+  conclude,
+  type Judged,
+  type Refusal,
+  type Restore,
+  type SetAside,
+  type Setup,
+  shielded
+} from "./conclude.js"
 import { begin, type Open } from "./journal.js"
 import { onFiles, withAccount } from "./judge.js"
 import { bringBack } from "./kept.js"
-import { closeInnerLevels, type Lock, untilWanted } from "./lock.js"
-import type { Call, Options, Result } from "./models.js"
+import { closeInnerLevels, type Lock } from "./lock.js"
+import type { Options, Result } from "./models.js"
 import { shareGuardedWrites } from "./notices.js"
-import { observe, type Observed } from "./observe.js"
 import { defaultMaxFileBytes, defaultMaxStoreBytes, refuseTransactionOptions } from "./options.js"
 import { holdingRoot, settlePending } from "./recovery.js"
-import { review, type Review, sparedPaths } from "./review.js"
 import { readRules } from "./rules.js"
 import { homeOf } from "./store.js"
-import { undo } from "./undo.js"
-
-type Restore = <A, E, R>(self: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R>
-
-type Refusal = Blocked | Unjudged
-
-type Judged = Extract<Review, { observed: Observed }>
-
-interface Setup<R> {
-  readonly options: Options<R>
-  readonly plan: Omit<Plan, "id">
-  readonly home: string
-  readonly approved: Set<string>
-  /** Makes a step interruptible, if the caller is. */
-  readonly restore: Restore
-}
-
-/** A question that is still open. Its changes were undone, so that another transaction could have the root. */
-interface SetAside {
-  readonly question: Fiber.Fiber<boolean>
-  readonly asked: Judged
-  readonly keptId: string
-  readonly refusal: Refusal
-}
-
-/** Runs to its end even in an interrupted fiber, while the deadlines inside it still work. */
-const shielded = <A, E, R>(self: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
-  Effect.flatMap(Effect.forkDaemon(Effect.interruptible(self)), Fiber.join)
 
 const openTransaction = <R>({ options, plan, home }: Setup<R>, lock: Lock, id: string) =>
   Effect.gen(function* () {
@@ -80,84 +58,6 @@ const perform = <A, E, R>(action: Effect.Effect<A, E, R>, open: Open, lock: Lock
       await closeInnerLevels(open.home, lock.depth)
     })
     return exit
-  })
-
-/** `shown` is what a person was asked about, since when the tree may have changed again. */
-const takeBack = <R>({ options }: Setup<R>, open: Open, reviewed: Review, shown: Observed | undefined) =>
-  Effect.gen(function* () {
-    if (options.reportOnly) {
-      yield* onFiles("cannot use the store", open.settle)
-      return {
-        account: "Nothing was undone, since this transaction only reports.",
-        isComplete: true,
-        keptId: undefined
-      }
-    }
-    // If this look fails, so does the one in `undo`, which reports it.
-    const observed =
-      (shown === undefined && reviewed.observed) || (yield* Effect.promise(() => observe(open).catch(() => undefined)))
-    const spared = observed && (yield* shielded(sparedPaths(open, observed, shown, options)))
-    return yield* Effect.promise(() => undo(open, observed, spared))
-  })
-
-const acceptYes = <R>({ approved }: Setup<R>, asked: Judged): Effect.Effect<void, Unjudged> =>
-  Effect.map(Effect.forEach(asked.refusals, recordApproval), () => {
-    approved.clear()
-    for (const edit of asked.edits) approved.add(approvalKey(edit))
-  })
-
-const callFor = (tool: string, { edits }: Judged): Call => ({
-  tool,
-  changes: edits.map(({ path, kind, committed, pre, post }) => ({ path, kind, committed, pre, post }))
-})
-
-/** Judges until the changes are kept, undone or set aside. */
-const conclude = <R>(
-  setup: Setup<R>,
-  open: Open,
-  lock: Lock,
-  mayAsk: boolean
-): Effect.Effect<Judged | SetAside, Refusal, R | Covenant> =>
-  Effect.gen(function* () {
-    const { options, approved, restore } = setup
-    const { approve, executable, timeout, session } = options
-    let firstShown: Observed | undefined
-    for (;;) {
-      const reviewed = yield* shielded(
-        review(open, { executable, timeout, session, approved, keepsText: approve !== undefined })
-      )
-      const refuse = (refusal: Refusal) =>
-        Effect.flatMap(takeBack(setup, open, reviewed, firstShown), ({ account }) =>
-          Effect.fail(withAccount(refusal, account))
-        )
-      if (reviewed.observed === undefined) return yield* refuse(reviewed.refusal)
-      const { refusal } = reviewed
-      if (refusal === undefined) return yield* Effect.as(onFiles("cannot use the store", open.settle), reviewed)
-      if (!mayAsk || approve === undefined || refusal.fault !== undefined) return yield* refuse(refusal)
-
-      firstShown ??= reviewed.observed
-      const question = yield* Effect.fork(
-        Effect.interruptible(isApproved(approve, refusal, callFor(open.plan.tool, reviewed)))
-      )
-      const wanted = Effect.as(
-        Effect.promise((signal) => untilWanted(lock, signal)),
-        "wanted" as const
-      )
-      const answered = Effect.map(Fiber.await(question), (exit) => Exit.isSuccess(exit) && exit.value)
-      const answer = yield* Effect.exit(
-        restore(Effect.raceFirst(Effect.interruptible(answered), Effect.interruptible(wanted)))
-      )
-      if (Exit.isSuccess(answer) && answer.value === true) {
-        yield* Effect.catchAll(acceptYes(setup, reviewed), refuse)
-        continue
-      }
-      const { account, isComplete, keptId = "" } = yield* takeBack(setup, open, reviewed, firstShown)
-      if (Exit.isSuccess(answer) && answer.value === "wanted" && isComplete) {
-        return { question, asked: reviewed, keptId, refusal: withAccount(refusal, account) }
-      }
-      yield* Fiber.interrupt(question)
-      return yield* Exit.isFailure(answer) ? Effect.failCause(answer.cause) : Effect.fail(withAccount(refusal, account))
-    }
   })
 
 const transact = <A, E, R, R2>(action: Effect.Effect<A, E, R>, setup: Setup<R2>) =>
@@ -205,7 +105,7 @@ const prepare = <R>(options: Options<R>, restore: Restore): Effect.Effect<Setup<
     // What the check would refuse after the action is refused before it.
     const input = { toolCalls: [], subagentSpawns: [], userMessages: [], actor, session }
     const request = checkRequest({ ...options, input }, "input")
-    if (request._tag === "Left") return yield* Effect.fail(request.left)
+    if (Either.isLeft(request)) return yield* Effect.fail(request.left)
     const root = enterRoot(options.repoRoot)
     if (typeof root !== "string") return yield* Effect.fail(root)
     const {
@@ -237,4 +137,4 @@ export const runTransaction = <A, E, R, R2>(
       const changes = edits.map(({ path, kind, committed }) => ({ path, kind, committed }))
       return { value: yield* exit, changes, advisories, findings }
     })
-  ).pipe(Effect.withSpan("Transaction.run"))
+  )

@@ -1,0 +1,103 @@
+import * as Deferred from "effect/Deferred"
+import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
+import { existsSync } from "node:fs"
+import { describe, expect, it } from "vitest"
+import type { Covenant } from "../../src/Covenant.js"
+import * as Embedded from "../../src/Embedded.js"
+import type * as Transaction from "../../src/Transaction.js"
+import { attempt, guardedWrite, read, repository, script, settled, sh, transaction } from "./support.js"
+
+/** Runs `beside` in another fiber, between two halves of a transaction's action. */
+const around = (root: string, first: string, beside: Effect.Effect<unknown, unknown, Covenant>, second: string) => {
+  const elsewhere = Effect.promise(() => Effect.runPromise(Effect.provide(beside, Embedded.layer)))
+  return settled(transaction(root, Effect.all([script(root, first), elsewhere, script(root, second)])))
+}
+
+describe("a guarded write during a transaction", () => {
+  it.each(["true", "echo later > app.txt", "rm app.txt"])(
+    "outlasts the undo of an action that goes on: %s",
+    async (next) => {
+      const root = repository()
+      const result = await around(root, "rm vault/key", guardedWrite(root, "app.txt", "one\n", "two\n"), next)
+      expect([result._tag, read(root, "vault/key"), read(root, "app.txt")]).toEqual(["Blocked", "secret\n", "two\n"])
+    }
+  )
+
+  it("outlasts it when the action itself made it", async () => {
+    const root = repository()
+    await settled(
+      transaction(root, Effect.all([guardedWrite(root, "app.txt", "one\n", "two\n"), script(root, "rm vault/key")]))
+    )
+    expect([read(root, "vault/key"), read(root, "app.txt")]).toEqual(["secret\n", "two\n"])
+  })
+})
+
+describe("transactions on one root", () => {
+  it("take turns, so that one's undo spares the others", async () => {
+    const root = repository()
+    const results = await Promise.all(
+      ["echo a >> app.txt", "echo b >> app.txt; rm vault/key", "echo c >> app.txt"].map((text) => attempt(root, text))
+    )
+    expect([results.map(({ _tag }) => _tag), read(root, "app.txt")]).toEqual([
+      ["Kept", "Blocked", "Kept"],
+      "one\na\nc\n"
+    ])
+  })
+
+  it("nest, each with its own undo", async () => {
+    const root = repository()
+    const inner = Effect.ignore(transaction(root, script(root, "touch inner; rm vault/key")))
+    const result = await settled(transaction(root, Effect.all([script(root, "touch outer"), inner])))
+    expect(result.changes).toEqual([{ path: "outer", kind: "create", committed: false }])
+  })
+})
+
+describe("approve", () => {
+  it.each([
+    [Effect.succeed(true), "x\n"],
+    [Effect.succeed(false), "secret\n"],
+    [Effect.fail("away"), "secret\n"]
+  ])("keeps the changes only after a yes (%#)", async (answer, text) => {
+    const root = repository()
+    await attempt(root, "echo x > vault/key", { approve: () => answer })
+    expect(read(root, "vault/key")).toBe(text)
+  })
+
+  it("is asked again about what changed while the person thought", async () => {
+    const root = repository()
+    const shown: Array<string | undefined> = []
+    const approve = (_: unknown, { changes }: Transaction.Call) =>
+      Effect.sync(() => shown.push(changes[0]!.post) === 1 && sh(root, "echo y > vault/key; touch mine") === "")
+    expect((await attempt(root, "echo x > vault/key", { approve }))._tag).toBe("Blocked")
+    expect([shown[0], shown.length, read(root, "vault/key"), existsSync(`${root}/mine`)]).toEqual([
+      "x\n",
+      2,
+      "secret\n",
+      true
+    ])
+  })
+
+  it.each([
+    ["touch other", "Kept", "x\n"],
+    ["echo theirs > app.txt", "Blocked", "secret\n"]
+  ])("lets another transaction run meanwhile: %s", async (meanwhile, tag, text) => {
+    const root = repository()
+    const waiting = Effect.gen(function* () {
+      const [asked, answer] = [yield* Deferred.make<void>(), yield* Deferred.make<boolean>()]
+      const approve = () => Effect.zipRight(Deferred.succeed(asked, undefined), Deferred.await(answer))
+      const first = yield* Effect.fork(
+        transaction(root, script(root, "echo x | tee vault/key app.txt; git commit -qam x"), { approve })
+      )
+      yield* Deferred.await(asked)
+      yield* transaction(root, script(root, meanwhile))
+      yield* Deferred.succeed(answer, true)
+      return yield* Fiber.join(first)
+    })
+    expect([(await settled(waiting))._tag, read(root, "vault/key"), sh(root, "git show HEAD:vault/key")]).toEqual([
+      tag,
+      text,
+      text
+    ])
+  })
+})

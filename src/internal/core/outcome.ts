@@ -27,6 +27,8 @@ export interface Finding {
   readonly path?: string | undefined
   readonly line?: number | undefined
   readonly why?: string | undefined
+  /** The rule blocks because it cannot read its input, not because it is broken. Public findings leave this out. */
+  readonly cannotJudge?: true
 }
 
 /** What kept the judge from applying the rules, when it blocks for that reason. */

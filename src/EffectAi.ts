@@ -27,6 +27,7 @@ import type { BlockedCall, ContextOf } from "./internal/hosts/shared/settings.js
 import type { Approve } from "./internal/verbs/approval.js"
 import * as Memory from "./Memory.js"
 import type * as MemorySection from "./MemorySection.js"
+import type * as Transaction from "./Transaction.js"
 import type { Blocked, Unavailable, Unjudged } from "./Verdict.js"
 
 export type { BlockedCall }
@@ -68,6 +69,8 @@ export interface Options<M, R = never> extends Covenant.Options {
   readonly history?: Effect.Effect<Prompt.Prompt> | undefined
   /** Asks a person about a Blocked call, for as long as it takes. Only `true` lets that one call through. */
   readonly approve?: Approve<BlockedCall, R> | undefined
+  /** Runs each shell command in a transaction, which judges what it changed and undoes that unless Upheld. */
+  readonly transaction?: boolean | Transaction.Settings | undefined
 }
 
 type Refusable<T> =
@@ -109,6 +112,7 @@ export type Guarded<Tools extends Record<string, Tool.Any>, M extends Mappings<T
  *
  * const toolkit = EffectAi.guard(Tools, {
  *   repoRoot: ".",
+ *   transaction: true,
  *   tools: { bash: ({ command }, call) => Evidence.shell({ ...call, command }) }
  * })
  *

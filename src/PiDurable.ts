@@ -21,6 +21,7 @@ import type { Approve } from "./internal/verbs/approval.js"
 import { invalidInput } from "./internal/verbs/failures.js"
 import type * as Memory from "./Memory.js"
 import type * as MemorySection from "./MemorySection.js"
+import type * as Transaction from "./Transaction.js"
 import type { Unjudged } from "./Verdict.js"
 
 export type { BlockedCall }
@@ -62,6 +63,8 @@ export interface Options<M = Mappings, R = never> extends Covenant.Options {
   readonly session?: boolean | undefined
   /** Asks a person about a Blocked call, for as long as it takes. Only `true` lets that one call through. */
   readonly approve?: Approve<BlockedCall, R> | undefined
+  /** Runs each shell command in a transaction, which judges what it changed and undoes that unless Upheld. */
+  readonly transaction?: boolean | Transaction.Settings | undefined
 }
 
 /**
@@ -76,7 +79,7 @@ export interface Options<M = Mappings, R = never> extends Covenant.Options {
  *
  * export const guardedRegistry = Effect.gen(function* () {
  *   const registry = createRegistry()
- *   registry.install(yield* PiDurable.guard({ repoRoot: "." }))
+ *   registry.install(yield* PiDurable.guard({ repoRoot: ".", transaction: true }))
  *   registry.install(CodingTools)
  *   return registry
  * })
@@ -98,6 +101,7 @@ export const guard: {
       allowsUnmapped: options.unmapped === "allow",
       actor: options.actor,
       readSession: options.session === false ? undefined : makeSessionReader(),
+      openTransactions: new Set(),
       covenant: yield* Covenant.Covenant,
       // It holds every service at hand, so also those of the mappings and of `approve`.
       run: yield* makeRun<FileSystem | Path>()

@@ -1,6 +1,6 @@
-// An @effect/ai agent tries a protected write, is told why not, and writes elsewhere. The model is scripted.
+// An @effect/ai agent tries to change a protected file twice, reads why not, and writes elsewhere. The model is scripted.
 import { Chat, LanguageModel, type Response, Tool, Toolkit } from "@effect/ai"
-import { FileSystem } from "@effect/platform"
+import { Command, FileSystem } from "@effect/platform"
 import { NodeContext, NodeRuntime } from "@effect/platform-node"
 import { Console, Effect, Layer, Schema, Stream } from "effect"
 import { deepStrictEqual } from "node:assert"
@@ -10,13 +10,15 @@ import * as Embedded from "polydeukes-effect/Embedded"
 import * as Evidence from "polydeukes-effect/Evidence"
 
 const Files = Toolkit.make(
-  Tool.make("write", { parameters: { path: Schema.String, content: Schema.String }, success: Schema.String })
+  Tool.make("write", { parameters: { path: Schema.String, content: Schema.String }, success: Schema.String }),
+  Tool.make("bash", { parameters: { command: Schema.String }, success: Schema.String })
 )
 
 const turns: Array<Response.PartEncoded> = [
   { type: "tool-call", id: "1", name: "write", params: { path: "schema.sql", content: "drop table users;" } },
-  { type: "tool-call", id: "2", name: "memory_search", params: { query: "schema" } },
-  { type: "tool-call", id: "3", name: "write", params: { path: "002.sql", content: "drop table users;" } },
+  { type: "tool-call", id: "2", name: "bash", params: { command: "sh generate.sh" } },
+  { type: "tool-call", id: "3", name: "memory_search", params: { query: "schema" } },
+  { type: "tool-call", id: "4", name: "write", params: { path: "002.sql", content: "drop table users;" } },
   { type: "text", text: "I added a migration." }
 ]
 
@@ -34,9 +36,14 @@ const program = Effect.gen(function* () {
   const save = (path: string, content: string) => fs.writeFileString(resolve(repoRoot, path), content)
   yield* save("polydeukes.config.yaml", 'protectedPaths: [schema.sql]\nmemory: { include: ["*.md"] }\n')
   yield* save("database.md", "# Database\n\n## Changing the schema\n\nAdd a numbered migration.\n")
+  yield* save("generate.sh", "echo generated > schema.sql")
+  const run = (command: string) => Command.string(Command.workingDirectory(Command.make("sh", "-c", command), repoRoot))
 
   const handlers = Layer.merge(
-    Files.toLayer({ write: ({ content, path }) => save(path, content).pipe(Effect.as("written"), Effect.orDie) }),
+    Files.toLayer({
+      write: ({ content, path }) => save(path, content).pipe(Effect.as("written"), Effect.orDie),
+      bash: ({ command }) => run(command).pipe(Effect.provide(NodeContext.layer), Effect.orDie)
+    }),
     EffectAi.layerMemorySearch({ root: repoRoot })
   )
 
@@ -44,7 +51,12 @@ const program = Effect.gen(function* () {
   const toolkit = yield* EffectAi.guard(Toolkit.merge(Files, Toolkit.make(EffectAi.MemorySearch)), {
     repoRoot,
     history: chat.history,
-    tools: { write: ({ content, path }, call) => Evidence.write({ ...call, path, content }), memory_search: "allow" }
+    transaction: true,
+    tools: {
+      write: ({ content, path }, call) => Evidence.write({ ...call, path, content }),
+      bash: ({ command }, call) => Evidence.shell({ ...call, command }),
+      memory_search: "allow"
+    }
   }).pipe(Effect.provide(handlers))
 
   const failed: Array<boolean> = []
@@ -60,7 +72,7 @@ const program = Effect.gen(function* () {
     }
   }
 
-  deepStrictEqual(failed, [true, false, false])
+  deepStrictEqual(failed, [true, true, false, false])
   deepStrictEqual(yield* Effect.forEach(["schema.sql", "002.sql"], (name) => fs.exists(resolve(repoRoot, name))), [
     false,
     true

@@ -1,17 +1,15 @@
-// A pi-durable agent tries a protected write, is told why not, and writes elsewhere. The model is scripted.
+// A pi-durable agent tries to change a protected file twice, reads why not, and writes elsewhere. The model is scripted.
 import { BACKGROUND_CONTEXT as context } from "@earendil-works/chord/context"
 import { createModels } from "@earendil-works/pi-ai/models"
 import { fauxAssistantMessage, fauxProvider, fauxToolCall } from "@earendil-works/pi-ai/providers/faux"
 import { createRegistry, Harness, MemoryStorage } from "@earendil-works/pi-durable"
 import { NodeExecutionEnv } from "@earendil-works/pi-durable/env/node"
 import { CodingTools } from "@earendil-works/pi-durable/tools"
-import { Command, FileSystem } from "@effect/platform"
+import { FileSystem } from "@effect/platform"
 import { NodeContext, NodeRuntime } from "@effect/platform-node"
 import { Console, Effect } from "effect"
 import { deepStrictEqual } from "node:assert"
-import { checkChangeSet } from "polydeukes-effect"
 import * as Embedded from "polydeukes-effect/Embedded"
-import * as Git from "polydeukes-effect/Git"
 import * as PiDurable from "polydeukes-effect/PiDurable"
 
 // Only Node 20 needs this.
@@ -26,7 +24,9 @@ if (!("withResolvers" in Promise)) {
 const faux = fauxProvider()
 const calls = [
   fauxToolCall("write", { path: "schema.sql", content: "drop table users;" }),
+  fauxToolCall("bash", { command: "sh generate.sh" }),
   fauxToolCall("memory_search", { query: "schema" }),
+  fauxToolCall("memory_read", { id: "database#changing-the-schema" }),
   fauxToolCall("write", { path: "002.sql", content: "drop table users;" })
 ]
 faux.setResponses([
@@ -43,10 +43,7 @@ const scratchProject = Effect.gen(function* () {
   const config = 'protectedPaths: [schema.sql]\nmemory: { include: ["*.md"] }\n'
   yield* fs.writeFileString(`${root}/polydeukes.config.yaml`, config)
   yield* fs.writeFileString(`${root}/database.md`, "# Database\n\n## Changing the schema\n\nAdd a migration.\n")
-  const identity = ["-c", "user.name=example", "-c", "user.email=example@example.invalid"]
-  for (const args of [["init"], ["add", "."], ["commit", "--no-gpg-sign", "--no-verify", "--message=start"]]) {
-    yield* Command.string(Command.make("git", "-C", root, ...identity, ...args))
-  }
+  yield* fs.writeFileString(`${root}/generate.sh`, "echo generated > schema.sql")
   return root
 })
 
@@ -54,8 +51,9 @@ const program = Effect.gen(function* () {
   const repoRoot = yield* scratchProject
 
   const registry = createRegistry()
-  registry.install(yield* PiDurable.guard({ repoRoot }))
+  registry.install(yield* PiDurable.guard({ repoRoot, transaction: true }))
   registry.install(yield* PiDurable.memorySearch({ root: repoRoot }))
+  registry.install(yield* PiDurable.memoryRead({ root: repoRoot }))
   registry.install(CodingTools)
 
   const env = () => new NodeExecutionEnv({ cwd: repoRoot })
@@ -77,11 +75,8 @@ const program = Effect.gen(function* () {
   }
   deepStrictEqual(
     results.map(({ isError }) => isError),
-    [true, false, false]
+    [true, true, false, false, false]
   )
-
-  // A shell command can do more than its text says, so judge what the turn really changed.
-  yield* checkChangeSet({ repoRoot, diff: yield* Git.workingTree({ repoRoot }) })
 })
 
 program.pipe(Effect.scoped, Effect.provide([Embedded.layer, NodeContext.layer]), NodeRuntime.runMain)

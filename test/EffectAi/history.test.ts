@@ -40,6 +40,14 @@ test("a prompt that grows is read only at its end, also when its messages are co
   expect(new Set(seen.map(([call]) => call)).size).toBe(1)
 })
 
+test("a system prompt or a last reminder that changes does not start the reading again", embedded, function* () {
+  const framed = (note, ...commands) =>
+    Prompt.make([{ role: "system", content: note }, ...commands.flatMap(exchange), { role: "user", content: note }])
+  const seen = yield* callsSeenIn(framed("early", "a"), framed("late", "a", "b"))
+  expect(seen.map(commandsOf)).toEqual(["a", "ab"])
+  expect(seen[1][0]).toBe(seen[0][0])
+})
+
 test("forks, cuts, edits and other conversations each get their own calls", embedded, function* () {
   const [a, b, c, x] = [..."abcx"].map((command) => promptOf(command))
   const prompts = [[a, b], [a, c], [a, b, c], [b, c], [a, x, c], [x], [], [a], [a, b, c, x]]

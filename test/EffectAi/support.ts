@@ -42,7 +42,7 @@ export const stream = (toolkit, calls) =>
 
 const Tools = Toolkit.make(
   Tool.make("write", { parameters: { path: Schema.String, content: Schema.String }, success: Schema.String }),
-  Tool.make("bash", { parameters: { command: Schema.String } }),
+  Tool.make("bash", { parameters: { command: Schema.String }, success: Schema.UndefinedOr(Schema.String) }),
   Tool.make("read", { parameters: { path: Schema.String }, success: Schema.String })
 )
 

@@ -72,8 +72,12 @@ describe("a mapped tool", () => {
     const agent = yield* agentIn(root, { env, after: [copy], tools: { save: held } })
     const turn = yield* Effect.fork(agent.run([saving("f", "saved"), edit("f", "old", "edited")]))
     yield* Effect.promise(() => running)
-    while ((yield* TestClock.sleeps()).length === 0) yield* Effect.promise(() => setTimeout(1))
-    yield* TestClock.adjust("30 seconds")
+    // The edit reaches the lock at a time of its own, and the clock also lists sleeps that were interrupted.
+    const passTime = Effect.zipRight(
+      TestClock.adjust("30 seconds"),
+      Effect.promise(() => setTimeout(5))
+    )
+    yield* Effect.raceFirst(Fiber.await(turn), Effect.forever(passTime))
     expect(yield* Fiber.join(turn)).toEqual([success(), failure(/Unjudged \(Timeout\)[^]*held up/)])
     expect(read(root, "f")).toBe("saved")
   })

@@ -46,10 +46,13 @@ const complete = async (agent: typeof piAgent, job: Job) => {
   return run
 }
 
-/** One call is too short to time, so "call 10" is the median of the first twenty, and "call 1,000" of the last. */
+/**
+ * One call is too short to time, so "call 1,000" is the median of the last twenty. A run's first twenty also pay for
+ * the compiler, which would flatter the last, so "call 10" is the cheaper of those and of calls 101 to 120.
+ */
 const compare = async (what: string, agent: typeof piAgent, project: Pick<Job, "config" | "files">, limit?: number) => {
   const run = (isGuarded: boolean, length = calls) => complete(agent, { ...project, calls: length, isGuarded })
-  // These warm up the compiler, which would otherwise make the early calls dear and so flatter the late ones.
+  // These two also warm up the compiler.
   await run(false, calls / 4)
   const half = await run(true, calls / 2)
   const [bare, guarded] = [[], []]
@@ -65,7 +68,12 @@ const compare = async (what: string, agent: typeof piAgent, project: Pick<Job, "
   else atMost(`${what}, against unguarded`, limit, cost, base)
   const call = (runs, from: number, to?: number) => median(runs.flatMap(({ perCall }) => perCall.slice(from, to)))
   note(`${what}, one tool call`, `${ms(call(guarded, 0))} against ${ms(call(bare, 0))} unguarded`)
-  atMost(`${what}, call 1,000 against call 10`, 1.5, call(guarded, -20), call(guarded, 0, 20))
+  atMost(
+    `${what}, call 1,000 against call 10`,
+    1.5,
+    call(guarded, -20),
+    Math.min(call(guarded, 0, 20), call(guarded, 100, 120))
+  )
   const { logBytes } = guarded[0]
   const growth = logBytes / half.logBytes
   report(

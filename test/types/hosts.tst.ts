@@ -42,6 +42,19 @@ describe("PiDurable", () => {
     ).type.toBe<Effect.Effect<Extension, never, Guarding | A | B>>()
   })
 
+  it("needs the services of approve", () => {
+    expect(PiDurable.guard({ repoRoot, approve: () => Effect.as(needsA, true) })).type.toBe<
+      Effect.Effect<Extension, never, Guarding | A>
+    >()
+    expect(
+      PiDurable.guard({
+        repoRoot,
+        tools: { b: () => needsB },
+        approve: (_, { tool }) => Effect.as(needsA, tool === "b")
+      })
+    ).type.toBe<Effect.Effect<Extension, never, Guarding | A | B>>()
+  })
+
   it("takes arguments annotated in any way", () => {
     interface Run {
       readonly words: ReadonlyArray<string>
@@ -84,6 +97,12 @@ describe("EffectAi", () => {
     const toolkit = EffectAi.guard(Tools, { repoRoot, tools: { bash: () => needsA, wait: (_params) => needsB } })
     expect<Effect.Effect.Context<typeof toolkit>>().type.toBe<Handlers | Covenant.Covenant | A | B>()
     expect<Effect.Effect.Error<typeof toolkit>>().type.toBe<never>()
+  })
+
+  it("needs the services of approve", () => {
+    const approve = () => Effect.as(needsA, true)
+    const toolkit = EffectAi.guard(Tools, { repoRoot, approve, tools: { bash: "allow", wait: "allow" } })
+    expect<Effect.Effect.Context<typeof toolkit>>().type.toBe<Handlers | Covenant.Covenant | A>()
   })
 
   it("gives a mapping the decoded parameters", () => {

@@ -34,7 +34,7 @@ export const guardToolkit = (
       handle: (name, params) => {
         if (allows(name)) return handle(name, params)
         const decodedParams = Effect.suspend(() =>
-          Schema.decodeUnknown(Schema.make(tools[name]!.parametersSchema.ast))(params)
+          Schema.decodeUnknown(tools[name]!.parametersSchema as unknown as Schema.Schema<unknown>)(params)
         )
         const run = Effect.suspend(() => handle(name, params))
         return Effect.map(guard({ name, params, decodedParams, run }), toToolResult)

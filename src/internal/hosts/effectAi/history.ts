@@ -34,9 +34,16 @@ interface Reader {
 // Either way it lives no longer than the conversation.
 const readers = new WeakMap<object, Reader>()
 
+const mayHoldCalls = ({ role }: Message): boolean => role === "assistant" || role === "tool"
+
+// A system prompt that is rewritten for each turn changes no call.
+const holdSameCalls = (a: Message, b: Message): boolean =>
+  (!mayHoldCalls(a) && !mayHoldCalls(b)) || isDeepStrictEqual(a, b)
+
 const canContinue = (reader: Reader, messages: ReadonlyArray<Message>, names: ToolNames): boolean =>
   isDeepStrictEqual(reader.names, names) &&
-  reader.read.every((message, i) => message === messages[i] || isDeepStrictEqual(message, messages[i]))
+  reader.read.length <= messages.length &&
+  reader.read.every((message, i) => message === messages[i] || holdSameCalls(message, messages[i]!))
 
 const readerFor = (source: object, messages: ReadonlyArray<Message>, names: ToolNames): Reader => {
   const lastKnown = messages.findLast((message) => readers.has(message))
@@ -46,8 +53,9 @@ const readerFor = (source: object, messages: ReadonlyArray<Message>, names: Tool
 }
 
 const readMessage = ({ history, names, paramsById, read }: Reader, message: Message): void => {
+  const parts = mayHoldCalls(message) ? (message.content as ReadonlyArray<Part>) : []
   const calls = []
-  for (const { id, isFailure, name = "", params, type } of message.content as ReadonlyArray<Part>) {
+  for (const { id, isFailure, name = "", params, type } of parts) {
     if (type === "tool-call") paramsById.set(id, params)
     if (type === "tool-result") calls.push(finishedCall(names.get(name) ?? name, paramsById.get(id), !isFailure))
   }
@@ -58,7 +66,7 @@ const readMessage = ({ history, names, paramsById, read }: Reader, message: Mess
 
 /** User messages are left out: an unattended judge ignores them. */
 export const sessionOfPrompt = (source: object, prompt: ReadonlyArray<Message>, names: ToolNames): Session => {
-  const messages = prompt.filter(({ role }) => role === "assistant" || role === "tool")
+  const messages = prompt.slice(0, prompt.findLastIndex(mayHoldCalls) + 1)
   const reader = readerFor(source, messages, names)
   for (const message of messages.slice(reader.read.length)) readMessage(reader, message)
   readers.set(source, reader)

@@ -7,13 +7,22 @@ import { basename, dirname } from "node:path"
 import type { CovenantInput } from "../../../CovenantInput.js"
 import * as Evidence from "../../../Evidence.js"
 import { shellWord } from "../../core/shellWord.js"
+import type { Surrounding } from "../../verbs/guardedWrites.js"
 import type { CallContext } from "./edge.js"
 
 type Describe = (call: Evidence.Options) => Effect.Effect<CovenantInput, unknown, FileSystem | Path>
 
+export interface InTransaction {
+  readonly surrounding: Surrounding
+  /** For a child's environment. By them the transaction finds its descendants, and ends them before the verdict. */
+  readonly variables: Readonly<Record<string, string>>
+}
+
 export interface Action<A> {
   readonly describe: Describe
   readonly act: () => Promise<A>
+  /** Only an action that has this is ever run in a transaction. */
+  readonly actInTransaction?: (transaction: InTransaction) => Promise<A>
   readonly context: CallContext
 }
 
@@ -33,6 +42,11 @@ const overriding = (env: ExecutionEnv, overrides: Partial<ExecutionEnv>): Execut
       const value: unknown = Reflect.get(Object.hasOwn(overrides, key) ? overrides : target, key)
       return typeof value === "function" ? value.bind(target) : value
     }
+  })
+
+export const withVariables = (env: ExecutionEnv, variables: InTransaction["variables"]): ExecutionEnv =>
+  overriding(env, {
+    exec: (words, options, context) => env.exec(words, { ...options, env: { ...options?.env, ...variables } }, context)
   })
 
 export const intercepted = (env: ExecutionEnv, ask: Ask): ExecutionEnv => {
@@ -74,6 +88,7 @@ export const intercepted = (env: ExecutionEnv, ask: Ask): ExecutionEnv => {
           Evidence.shell({ ...call, command, cwd, env: options?.env })
         ),
         act: () => env.exec(words, options, context),
+        actInTransaction: ({ variables }) => withVariables(env, variables).exec(words, options, context),
         context
       })
     },

@@ -15,13 +15,13 @@ import { nestedDiagnostics, refusalDiagnostic } from "./diagnostics.js"
 import {
   type Executed,
   executeIntercepted,
-  executeMapped,
   type Guard,
   interceptedApi,
   stop,
   Stopped,
   type ToolCall
 } from "./execute.js"
+import { executeMapped } from "./mapped.js"
 import { isReadTool } from "./memoryTools.js"
 import { recordIfNested } from "./nestedCalls.js"
 

@@ -4,6 +4,7 @@ import type * as Covenant from "../../../Covenant.js"
 import type { CovenantInput } from "../../../CovenantInput.js"
 import type { Blocked, Finding, Unjudged } from "../../../Verdict.js"
 import { invalidInput } from "../../verbs/failures.js"
+import type { Surrounding } from "../../verbs/guardedWrites.js"
 
 export interface Call<A, E, R> {
   readonly covenant: Covenant.Service
@@ -13,6 +14,10 @@ export interface Call<A, E, R> {
   readonly describe: Effect.Effect<CovenantInput, unknown, R>
   /** All of the tool's work: the write lock and the transaction end when this does. */
   readonly run: Effect.Effect<A, E>
+  /** Takes the place of `run` in a transaction. */
+  readonly runInTransaction?: Effect.Effect<A, E> | undefined
+  /** The open transaction that waits for this call from another fiber, and that the call's own must nest in. */
+  readonly enclosing?: (() => Surrounding | undefined) | undefined
   /** For a call that was worked out from a file's earlier text: ends it, if that text changed while a person was asked. */
   readonly whenOutdated?: Effect.Effect<never, E> | undefined
 }

@@ -8,9 +8,11 @@ import type { CovenantInput } from "../../../CovenantInput.js"
 import { type Blocked, isUnjudged, type Unjudged } from "../../../Verdict.js"
 import { isApproved, recordApproval } from "../../verbs/approval.js"
 import { invalidInput, timedOut } from "../../verbs/failures.js"
+import { announceWrites, repeatAnnouncements } from "../../verbs/guardedWrites.js"
 import { withHostDeadline } from "../../verbs/hostDeadline.js"
 import { type Place, queueForWriteLock, withOwnLocks } from "../../workspace/writeLock.js"
 import { type Advice, type Call, noAdvice, type Outcome, type Refusal } from "./call.js"
+import { inTransaction } from "./inTransaction.js"
 import type { Settings } from "./settings.js"
 
 /** A person's yes to a verdict, and the input that they were shown. */
@@ -52,16 +54,18 @@ const attempt = <A, E, R>(
     const input = yield* orRefusal(call, Effect.zipRight(place.turn, describe(call, settings)))
     if (input instanceof Refused) return { _tag: "Refused", refusal: input.refusal }
 
-    // What changes no known file, such as a long command, holds up nobody.
-    if (!changesFiles(input)) place.leave()
+    // Only a write keeps the lock, so that a long command holds up nobody.
+    const isTransaction = settings.transaction !== undefined && runsCommand(input)
+    const isWrite = !isTransaction && changesFiles(input)
+    if (!isWrite) place.leave()
 
     const isCovered = approval !== undefined && isDeepStrictEqual(approval.input.toolCalls, input?.toolCalls)
     if (approval !== undefined && !isCovered && call.whenOutdated !== undefined) return yield* call.whenOutdated
-    const permission = isCovered ? Effect.as(recordApproval(approval.verdict), noAdvice) : judge(call, settings, input)
-    const advice = yield* orRefusal(call, permission)
+    const advice = yield* orRefusal(call, isCovered ? accept(approval, settings) : judge(call, settings, input))
     if (advice instanceof Refused) return { _tag: "Refused", refusal: advice.refusal, input }
 
-    const run = changesFiles(input) ? withOwnLocks(call.run) : call.run
+    if (isTransaction) return yield* inTransaction(call, settings, input, advice)
+    const run = isWrite ? Effect.ensuring(withOwnLocks(call.run), repeatAnnouncements) : call.run
     return { _tag: "Ran", value: yield* run, advice }
   })
 
@@ -85,7 +89,20 @@ const judge = (
   )
 }
 
-// The input has not been validated yet.
+/** A check would have told open transactions of the write, so that they never undo it. */
+const accept = ({ input, verdict }: Approval, { check }: Settings): Effect.Effect<Advice, Unjudged> =>
+  Effect.as(Effect.zipRight(recordApproval(verdict), announceWrites(check.repoRoot, input)), noAdvice)
+
+// These two see an input that has not been validated yet.
+const runsCommand = (input: CovenantInput): boolean => {
+  const shells: unknown = input?.tools?.shell
+  return (
+    Array.isArray(shells) &&
+    Array.isArray(input.toolCalls) &&
+    input.toolCalls.some((call) => shells.includes(call?.name))
+  )
+}
+
 const changesFiles = (input: CovenantInput): boolean =>
   Array.isArray(input?.toolCalls) && input.toolCalls.some((call) => call?.fileChange !== undefined)
 

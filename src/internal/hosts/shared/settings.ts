@@ -5,12 +5,15 @@ import * as Either from "effect/Either"
 import { resolve } from "node:path"
 import type * as Covenant from "../../../Covenant.js"
 import type { CovenantInput } from "../../../CovenantInput.js"
+import type * as Transaction from "../../../Transaction.js"
 import type { Unjudged } from "../../../Verdict.js"
 import { filePath, optionsChecker } from "../../core/options.js"
 import { expecting, optional } from "../../core/shape.js"
+import { isObject } from "../../core/values.js"
 import type { Approve } from "../../verbs/approval.js"
 import { unjudged } from "../../verbs/failures.js"
 import { checkOptionNames, parseTimeout } from "../../verbs/requests.js"
+import { refuseSettings } from "../../workspace/transaction/options.js"
 
 export const defaultTimeout: Duration.DurationInput = "30 seconds"
 
@@ -29,32 +32,41 @@ export interface BlockedCall {
   readonly args: unknown
   /** What was judged: the command, or each file's text before and after. */
   readonly input: CovenantInput
+  /** Only for a command that has run in a transaction: what it changed, which a yes keeps. */
+  readonly changes?: Transaction.Call["changes"] | undefined
 }
 
 export interface HostOptions extends Covenant.Options {
   readonly approve?: Approve<BlockedCall> | undefined
+  readonly transaction?: boolean | Transaction.Settings | undefined
 }
 
 export interface Settings {
   /** What every check is given. The root is absolute. */
   readonly check: Covenant.Options & { readonly timeout: Duration.Duration }
   readonly approve: Approve<BlockedCall> | undefined
+  /** Absent when shell calls run in no transaction. */
+  readonly transaction: Transaction.Settings | undefined
 }
 
 const shapes = {
   repoRoot: filePath,
-  approve: optional(expecting("a function", (value) => typeof value === "function"))
+  approve: optional(expecting("a function", (value) => typeof value === "function")),
+  transaction: optional(expecting("a boolean or settings", (value) => typeof value === "boolean" || isObject(value)))
 }
 
 /** Making a guard cannot fail, so a mistake in its options is the refusal of every call. `own` are the host's names. */
 export const parseSettings = (options: HostOptions, own: ReadonlyArray<string>): Settings | Unjudged => {
-  const mistake = optionsChecker(shapes, [...checkOptionNames, ...own])(options)
+  const transaction = options.transaction === true ? {} : options.transaction || undefined
+  const mistake =
+    optionsChecker(shapes, [...checkOptionNames, ...own])(options) ?? (transaction && refuseSettings(transaction))
   if (mistake !== undefined) return unjudged(mistake)
   const timeout = parseTimeout(options.timeout ?? defaultTimeout)
   if (Either.isLeft(timeout)) return timeout.left
   const { approve, configLayer, enforce, executable, repoRoot, telemetryPath } = options
   return {
     check: { repoRoot: resolve(repoRoot), enforce, configLayer, telemetryPath, executable, timeout: timeout.right! },
-    approve
+    approve,
+    transaction
   }
 }

@@ -1,0 +1,54 @@
+// Runs a permitted shell call in a transaction, which judges what the command really changed.
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import { Covenant } from "../../../Covenant.js"
+import type { CovenantInput } from "../../../CovenantInput.js"
+import * as Transaction from "../../../Transaction.js"
+import { isUnjudgedWrite } from "../../engine/judge/unjudgedWrite.js"
+import { Enclosing } from "../../verbs/guardedWrites.js"
+import type { Advice, Call, Outcome } from "./call.js"
+import type { Settings } from "./settings.js"
+
+/** `advice` is what the judge said of the command's text. */
+export const inTransaction = <A, E>(
+  call: Call<A, E, unknown>,
+  { approve, check, transaction }: Settings,
+  input: CovenantInput,
+  advice: Advice
+): Effect.Effect<Outcome<A>, E> =>
+  Effect.suspend(() => {
+    const { args, covenant, tool } = call
+    let hasStarted = false
+    let ended: Exit.Exit<A, E> | undefined
+
+    // The tool's end is carried as a value, so that every failure of the transaction is the transaction's own.
+    const action = Effect.suspend(() => {
+      hasStarted = true
+      return Effect.map(Effect.exit(call.runInTransaction ?? call.run), (exit) => (ended = exit))
+    })
+    const judged = Transaction.run(action, {
+      ...transaction,
+      ...check,
+      tool,
+      actor: input.actor,
+      session: input.session,
+      approve: approve && ((verdict, { changes }) => approve(verdict, { tool, args, input, changes }))
+    }).pipe(Effect.provideService(Covenant, covenant))
+
+    const enclosing = call.enclosing?.()
+    return Effect.matchEffect(enclosing ? Effect.provideService(judged, Enclosing, enclosing) : judged, {
+      onSuccess: (result) =>
+        Effect.map(result.value, (value): Outcome<A> => ({ _tag: "Ran", value, advice: together(advice, result) })),
+      onFailure: (refusal): Effect.Effect<Outcome<A>> =>
+        Effect.succeed(
+          hasStarted
+            ? { _tag: "RefusedAfter", refusal, ...(ended && Exit.isSuccess(ended) && { value: ended.value }) }
+            : { _tag: "Refused", refusal }
+        )
+    })
+  })
+
+const together = (ofText: Advice, ofChanges: Advice): Advice => ({
+  advisories: ofText.advisories + ofChanges.advisories,
+  findings: [...ofText.findings.filter((finding) => !isUnjudgedWrite(finding)), ...ofChanges.findings]
+})

@@ -1,6 +1,6 @@
 import { describe, expect } from "@effect/vitest"
 import canonicalize from "canonicalize"
-import { Deferred, Effect, Fiber, Layer, Stream, TestClock } from "effect"
+import { Deferred, Duration, Effect, Fiber, Layer, Stream, TestClock } from "effect"
 import { createHash } from "node:crypto"
 import * as fs from "node:fs"
 import { join } from "node:path"
@@ -110,7 +110,7 @@ describe("recording", () => {
     yield* Effect.gen(function* () {
       const stopped = yield* Effect.fork(judgeDiff(".", ""))
       yield* Effect.zipRight(Deferred.await(asked), Fiber.interrupt(stopped))
-      const late = yield* Effect.fork(Effect.flip(withHostDeadline(judgeDiff(".", ""), 1000)))
+      const late = yield* Effect.fork(Effect.flip(withHostDeadline(judgeDiff(".", ""), Duration.seconds(1))))
       yield* Effect.zipRight(TestClock.adjust(1000), Fiber.join(late))
     }).pipe(recording(path, engine))
     expect(

@@ -54,7 +54,10 @@ try {
   // Git rereads files that are as new as its index, which would flatter the ratio.
   await sleep(1100)
   git(large, "status")
-  note("the first transaction on 30,000 files", ms(await elapsed(editIn(large))))
+  const coldStall = await longestStall(async () =>
+    note("the first transaction on 30,000 files", ms(await elapsed(editIn(large))))
+  )
+  note("its longest stall", ms(coldStall))
   const exec = [
     resolve("dist/bin/pdks-effect.cjs"),
     "exec",

@@ -1,10 +1,12 @@
+import * as Effect from "effect/Effect"
 import { execa } from "execa"
 import { chownSync, copyFileSync, existsSync } from "node:fs"
 import { resolve } from "node:path"
 import { describe, expect, it } from "vitest"
+import * as Embedded from "../../src/Embedded.js"
 import { filesIn, stateOf } from "../commands/snapshot.js"
 import { project, vaultProject } from "../support/project.js"
-import { attempt, env, read, repository, sh } from "../Transaction/support.js"
+import { attempt, env, guardedWrite, read, repository, settled, sh, transaction } from "../Transaction/support.js"
 
 const program = resolve("dist/bin/pdks-effect.cjs")
 
@@ -74,6 +76,33 @@ describe("exec", () => {
     await appears(`${root}/ready`)
     const second = await attempt(root, "echo second >> app.txt")
     expect([(await first).exitCode, second._tag, read(root, "app.txt")]).toEqual([2, "Kept", "one\nsecond\n"])
+  })
+
+  it("spares a write that another process had judged meanwhile", async () => {
+    const root = repository()
+    const first = cli(root, ["exec", inScript(root, "rm v*/k*; touch ready; until test -e done; do sleep 0.05; done")])
+    await appears(`${root}/ready`)
+    await Effect.runPromise(Effect.provide(guardedWrite(root, "app.txt", "one\n", "two\n"), Embedded.layer))
+    sh(root, "touch done")
+    expect([(await first).exitCode, read(root, "app.txt")]).toEqual([2, "two\n"])
+  })
+
+  it("nests in an action that does not tell it so", async () => {
+    const root = repository()
+    const result = await settled(
+      transaction(
+        root,
+        Effect.promise(() => cli(root, ["exec", "touch inner"]))
+      )
+    )
+    expect([result.value!.exitCode, result.changes!.length]).toEqual([0, 1])
+  })
+
+  it("works with no git installed", async () => {
+    const root = repository()
+    const args = [program, "exec", inScript(root, "for f in v*/k*; do : > $f; done").replace("sh", "/bin/sh")]
+    const { exitCode } = await execa(process.execPath, args, { cwd: root, env: { ...env, PATH: "" }, reject: false })
+    expect([exitCode, read(root, "vault/key")]).toEqual([2, "secret\n"])
   })
 
   it("undoes read-only and unreadable folders for an ordinary user", async () => {

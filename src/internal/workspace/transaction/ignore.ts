@@ -41,7 +41,7 @@ const readPattern = (line: string): Array<Pattern> => {
     const expression = new RegExp(`${start}${glob.replace(/^\//, "").replace(token, translate)}$`, "s")
     return [{ expression, ignores: !trimmed.startsWith("!") }]
   } catch {
-    // Git matches nothing with a malformed pattern, such as a range that runs backwards.
+    // A malformed pattern, such as a range that runs backwards, ignores nothing here, so more is covered.
     return []
   }
 }

@@ -89,8 +89,12 @@ const liveLogs = (folder: string, names: ReadonlyArray<string>): Array<string> =
     return /^\d+-\d*-\w+@/.test(owner) ? [name, name.replace(logLock, "")] : []
   })
 
+// Asking the clock at every file would show in a warm scan.
+const looksBetweenPauses = 32
+
 export const scanTree = async (walk: Walk, earlier: Entry | undefined): Promise<Entry | undefined> => {
   const { coverage, exempt, maxFileBytes, onEntry } = walk
+  let looks = 0
   const covers = (path: string, ignored: string): boolean =>
     coverage.isGuarded(path) || coverage.singlesOut(path, ignored)
 
@@ -103,25 +107,28 @@ export const scanTree = async (walk: Walk, earlier: Entry | undefined): Promise<
       .map(({ name }) => name)
   }
 
-  // After the action, the ignore files that count are those of the checkpoint.
+  // After the action, the ignore files and nested repositories that count are those of the checkpoint.
+  const isCheckpoint = walk.saveTo !== undefined
+
+  const ignoreFileIn = async (path: string, prior: Entry | undefined): Promise<Buffer | undefined> => {
+    const file = `${joined(walk.folder, path)}/.gitignore`
+    const saved = prior?.children?.get(".gitignore")
+    const stats = isCheckpoint ? statOf(file) : undefined
+    const entry = stats && !isAsSeen(saved, stats) ? await readEntry(file, stats, walk, saved) : saved
+    return entry?.kind === "file" && !isUnread(entry) ? savedBytes(walk.pack, entry) : undefined
+  }
+
   const ignoresIn = async (
     path: string,
     names: Array<string>,
     outer: Ignores | undefined,
     prior: Entry | undefined
   ) => {
-    const isRepository =
-      path !== "" && walk.hasGit && (walk.saveTo ? names.includes(".git") : prior?.children?.has(".git"))
-    const ignores = isRepository ? [] : outer
-    if (ignores === undefined) return undefined
-    const file = `${joined(walk.folder, path)}/.gitignore`
-    const saved = prior?.children?.get(".gitignore")
-    const stats = walk.saveTo && names.includes(".gitignore") ? statOf(file) : undefined
-    let bytes: Buffer | undefined
-    if (stats?.isFile() && stats.size <= maxFileBytes) bytes = await readPlainFile(file, stats.size)
-    else if (!walk.saveTo && saved?.kind === "file" && !isUnread(saved)) bytes = savedBytes(walk.pack, saved)
+    const has = (name: string): boolean => (isCheckpoint ? names.includes(name) : prior?.children?.has(name) === true)
+    const ignores = path !== "" && walk.hasGit && has(".git") ? [] : outer
+    const bytes = ignores && has(".gitignore") ? await ignoreFileIn(path, prior) : undefined
     const start = path === "" ? 0 : path.length + 1
-    return bytes ? withIgnoreFile(ignores, bytes.toString("latin1"), (inner) => inner.slice(start)) : ignores
+    return ignores && bytes ? withIgnoreFile(ignores, bytes.toString("latin1"), (inner) => inner.slice(start)) : ignores
   }
 
   /** `ignored` is the outermost ignored folder that this one is, or lies in. */
@@ -142,11 +149,11 @@ export const scanTree = async (walk: Walk, earlier: Entry | undefined): Promise<
     let isSame = isListed
     try {
       names = isListed ? [...known!.keys()] : listNames(path, ignored)
-      const hasIgnoreFile = known?.has(".gitignore") || known?.has(".git") || !isListed
-      const ignores = hasIgnoreFile && !isPartial ? await ignoresIn(path, names, outer, prior) : outer
+      const mayAddIgnores = known?.has(".gitignore") || known?.has(".git") || !isListed
+      const ignores = mayAddIgnores && !isPartial ? await ignoresIn(path, names, outer, prior) : outer
       const logs = isListed ? undefined : liveLogs(folder, names)
       for (const name of names) {
-        if (isPauseDue()) await pause()
+        if (++looks % looksBetweenPauses === 0 && isPauseDue()) await pause()
         const inner = joined(path, name)
         const now = statOf(`${folder}/${name}`)
         const before = known?.get(name)

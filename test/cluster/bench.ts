@@ -47,11 +47,15 @@ const checksASecond = Effect.fnUntraced(function* (url: string, chains: Array<st
 
 /** From the kill of a worker that is about to write, to the survivor's answer at the client. */
 const failoverSeconds = Effect.fnUntraced(function* (url: string, settings) {
-  const { workers, write, checkoutOf } = yield* startFleet(url, Array.from({ length: 24 }, newCheckout), settings)
+  const { workers, write, checkoutOf, nextPaused } = yield* startFleet(
+    url,
+    Array.from({ length: 24 }, newCheckout),
+    settings
+  )
   const call = yield* Effect.fork(write(checkoutOf("one"), "notes.md", "before the write"))
-  yield* workers.one.next
-  const letOn = Effect.zipRight(workers.two.next, workers.two.send("go on"))
-  return yield* secondsOf(Effect.all([workers.one.kill, letOn, Fiber.join(call)]))
+  const victim = workers[yield* nextPaused]
+  const letOn = Effect.flatMap(nextPaused, (survivor) => workers[survivor].send("go on"))
+  return yield* secondsOf(Effect.all([victim.kill, letOn, Fiber.join(call)]))
 }, Effect.scoped)
 
 Effect.gen(function* () {

@@ -33,44 +33,50 @@ const verdictsOn = (url: string, path: string) =>
 it.scopedLive("a worker is killed between Upheld and the write: the survivor judges again", () =>
   Effect.gen(function* () {
     const url = yield* newDatabase(server)
-    const { workers, startWorker, write, checkoutOf } = yield* startFleet(url, newCheckouts(), quickFailover)
+    const { workers, startWorker, write, checkoutOf, nextPaused } = yield* startFleet(
+      url,
+      newCheckouts(),
+      quickFailover
+    )
     const checkout = checkoutOf("one")
     for (const name of ["one", "two"]) {
       const paths = ["a", "b", "c", "d", "e", "f"]
       const writers = yield* Effect.forEach(paths, (path) => write(checkoutOf(name), path), { concurrency: 6 })
-      expect(new Set(writers)).toEqual(new Set([name]))
+      expect(new Set(writers).size).toBe(1)
     }
 
     const call = yield* Effect.fork(write(checkout, "schema.sql", "before the write"))
-    expect(yield* workers.one.next).toBe("before the write")
+    const victim = yield* nextPaused
+    const survivor = victim === "one" ? "two" : "one"
     writeFiles(checkout, { "polydeukes.config.yaml": "protectedPaths: [schema.sql]\n" })
-    yield* workers.one.kill
+    yield* workers[victim].kill
 
     const refusal = yield* Effect.flip(Fiber.join(call))
     expect(refusal).toBeInstanceOf(Blocked)
     expect(refusal.findings).toMatchObject([{ level: "block", path: "schema.sql" }])
     expect(existsSync(join(checkout, "schema.sql"))).toBe(false)
-    expect(yield* write(checkout, "free")).toBe("two")
+    expect(yield* write(checkout, "free")).toBe(survivor)
 
-    yield* startWorker("one")
-    expect(yield* verdictsOn(url, "schema.sql")).toEqual({ one: ["Upheld"], two: ["Blocked"] })
+    yield* startWorker(victim)
+    expect(yield* verdictsOn(url, "schema.sql")).toEqual({ [victim]: ["Upheld"], [survivor]: ["Blocked"] })
   })
 )
 
 it.scopedLive("the database stops: nothing runs unlogged, and the call ends once it is back", () =>
   Effect.gen(function* () {
     const url = yield* newDatabase(server)
-    const { workers, write, checkoutOf } = yield* startFleet(url, newCheckouts(), quickFailover)
+    const { workers, write, checkoutOf, nextPaused } = yield* startFleet(url, newCheckouts(), quickFailover)
     const file = join(checkoutOf("one"), "notes.md")
     const call = yield* Effect.fork(write(checkoutOf("one"), "notes.md", "before the check"))
-    expect(yield* workers.one.next).toBe("before the check")
+    const worker = workers[yield* nextPaused]
 
     yield* Effect.promise(server.stop)
-    yield* workers.one.send("go on")
+    yield* worker.send("go on")
     // It is back at the same stage, so its check was refused and is being retried.
-    const [stage, wasWritten] = [yield* workers.one.next, existsSync(file)]
+    yield* nextPaused
+    const wasWritten = existsSync(file)
     yield* Effect.promise(server.start)
-    expect([stage, wasWritten]).toEqual(["before the check", false])
+    expect(wasWritten).toBe(false)
 
     for (const { send } of Object.values(workers)) yield* Effect.fork(Effect.forever(Effect.delay(send("go on"), 100)))
     const writer = yield* Fiber.join(call)

@@ -1,4 +1,4 @@
-import { Effect, Layer } from "effect"
+import { Effect, Layer, Queue } from "effect"
 import { randomUUID } from "node:crypto"
 import { isDeepStrictEqual } from "node:util"
 import { Client, submit } from "../../docs/examples/cluster/fleet.js"
@@ -16,10 +16,13 @@ export const quickFailover = {
 
 /** Two workers and a client. It is ready once the checkouts are shared out. `checkoutOf` names one of a worker's. */
 export const startFleet = Effect.fnUntraced(function* (url: string, checkouts: Array<string>, settings = {}) {
+  const pauses = yield* Queue.unbounded<string>()
   const startWorker = Effect.fnUntraced(function* (name: string) {
     const port = String(yield* Effect.promise(freePort))
     const worker = yield* start("./worker.ts", [name, port], { DATABASE_URL: url, ...settings })
     if ((yield* worker.next) !== "ready") yield* Effect.dieMessage(`${name} did not start`)
+    const report = Effect.tap(worker.next, (message) => message !== "ended" && Queue.offer(pauses, name))
+    yield* Effect.forkScoped(Effect.repeat(report, { until: (message) => message === "ended" }))
     return worker
   })
   // The client goes first and creates the cluster's tables. Workers that race to do so can fail.
@@ -33,5 +36,6 @@ export const startFleet = Effect.fnUntraced(function* (url: string, checkouts: A
   let [before, served] = [[], yield* probe]
   while (new Set(served).size < 2 || !isDeepStrictEqual(before, served)) [before, served] = [served, yield* probe]
   const checkoutOf = (name: string) => checkouts[served.indexOf(name)]
-  return { workers, startWorker, write, checkoutOf }
+  // On a busy machine shards move, so a test asks which worker has paused.
+  return { workers, startWorker, write, checkoutOf, nextPaused: Queue.take(pauses) }
 })

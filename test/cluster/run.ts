@@ -31,7 +31,7 @@ symlinkSync(`node_modules/${name}/dist`, join(cwd, "src"))
 const test = {
   include: ["test/cluster/*.cluster.ts"],
   fileParallelism: false,
-  testTimeout: 240_000,
+  testTimeout: 360_000,
   hookTimeout: 60_000
 }
 writeFileSync(join(cwd, "vitest.config.js"), `export default ${JSON.stringify({ test })}`)

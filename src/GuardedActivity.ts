@@ -18,6 +18,7 @@ import type { BlockedCall } from "./internal/hosts/shared/settings.js"
 import { guardedStep } from "./internal/hosts/workflow/guardedStep.js"
 import type { Approve } from "./internal/verbs/approval.js"
 import { toEffectSchema } from "./SchemaBridge.js"
+import type * as Transaction from "./Transaction.js"
 import { Blocked, Unjudged } from "./Verdict.js"
 
 /**
@@ -53,6 +54,8 @@ export interface Options<Success extends Schema.Schema.Any, Error extends Schema
   readonly retry?: Schedule.Schedule<unknown, Unjudged> | undefined
   /** Asks a person about a Blocked call. Only `true` is a yes. It is not stored, so a crash asks again. */
   readonly approve?: Approve<BlockedCall> | undefined
+  /** For `Evidence.shell`: also judges what the command changed, and undoes that unless Upheld. */
+  readonly transaction?: boolean | Transaction.Settings | undefined
 }
 
 // Stored evidence would describe the files as they were before a crash.

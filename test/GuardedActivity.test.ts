@@ -8,7 +8,7 @@ import * as Embedded from "../src/Embedded.js"
 import * as Evidence from "../src/Evidence.js"
 import * as GuardedActivity from "../src/GuardedActivity.js"
 import { Blocked, Covenant, Unjudged, Upheld } from "../src/index.js"
-import { vaultProject, write } from "./support/project.js"
+import { commitAll, vaultProject, write } from "./support/project.js"
 
 class DiskFull extends Schema.TaggedError<DiskFull>()("DiskFull", { free: Schema.Number }) {}
 
@@ -128,6 +128,15 @@ it.live("runs a Blocked call that a person approves", () =>
     const approve = (_verdict, { tool }) => Effect.succeed(tool === "write vault/yes")
     for (const path of ["vault/yes", "vault/no"]) yield* run(writing(root, path, { approve }))
     expect(readdirSync(join(root, "vault"))).toEqual(["yes"])
+  })
+)
+
+it.live("undoes a command's forbidden change in a transaction", () =>
+  Effect.gen(function* () {
+    const repoRoot = commitAll(vaultProject({ "vault/a": "old" }))
+    const evidence = Evidence.shell({ repoRoot, command: "make" })
+    const refusal = yield* run(writing(repoRoot, "vault/a", { evidence, transaction: true }))
+    expect([refusal, readFileSync(join(repoRoot, "vault/a"), "utf8")]).toEqual([expect.any(Blocked), "old"])
   })
 )
 

@@ -1,14 +1,29 @@
+import * as NodeContext from "@effect/platform-node/NodeContext"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
+import * as Layer from "effect/Layer"
 import { existsSync, readdirSync, statSync } from "node:fs"
 import { describe, expect, it } from "vitest"
 import * as Embedded from "../../src/Embedded.js"
 import * as NodePdks from "../../src/NodePdks.js"
+import * as ReplayLog from "../../src/ReplayLog.js"
 import * as Rules from "../../src/Rules.js"
 import { filesIn, stateOf } from "../commands/snapshot.js"
 import { commitAll, project, rows, vaultProject, write } from "../support/project.js"
-import { attempt, files, noTodo, read, repository, rule, script, settled, sh, transaction } from "./support.js"
+import {
+  attempt,
+  files,
+  guardedWrite,
+  noTodo,
+  read,
+  repository,
+  rule,
+  script,
+  settled,
+  sh,
+  transaction
+} from "./support.js"
 
 const configured = (...disciplines: Array<object>) => ({
   "polydeukes.config.yaml": { protectedPaths: ["vault"], disciplines }
@@ -214,5 +229,31 @@ it("the store is private, and is made anew when it is damaged", async () => {
   expect([(await attempt(root, "rm vault/key", { store: own }))._tag, read(root, "vault/key")]).toEqual([
     "Blocked",
     "secret\n"
+  ])
+})
+
+it("the store drops what it has kept for a month, and the roots that are no longer used", async () => {
+  const [used, unused, own] = [repository(), repository(), project()]
+  for (const root of [used, unused]) await attempt(root, "rm vault/key", { store: own })
+  sh(own, "touch -t 200001010000 */used */kept/*")
+  await attempt(used, "true", { store: own })
+  expect(readdirSync(own).map((home) => readdirSync(`${own}/${home}/kept`))).toEqual([[]])
+})
+
+it("covers the hooks in an ignored folder that core.hooksPath names", async () => {
+  const root = repository(configured(noTodo()))
+  sh(root, "git config core.hooksPath out/hooks")
+  expect((await attempt(root, "mkdir -p out/hooks; echo TODO > out/hooks/pre-commit"))._tag).toBe("Blocked")
+})
+
+it("leaves a real replay log in the root whole", async () => {
+  const root = repository()
+  const path = `${root}/run.jsonl`
+  const action = Effect.all([guardedWrite(root, "app.txt", "one\n", "two\n"), script(root, "rm vault/key")])
+  const layer = Layer.provide(ReplayLog.layer({ path }), [Embedded.layer, NodeContext.layer])
+  const { reason } = await settled(transaction(root, action), Layer.orDie(layer))
+  expect([reason.includes("run.jsonl"), read(root, "run.jsonl")]).toEqual([
+    false,
+    expect.stringMatching(/"Upheld".*"Blocked"/s)
   ])
 })

@@ -24,6 +24,17 @@ describe("a guarded write during a transaction", () => {
     }
   )
 
+  it("is reported if it built on the action's change", async () => {
+    const root = repository()
+    const { reason } = await around(
+      root,
+      "rm vault/key; echo two > app.txt",
+      guardedWrite(root, "app.txt", "two\n", "two\nthree\n"),
+      "true"
+    )
+    expect([reason, read(root, "app.txt")]).toEqual([expect.stringContaining("may remain in: app.txt"), "two\nthree\n"])
+  })
+
   it("outlasts it when the action itself made it", async () => {
     const root = repository()
     await settled(

@@ -68,6 +68,12 @@ const targetFor = async (open: Open, difference: Difference, notices: Notices): 
   return { area, path, wanted: { ...model, state: "settled" }, bytes: Buffer.from(write.post) }
 }
 
+/** Whether a guarded write started from what the action had made of the file, and so carries that change along. */
+const isBuiltUpon = (open: Open, difference: Difference, notices: Notices): boolean => {
+  const first = notices.get(readablePath(shownPath(difference)))?.find((notice) => isBystanders(open, notice))
+  return first?.kind === "modify" && first.pre !== textBefore(open, difference)
+}
+
 const retry = "Run `pdks-effect recover --undo` once that is mended, or `pdks-effect recover --keep`."
 
 /** Leaves the paths in `spared` alone. The transaction is settled only if the undo is complete. It never throws. */
@@ -86,6 +92,7 @@ export const undo = async (
       if (target === undefined) left.push(labelOf(difference))
       else targets.push(target)
     }
+    const mixed = differences.filter((difference) => isBuiltUpon(open, difference, notices)).map(labelOf)
     const moves = refs.flatMap(([place, before, after]) => movesBack(place, before, after))
     const isSpared = (step: Step): boolean => {
       const path = readablePath(shownPath(step))
@@ -104,6 +111,7 @@ export const undo = async (
       replaced &&
         `What the undo displaced is kept; a person can bring it back with \`pdks-effect recover --restore ${replaced.keptId}\`.`,
       left.length > 0 && `Left in place, as changes judged by themselves: ${someOf(left)}.`,
+      mixed.length > 0 && `A guarded write built on the action's change, which may remain in: ${someOf(mixed)}.`,
       uncovered.length > 0 && `Not covered, and left as the action left them: ${someOf(uncovered.map(readablePath))}.`,
       replaced?.remarks.length && `Not undone exactly: ${someOf(replaced.remarks)}.`,
       failures.length > 0 && `Not undone: ${someOf(failures)}. ${retry}`,

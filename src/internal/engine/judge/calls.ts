@@ -72,7 +72,8 @@ export const judgeCalls = (input: Proposal, config: Config, { enforce, attended 
       const [level, message] = [levelOf(blocking), `cannot judge: ${judgment.cause}`]
       addRow(tally, [blocking, id, subject])
       addMessage(tally, escapeName(`discipline '${id}' cannot judge ${subject}: ${judgment.cause}`))
-      addFindings(tally, level, [{ rule: id, level, message, ...(world.hasFile && { path: subject }) }])
+      const place = world.hasFile && { path: subject }
+      addFindings(tally, level, [{ rule: id, level, message, cannotJudge: true, ...place }])
     } else if (judgment.result === "passed") addRow(tally, ["passed", id, subject])
     else addRow(tally, ["skipped", id, subject, judgment.result])
   }

@@ -8,6 +8,7 @@ export const unjudgedWrite = (rule: string, path: string, why: string): Finding 
   level: "advise",
   message,
   path,
+  cannotJudge: true,
   ...(why !== "" && { why })
 })
 

@@ -20,22 +20,27 @@ describe("the recipes", () => {
     return root
   }
 
-  it("the README takes an empty project to an Upheld diff, an allowed write and a refused one", async () => {
-    const cwd = project({ "package.json": {}, "guard.mts": blocksOf("README", "ts")[0] })
+  it("the README's path adds a rule, refuses a write and a diff, and undoes a command", async () => {
+    const lock = '{ "lockfileVersion": 3 }\n'
+    const cwd = project({ "package.json": {}, "package-lock.json": lock, "guard.mts": blocksOf("README", "ts")[0] })
     git(cwd, "init")
     git(cwd, "config", "user.name", "test")
     git(cwd, "config", "user.email", "test@example.invalid")
-    // In place of the first line, `npm install`, which test:package runs.
-    const [, ...commands] = blocksOf("README", "sh")[1].split("\n")
+    // In place of `npm install`, which test:package runs.
     mkdirSync(join(cwd, "node_modules/.bin"), { recursive: true })
     symlinkSync(bin("pdks-effect"), join(cwd, "node_modules/.bin/pdks-effect"))
     symlinkSync(resolve("."), join(cwd, "node_modules/polydeukes-effect"))
     for (const name of ["effect", "@effect"])
       symlinkSync(resolve("node_modules", name), join(cwd, "node_modules", name))
 
-    expect((await execa("sh", ["-ec", commands.join("\n")], { cwd })).stdout).toMatch(/\nUpheld .*$/)
+    const [addRule, refuse, undo] = blocksOf("README", "sh").slice(2)
+    await execa("sh", ["-ec", addRule], { cwd })
     const { stdout } = await execa(resolve("node_modules/.bin/tsx"), ["guard.mts"], { cwd })
-    expect(stdout).toBe("write would modify protected path .github/workflows/agent.yml\n")
+    expect(stdout).toContain(".github/workflows/agent.yml: this path is read-only")
+    expect((await execa("sh", ["-c", refuse], { cwd })).stdout).toMatch(/^Blocked.*\n\npackage-lock.json  read-only/)
+    const undone = await execa("sh", ["-c", undo], { cwd, all: true, reject: false })
+    expect([undone.exitCode, undone.all]).toEqual([2, expect.stringContaining(/Undone.*/.exec(undo)[0])])
+    expect(readFileSync(join(cwd, "package-lock.json"), "utf8")).toBe(lock)
     expect(["hello.txt", ".github"].map((name) => existsSync(join(cwd, name)))).toEqual([true, false])
   })
 

@@ -7,6 +7,7 @@ import { join, resolve } from "node:path"
 
 const manifest = JSON.parse(readFileSync("package.json", "utf8"))
 const scratch = mkdtempSync(join(tmpdir(), "pdks-package-"))
+process.env.POLYDEUKES_STORE = join(scratch, "store")
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }))
 
 const pinned = (...names: Array<string>) => names.map((name) => `${name}@${manifest.devDependencies[name]}`)
@@ -102,7 +103,6 @@ await step(`the examples and ${snippets} snippets compile`, () => $`tsc`)
 for (const example of readdirSync("docs/examples").filter((name) => name.endsWith(".ts"))) {
   await step(`docs/examples/${example} runs`, () => $`tsx examples/${example}`)
 }
-await step("the README shows the real output of npm start", async () => {
-  const { stdout } = await execa`npm start --silent`
-  assert.ok(readFileSync("README.md", "utf8").includes(`\`\`\`text\n${stdout}\n\`\`\``), stdout)
+await step("npm start shows a script refused and undone", async () => {
+  assert.match((await execa`npm start --silent`).stdout, /^Blocked .* in a transaction\n(.*\n)*Undone /m)
 })

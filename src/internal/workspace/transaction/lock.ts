@@ -1,9 +1,9 @@
 // One transaction at a time works on a root. The lock is a folder around one empty folder that names its holder. It
 // is taken by a rename, which succeeds only onto nothing or an empty folder, and a dead holder is evicted by its name.
-import { existsSync, mkdirSync, readFileSync, renameSync, rmdirSync, rmSync, statSync, writeFileSync } from "node:fs"
-import { hostname } from "node:os"
+import { existsSync, mkdirSync, renameSync, rmdirSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { setTimeout as sleep } from "node:timers/promises"
 import { errorCode } from "../../core/fault.js"
+import { isAncestor, newOwner, ownerState, readOwner } from "../owner.js"
 import { Obstacle, unlessMissing } from "./disk.js"
 import { levelFolder, makePrivateFolder, namesIn } from "./store.js"
 
@@ -18,39 +18,14 @@ const pollMs = 15
 // A child that was not told of the transaction around it would wait for ever, since that one waits for the child.
 const ancestorPatienceMs = 5000
 
-/** What Linux knows of a process. The start time tells it from a later one with the same id. */
-const processFacts = (pid: number) => {
-  try {
-    const stat = readFileSync(`/proc/${pid}/stat`, "latin1")
-    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ")
-    return { isZombie: fields[0] === "Z", parent: Number(fields[1]), startedAt: fields[19]! }
-  } catch {
-    // It has ended, or this is not Linux.
-    return undefined
-  }
-}
-
-const isRunning = (pid: number, startedAt: string): boolean => {
-  const facts = processFacts(pid)
-  if (facts !== undefined) return !facts.isZombie && (startedAt === "" || facts.startedAt === startedAt)
-  try {
-    return process.kill(pid, 0)
-  } catch (error) {
-    return errorCode(error) !== "ESRCH"
-  }
-}
-
-const isAncestor = (pid: number, from: number = process.ppid): boolean =>
-  from > 0 && (from === pid || isAncestor(pid, processFacts(from)?.parent ?? 0))
-
 /** Who holds the lock of a level, after evicting a holder that has ended. */
 export const holderOf = (level: string): { readonly pid: number; readonly id: string } | undefined => {
   for (const name of namesIn(`${level}/lock`)) {
-    const [, pid, startedAt = "", id = "", host] = /^(\d+)\.(\d*)\.([\w-]+)@(.*)$/.exec(name) ?? []
-    if (host !== encodeURIComponent(hostname())) {
+    const state = ownerState(name)
+    if (state === "elsewhere") {
       throw new Obstacle("Spawn", `another host has a transaction on this root; if it has ended, remove ${level}/lock`)
     }
-    if (isRunning(Number(pid), startedAt)) return { pid: Number(pid), id }
+    if (state === "running") return readOwner(name)
     unlessMissing(() => rmdirSync(`${level}/lock/${name}`))
   }
   return undefined
@@ -58,7 +33,7 @@ export const holderOf = (level: string): { readonly pid: number; readonly id: st
 
 const tryToTake = (home: string, depth: number, id: string): Lock | undefined => {
   const level = levelFolder(home, depth)
-  const name = `${process.pid}.${processFacts(process.pid)?.startedAt ?? ""}.${id}@${encodeURIComponent(hostname())}`
+  const name = newOwner(id)
   const draft = `${level}/lock-${id}`
   mkdirSync(`${draft}/${name}`, { recursive: true, mode: 0o700 })
   try {

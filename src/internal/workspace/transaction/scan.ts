@@ -1,6 +1,7 @@
 // Walks a folder and follows no link. Whatever has the same size, times and inode as in an earlier scan is not read
 // again, so a scan of a quiet tree costs one `lstat` for each file and folder.
 import { readdirSync, readlinkSync, type Stats } from "node:fs"
+import { readOwner } from "../owner.js"
 import type { Coverage } from "./coverage.js"
 import { isDenied, isMissing, isPauseDue, joined, onDisk, pause, readPlainFile, statOf, unlessMissing } from "./disk.js"
 import { type Ignores, ignoresFolder, withIgnoreFile } from "./ignore.js"
@@ -86,7 +87,7 @@ const liveLogs = (folder: string, names: ReadonlyArray<string>): Array<string> =
   names.flatMap((name) => {
     if (!logLock.test(name) || !statOf(`${folder}/${name}`)?.isDirectory()) return []
     const [owner = ""] = unlessMissing(() => readdirSync(onDisk(`${folder}/${name}`))) ?? []
-    return /^\d+-\d*-\w+@/.test(owner) ? [name, name.replace(logLock, "")] : []
+    return readOwner(owner) ? [name, name.replace(logLock, "")] : []
   })
 
 // Asking the clock at every file would show in a warm scan.

@@ -149,7 +149,15 @@ it("advises a transaction only for a shell write that a blocking rule would have
   expect(judged("echo a > src/a")).toEqual({
     _tag: "Upheld",
     advisories: "",
-    findings: [{ rule: "forbidden", level: "advise", path: "src/a", message: expect.stringContaining("transaction") }]
+    findings: [
+      {
+        rule: "forbidden",
+        level: "advise",
+        path: "src/a",
+        message: expect.stringContaining("transaction"),
+        cannotJudge: true
+      }
+    ]
   })
   expect(["ls src/*", "echo > out.log", "bash x > /dev/null"].flatMap((each) => judged(each).findings)).toEqual([])
 })

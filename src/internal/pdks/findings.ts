@@ -70,8 +70,15 @@ const faultOf = (cause: string): JudgeFault => {
 
 /** The refusal of a pdks that applied no rule. A file that it could not read has no fixed words, and is `Evaluation`. */
 export const readFault = (stderr: string): CheckOutcome | undefined => {
-  if (stderr.startsWith("usage: pdks ")) return blockedBy("Usage", stderr.trimEnd(), stderr)
-  if (!stderr.startsWith(failedClosedPrefix)) return undefined
-  const cause = stderr.slice(failedClosedPrefix.length).trimEnd()
+  // A launcher may print a warning first. After a finding, such a line is only a part of that finding's message.
+  const start = stderr.search(new RegExp(`^(?:usage: pdks |${failedClosedPrefix})`, "m"))
+  if (start === -1 || readFindings(stderr.slice(0, start), true, "block").length > 0) return undefined
+  const said = stderr.slice(start).trimEnd()
+  if (!said.startsWith(failedClosedPrefix)) return blockedBy("Usage", said, stderr)
+  const cause = said.slice(failedClosedPrefix.length)
   return blockedBy(faultOf(cause), cause, stderr)
 }
+
+/** pdks names a protected file as the call did, which may be in full. */
+export const placedInRoot = (finding: Finding, root: string): Finding =>
+  finding.path?.startsWith(`${root}/`) ? { ...finding, path: finding.path.slice(root.length + 1) } : finding

@@ -3,7 +3,7 @@ import { isTooDeep, nestedTooDeep } from "../core/json.js"
 import { type CheckOutcome, type Finding, NoAnswer } from "../core/outcome.js"
 import { arrayOf, expecting, having, oneOf, text } from "../core/shape.js"
 import type { Hit } from "../engine/search/search.js"
-import { readFault, readFindings } from "./findings.js"
+import { placedInRoot, readFault, readFindings } from "./findings.js"
 
 /** What a program that speaks for pdks prints. */
 export interface Printed {
@@ -36,10 +36,11 @@ const failure = (reply: Reply, printed: string): NoAnswer =>
   new NoAnswer(reply.status === null ? "Signal" : "Status", printed || ending(reply))
 
 /** The status alone decides the verdict. What was printed only describes it. */
-export const readCheckOutcome = (reply: Reply, enforce: "advise" | "block"): CheckOutcome => {
+export const readCheckOutcome = (reply: Reply, enforce: "advise" | "block", root: string): CheckOutcome => {
   const stderr = lenientUtf8.decode(reply.stderr)
   if (reply.status !== 0 && reply.status !== 2) return failure(reply, stderr)
-  const findings = reply.findings ?? readFindings(stderr, reply.status === 2, enforce)
+  const findings =
+    reply.findings ?? readFindings(stderr, reply.status === 2, enforce).map((finding) => placedInRoot(finding, root))
   if (reply.status === 0) return { _tag: "Upheld", advisories: stderr, findings }
   return readFault(stderr) ?? { _tag: "Blocked", reason: stderr || ending(reply), findings }
 }

@@ -40,7 +40,7 @@ export const processEngine: Effect.Effect<Engine, never, ExecutableResolver | Sp
         if (stdin.length > maxBytes) return Effect.fail(tooLarge("input"))
         const args = printCheckArguments(isDiff ? "diff" : "input", request)
         return Effect.flatMap(run(request.repoRoot, args, stdin, request), (reply) =>
-          toVerdict(readCheckOutcome(reply, request.enforce))
+          toVerdict(readCheckOutcome(reply, request.enforce, path.resolve(request.repoRoot)))
         )
       },
       search: (request) =>

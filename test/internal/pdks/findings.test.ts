@@ -2,10 +2,12 @@ import { expect, it } from "vitest"
 import { readCheckOutcome } from "../../../src/internal/pdks/reply.js"
 
 const read = (status: number, ...lines: Array<string>) =>
-  readCheckOutcome({ status, stdout: new Uint8Array(), stderr: Buffer.from(`${lines.join("\n")}\n`) }, "block")
+  readCheckOutcome({ status, stdout: new Uint8Array(), stderr: Buffer.from(`${lines.join("\n")}\n`) }, "block", "/p")
 
 it.each([
   ["write would modify protected path my vault/é", "self-mod", "my vault/é"],
+  ["write would modify protected path /p/vault/a", "self-mod", "vault/a"],
+  ["write would modify protected path /pq/vault/a", "self-mod", "/pq/vault/a"],
   ["rm mentions protected path vault without read-only proof", "shell-mod", "vault"],
   ["tee targets protected path vault", "shell-mod", "vault"],
   ["protected path vault inside an opaque token", "shell-mod", "vault"],
@@ -39,6 +41,12 @@ it("what was printed never changes the verdict", () => {
   })
   expect(read(0, "covenant check failed closed: invalid config in x")).toMatchObject({ _tag: "Upheld", findings: [] })
   expect(read(2, "anything")).toEqual({ _tag: "Blocked", reason: "anything\n", findings: [] })
+})
+
+it("a fault is found after a launcher's warning, but not inside a rule's message", () => {
+  const fault = "covenant check failed closed: invalid config in a: x"
+  expect(read(2, "(node:1) Warning: old", fault).fault).toBe("ConfigInvalid")
+  expect(read(2, "discipline 'd' broken on a: adds", fault).fault).toBeUndefined()
 })
 
 it.each([

@@ -127,6 +127,14 @@ it("--since joins commits and uncommitted work, and --each-commit sees what a la
   expect(JSON.parse(each.stdout.split("\n")[1]).commit).toBe(git(root, "rev-parse", "HEAD").trim())
 })
 
+it("a range with no commit gets one verdict, which needs a config that loads", async () => {
+  const root = repository()
+  const verdict = async () => JSON.parse((await diff(root, "--range", "HEAD..HEAD", "--each-commit", "--json")).stdout)
+  expect(await verdict()).toMatchObject({ _tag: "Upheld" })
+  write(root, { "polydeukes.config.yaml": "protectedPath: []" })
+  expect(await verdict()).toMatchObject({ _tag: "Blocked", fault: "ConfigInvalid" })
+})
+
 it("says why a file that git status hides is judged", async () => {
   const root = repository()
   write(root, { ".git/info/exclude": ".DS_Store\n", "vault/.DS_Store": "" })

@@ -1,11 +1,12 @@
 import * as Effect from "effect/Effect"
-import { checkChangeSet, type Options, verdict } from "../../Covenant.js"
+import { checkChangeSet, type Covenant, type Options, verdict } from "../../Covenant.js"
 import * as Git from "../../Git.js"
 import { explainHidden } from "../../internal/workspace/git/hidden.js"
 import type { Unjudged, Verdict } from "../../Verdict.js"
 import { type Command, makeCommand, text, toggle } from "./command.js"
 import { checkOptions, judgeAndReport, readSource, reportOptions } from "./judging.js"
 import { mistake } from "./output.js"
+import type { Judged } from "./report/annotations.js"
 
 const judgeDiff = (source: Effect.Effect<Uint8Array, Unjudged>, options: Options) =>
   verdict(Effect.flatMap(source, (diff) => checkChangeSet({ ...options, diff })))
@@ -13,10 +14,13 @@ const judgeDiff = (source: Effect.Effect<Uint8Array, Unjudged>, options: Options
 const judgeEachCommit = (commits: Effect.Effect<ReadonlyArray<Git.Commit>, Unjudged>, options: Options) =>
   Effect.matchEffect(commits, {
     onFailure: (unjudged) => Effect.succeed([{ verdict: unjudged }]),
-    onSuccess: (all) =>
-      Effect.forEach(all, (commit) =>
-        Effect.map(judgeDiff(commit.diff, options), (each) => ({ verdict: each, commit }))
-      )
+    onSuccess: (all): Effect.Effect<ReadonlyArray<Judged>, never, Covenant> =>
+      // With no commit, a missing engine or a config that does not load must still refuse.
+      all.length === 0
+        ? Effect.map(judgeDiff(Effect.succeed(new Uint8Array()), options), (each) => [{ verdict: each }])
+        : Effect.forEach(all, (commit) =>
+            Effect.map(judgeDiff(commit.diff, options), (each) => ({ verdict: each, commit }))
+          )
   })
 
 /** A refusal of a file that `git status` does not show needs a word of explanation. */

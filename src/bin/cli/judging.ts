@@ -51,7 +51,7 @@ const asText = (judged: ReadonlyArray<Judged>, engine: Engine): string =>
       const heading = commit === undefined ? "" : `commit ${commit.id.slice(0, 12)} ${inline(commit.subject)}\n`
       return [heading + describeVerdict(verdict, engine), ...notes].join("\n\n")
     })
-    .join("\n\n") || headline("Upheld", engine, "the range has no commit")
+    .join("\n\n")
 
 const asJson = ({ verdict, commit, notes }: Judged, engine: Engine): string =>
   JSON.stringify({

@@ -18,19 +18,18 @@
  *
  * @since 0.1.0
  */
-import * as Duration from "effect/Duration"
+import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { Fault } from "./internal/core/fault.js"
+import { attempt, Fault } from "./internal/core/fault.js"
 import { filePath, optionsChecker } from "./internal/core/options.js"
+import { NoAnswer } from "./internal/core/outcome.js"
 import { text } from "./internal/core/shape.js"
-import { deadlineIn, Expired, noDeadline } from "./internal/engine/runtime/deadline.js"
 import { openSections, type Section, UnknownId } from "./internal/engine/search/sections.js"
-import { crashed, timedOut, unavailable } from "./internal/verbs/failures.js"
+import { crashed, unavailable } from "./internal/verbs/failures.js"
+import { runInProcess } from "./internal/verbs/inProcess.js"
 import { parseTimeout } from "./internal/verbs/requests.js"
-import { enterRoot } from "./internal/verbs/root.js"
-import { sharingTheThread } from "./internal/verbs/thread.js"
-import { Unavailable } from "./Verdict.js"
+import type { Unavailable, Unjudged } from "./Verdict.js"
 
 export type { Section }
 
@@ -49,26 +48,16 @@ export interface Options {
 
 const refuseReadOptions = optionsChecker({ root: filePath, id: text }, ["timeout"])
 
-const whyUnread = (error: unknown, timeout: Duration.Duration): Unavailable => {
-  if (error instanceof Expired) return unavailable(timedOut(timeout))
-  if (!(error instanceof Fault)) return unavailable(crashed(error))
-  return new Unavailable({ kind: error instanceof UnknownId ? "NotFound" : "Status", reason: error.message })
-}
-
-const readNow = (options: Options): Effect.Effect<Section, Unavailable> => {
+const readChecked = (options: Options): Effect.Effect<Section, NoAnswer | Unjudged> => {
   const refusal = refuseReadOptions(options)
-  if (refusal !== undefined) return Effect.fail(unavailable(refusal))
-  const parsed = parseTimeout(options.timeout)
-  if (Either.isLeft(parsed)) return Effect.fail(unavailable(parsed.left))
-  const root = enterRoot(options.root)
-  if (typeof root !== "string") return Effect.fail(unavailable(root))
-  const timeout = parsed.right ?? Duration.infinity
-  const deadline = Duration.isFinite(timeout) ? deadlineIn(Duration.toMillis(timeout)) : noDeadline
-  try {
-    return Effect.succeed(openSections({ root, deadline })(options.id))
-  } catch (error) {
-    return Effect.fail(whyUnread(error, timeout))
-  }
+  if (refusal !== undefined) return Effect.fail(refusal)
+  const timeout = parseTimeout(options.timeout)
+  if (Either.isLeft(timeout)) return Effect.fail(timeout.left)
+  return runInProcess({ root: options.root, timeout: timeout.right, dryRun: true }, (run) => {
+    const section = attempt(() => openSections(run)(options.id))
+    if (!(section instanceof Fault)) return Effect.succeed(section)
+    return Effect.fail(new NoAnswer(section instanceof UnknownId ? "NotFound" : "Status", section.message))
+  })
 }
 
 /**
@@ -79,8 +68,8 @@ const readNow = (options: Options): Effect.Effect<Section, Unavailable> => {
  * @category verbs
  */
 export const read = (options: Options): Effect.Effect<Section, Unavailable> =>
-  Effect.withSpan(
-    sharingTheThread(() => readNow(options)),
-    "MemorySection.read",
-    { captureStackTrace: false }
+  Effect.suspend(() => readChecked(options)).pipe(
+    Effect.catchAllDefect((defect) => Effect.fail(crashed(defect))),
+    Effect.mapError(unavailable),
+    Effect.withSpan("MemorySection.read", { captureStackTrace: false })
   )

@@ -1,0 +1,34 @@
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import { Unjudged } from "../../Verdict.js"
+import { deadlineIn, Expired, Interrupted } from "../engine/runtime/deadline.js"
+import type { Run } from "../engine/runtime/run.js"
+import { timedOut } from "./failures.js"
+import { enterRoot } from "./root.js"
+import { sharingTheThread } from "./thread.js"
+
+interface Setting {
+  readonly root: string
+  readonly timeout: Duration.Duration | undefined
+  readonly dryRun: boolean
+}
+
+/** Does some of the embedded engine's work in its root, within the deadline, and in turn with the event loop. */
+export const runInProcess = <A, E>(
+  { root: givenRoot, timeout = Duration.infinity, dryRun }: Setting,
+  work: (run: Run) => Effect.Effect<A, E>
+): Effect.Effect<A, E | Unjudged> =>
+  Effect.clockWith((clock) =>
+    sharingTheThread((): Effect.Effect<A, E | Unjudged> => {
+      const root = enterRoot(givenRoot)
+      if (typeof root !== "string") return Effect.fail(root)
+      const deadline = deadlineIn(Duration.toMillis(timeout))
+      try {
+        deadline.check()
+        return work({ root, env: process.env, now: () => clock.unsafeCurrentTimeMillis(), deadline, dryRun })
+      } catch (error) {
+        if (error instanceof Interrupted) return Effect.fail(new Unjudged({ kind: "Signal", reason: error.message }))
+        return error instanceof Expired ? Effect.fail(timedOut(timeout)) : Effect.die(error)
+      }
+    })
+  )

@@ -64,6 +64,23 @@ it("a rule that cannot judge does not pass for one that blocks", async () => {
   ])
 })
 
+it("a shell write that escapes a rule does not count as breaking it", async () => {
+  const command = "echo 1 > db/1.sql"
+  const [, output] = await run([
+    { command, expect: "upheld" },
+    { command, expect: "advised", rule: "db" }
+  ])
+  expect(output).toMatch(/^ok .*\nFAIL .* got upheld\n.* in a transaction\n[^]*No example breaks: db, /)
+})
+
+it("a message that starts like a fault's is still a broken rule", async () => {
+  const rule = Rules.readOnly("a", { id: "worded" })
+  const relate = [{ id: "r", relation: { op: "empty", of: "changed" }, message: "cannot judge: ask a person" }]
+  const layer = { disciplines: [{ ...rule, declare: { ...rule.declare, relate } }] }
+  const [status] = await run([{ write: "a", expect: "blocked", rule: "worded" }], { layer }, "--config-layer", "layer")
+  expect(status).toBe(0)
+})
+
 it.each([
   ["an unknown rule", "dbs", {}, "tests[0]: the config has no rule 'dbs'"],
   ["a config that does not load", undefined, { "polydeukes.config.yaml": "protectedPath: []" }, "invalid config"]

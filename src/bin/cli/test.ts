@@ -1,15 +1,18 @@
+import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import { existsSync } from "node:fs"
 import { join, resolve } from "node:path"
-import * as Embedded from "../../Embedded.js"
 import { attempt, Fault, within } from "../../internal/core/fault.js"
+import { NoAnswer } from "../../internal/core/outcome.js"
 import { makeConfigLoader } from "../../internal/engine/config/configCache.js"
+import { makeJudge } from "../../internal/engine/judge/check.js"
+import { runInProcess } from "../../internal/verbs/inProcess.js"
 import { type Command, makeCommand, toggle } from "./command.js"
 import { configLayer, root, timeout } from "./engine.js"
 import { readSource } from "./judging.js"
 import { exitWith, mistake, print } from "./output.js"
 import { warnOfGlobs } from "./protectedEntries.js"
-import { judgeExample } from "./ruleTests/examples.js"
+import { subjectOf } from "./ruleTests/examples.js"
 import { type Example, parseRuleTests } from "./ruleTests/format.js"
 import { checkExample, describeResults, resultOf } from "./ruleTests/results.js"
 
@@ -57,9 +60,16 @@ export const test: Command = makeCommand({
       const examples = attempt(() => readExamples(file, bytes, ruleIds))
       if (examples instanceof Fault) return yield* mistake(examples.message)
 
+      // The engine's own outcome tells a rule that is broken from one that could not be applied; a verdict does not.
+      const judge = makeJudge()
       const results = yield* Effect.forEach(examples, (example) =>
-        Effect.map(judgeExample(example, { repoRoot: root, configLayer }), (verdict) => resultOf(example, verdict))
-      ).pipe(Effect.provide(Embedded.layerWith({ dryRun: true, timeout: timeout * 1000 })))
+        runInProcess({ root, timeout: Duration.seconds(timeout), dryRun: true }, (run) =>
+          Effect.succeed(judge({ enforce: "block", configLayer, ...subjectOf(example) }, run))
+        ).pipe(
+          Effect.catchAll(({ kind, reason }) => Effect.succeed(new NoAnswer(kind, reason))),
+          Effect.map((outcome) => resultOf(example, outcome))
+        )
+      )
       const broken = new Set(results.flatMap((result) => result.broken))
       const untested = ruleIds.filter((id) => !broken.has(id))
       const passed = results.every((result) => result.passed)

@@ -27,7 +27,7 @@ export interface Finding {
   readonly path?: string | undefined
   readonly line?: number | undefined
   readonly why?: string | undefined
-  /** The rule blocks because it cannot read its input, not because it is broken. Public findings leave this out. */
+  /** The rule is not broken: it could not be applied to this input. Public findings leave this out. */
   readonly cannotJudge?: true
 }
 

@@ -1,11 +1,7 @@
 // Turns an example into the check that an agent's host, or git, would ask for.
-import * as Effect from "effect/Effect"
 import { posix } from "node:path"
-import { checkChangeSet, checkCovenant, type Covenant, type Options, verdict } from "../../../Covenant.js"
-import type { FileChange, ToolCall } from "../../../CovenantInput.js"
+import type { FileChange, Subject, ToolCall } from "../../../internal/core/request.js"
 import { isString } from "../../../internal/core/values.js"
-import { attachFileVersions } from "../../../internal/verbs/fileVersions.js"
-import type { Verdict } from "../../../Verdict.js"
 import type { Change, Example } from "./format.js"
 
 const fileChangeOf = ({ write, edit, delete: deleted }: Change): FileChange => {
@@ -40,8 +36,7 @@ const linesNotIn = (lines: ReadonlyArray<string>, others: ReadonlyArray<string>)
 }
 
 const diffOf = (change: FileChange): string => {
-  const before = linesOf(change.kind === "create" ? "" : change.pre)
-  const after = linesOf(change.kind === "delete" ? "" : change.post)
+  const [before, after] = [linesOf(change.pre), linesOf(change.post)]
   const [removed, added] = [linesNotIn(before, after), linesNotIn(after, before)]
   const side = (prefix: string): string => JSON.stringify(`${prefix}/${posix.normalize(change.path)}`)
   return [
@@ -55,14 +50,10 @@ const diffOf = (change: FileChange): string => {
 }
 
 /** A rule that reads a file of the change set is given the example's text, not the one on disk. */
-const changeSetOf = (changes: ReadonlyArray<FileChange>): Uint8Array => {
-  const versions = changes.map(
-    (change) => [posix.normalize(change.path), change.kind === "delete" ? null : change.post] as const
-  )
-  return attachFileVersions(Buffer.from(changes.map(diffOf).join("")), () =>
-    Effect.succeed(Object.fromEntries(versions))
-  )
-}
+const changeSetOf = (changes: ReadonlyArray<FileChange>): Subject => ({
+  diff: changes.map(diffOf).join(""),
+  files: Object.fromEntries(changes.map(({ path, post }) => [posix.normalize(path), post ?? null]))
+})
 
 const callOf = (example: Example): ToolCall => {
   if (example.command !== undefined) return { name: "shell", args: { command: example.command } }
@@ -70,17 +61,14 @@ const callOf = (example: Example): ToolCall => {
   return { name: verbs[fileChange.kind], args: { path: fileChange.path }, fileChange }
 }
 
-export const judgeExample = (example: Example, options: Options): Effect.Effect<Verdict, never, Covenant> => {
+export const subjectOf = (example: Example): Subject => {
   const { agentType, changes, history = [] } = example
-  if (changes !== undefined)
-    return verdict(checkChangeSet({ ...options, diff: changeSetOf(changes.map(fileChangeOf)) }))
+  if (changes !== undefined) return changeSetOf(changes.map(fileChangeOf))
   const input = {
     toolCalls: [callOf(example)],
-    subagentSpawns: [],
-    userMessages: [],
     tools: { mutating: Object.values(verbs), shell: ["shell"], commandArgs: ["command"] },
     actor: { agentType },
     session: { userMessages: [], toolCalls: history.map((call) => ({ succeeded: true, ...call })) }
   }
-  return verdict(checkCovenant({ ...options, input }))
+  return { input }
 }

@@ -1,6 +1,6 @@
 // Compares what an example expects with what the rules said.
 import { ensure } from "../../../internal/core/fault.js"
-import type { Finding, Verdict } from "../../../Verdict.js"
+import type { CheckOutcome, Finding } from "../../../internal/core/outcome.js"
 import { inline, oneLine } from "../output.js"
 import { titleOf } from "./examples.js"
 import type { Example } from "./format.js"
@@ -43,15 +43,15 @@ export const checkExample = (example: Example, ruleIds: ReadonlyArray<string>): 
 const ruleIdsIn = (findings: ReadonlyArray<Finding>): Array<string> => [...new Set(findings.map(({ rule }) => rule))]
 
 // A rule that cannot read its input blocks, but shows nothing about what it was meant to forbid.
-const isUnableToJudge = ({ message }: Finding): boolean => message.startsWith("cannot judge: ")
+const blocksUnapplied = ({ cannotJudge, level }: Finding): boolean => cannotJudge === true && level === "block"
 
-const answerOf = (verdict: Verdict): Pick<ExampleResult, "got" | "messages" | "broken"> => {
-  const isFault = verdict._tag === "Blocked" && (verdict.fault !== undefined || verdict.findings.some(isUnableToJudge))
-  if (verdict._tag === "Unjudged" || isFault) {
+const answerOf = (verdict: CheckOutcome): Pick<ExampleResult, "got" | "messages" | "broken"> => {
+  const isFault = verdict._tag === "Blocked" && (verdict.fault !== undefined || verdict.findings.some(blocksUnapplied))
+  if (verdict._tag === "NoAnswer" || isFault) {
     return { got: { verdict: "unjudged", rules: [] }, messages: [oneLine(verdict.reason)], broken: [] }
   }
   const { findings } = verdict
-  const broken = ruleIdsIn(findings)
+  const broken = ruleIdsIn(findings.filter(({ cannotJudge }) => !cannotJudge))
   const messages = findings.map(({ message, rule }) => `${rule}: ${message}`)
   const got: Answer =
     verdict._tag === "Blocked"
@@ -60,7 +60,7 @@ const answerOf = (verdict: Verdict): Pick<ExampleResult, "got" | "messages" | "b
   return { got, messages, broken }
 }
 
-export const resultOf = (example: Example, verdict: Verdict): ExampleResult => {
+export const resultOf = (example: Example, verdict: CheckOutcome): ExampleResult => {
   const expected = { verdict: example.expect, rules: expectedRules(example) }
   const answer = answerOf(verdict)
   const passed = answer.got.verdict === expected.verdict && expected.rules.every((id) => answer.got.rules.includes(id))

@@ -4,11 +4,27 @@ import { execFileSync } from "node:child_process"
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { createRequire } from "node:module"
 
+const require = createRequire(import.meta.url)
 const { version } = JSON.parse(readFileSync("package.json", "utf8"))
 
 rmSync("dist", { recursive: true, force: true })
-const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc")
+const tsc = require.resolve("typescript/bin/tsc")
 execFileSync(process.execPath, [tsc, "--project", "tsconfig.build.json"], { stdio: "inherit" })
+
+// Loading these is a part of every start, though most runs use few of them. In a bundle, each loads when first used.
+const lazyBuiltIns = {
+  name: "lazy-built-ins",
+  setup({ onLoad, onResolve }) {
+    onResolve(
+      { filter: /^node:(child_process|crypto|fs\/promises|os|worker_threads)$/, namespace: "file" },
+      ({ path }) => ({ path, namespace: "lazy" })
+    )
+    onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => ({
+      contents: `for (const name of ${JSON.stringify(Object.keys(require(path)))})
+        Object.defineProperty(exports, name, { enumerable: true, get: () => require("${path}")[name] })`
+    }))
+  }
+}
 
 const { metafile } = await build({
   entryPoints: ["src/bin/pdks-effect.ts", "src/bin/pdks-embedded.ts"],
@@ -18,6 +34,7 @@ const { metafile } = await build({
   minify: true,
   // It is large and rarely needed, so it stays in node_modules until a pattern calls for it.
   external: ["regexpu-core"],
+  plugins: [lazyBuiltIns],
   metafile: true,
   platform: "node",
   target: "node20",

@@ -1,9 +1,6 @@
 #!/usr/bin/env node
-import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
-import * as NodePath from "@effect/platform-node/NodePath"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import * as Layer from "effect/Layer"
 import * as Logger from "effect/Logger"
 import { dispatch } from "./cli/dispatch.js"
 import { exitStatus, warnNow } from "./cli/output.js"
@@ -21,9 +18,7 @@ const logger = Logger.replace(
 const signals = new AbortController()
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => signals.abort())
 
-const main = exitStatus(dispatch(process.argv.slice(2))).pipe(
-  Effect.provide(Layer.mergeAll(NodeFileSystem.layer, NodePath.layer, logger))
-)
+const main = Effect.provide(exitStatus(dispatch(process.argv.slice(2))), logger)
 
 void Effect.runPromiseExit(main, { signal: signals.signal }).then((exit) =>
   process.exit(signals.signal.aborted ? 130 : Exit.isSuccess(exit) ? exit.value : 3)

@@ -7,7 +7,7 @@ import type { Run } from "../internal/engine/runtime/run.js"
 import { readCheckArguments, usage } from "../internal/pdks/checkArguments.js"
 import { answerCheck, answerSearch, printSearchFailure } from "../internal/pdks/program.js"
 import { type Printed, printCheckOutcome } from "../internal/pdks/reply.js"
-import { openStdin, readUpToLimit } from "./readUpToLimit.js"
+import { openStdinBlocking, readUpToLimit } from "./readUpToLimit.js"
 
 const words = process.argv.slice(2)
 const isSearch = words[0] === "memory"
@@ -17,7 +17,7 @@ const answer = async (): Promise<Printed> => {
   if (isSearch) return answerSearch(words.slice(1), run)
   const args = readCheckArguments(words)
   if (args === undefined) return { status: 2, stdout: "", stderr: `${usage}\n` }
-  const stdin = await readUpToLimit(openStdin())
+  const stdin = await readUpToLimit(openStdinBlocking())
   if (stdin === undefined) return printCheckOutcome(unreadableInput(pastSizeLimit("the input")))
   return answerCheck(args, stdin, run)
 }

@@ -27,6 +27,17 @@ it("advises by default, and reads an input with a BOM", async () => {
   ])
 })
 
+it("waits for the rest of its input on a pipe that does not block", async () => {
+  const input = JSON.stringify(inputOf(create("vault/a")))
+  // Opening the stream makes the pipe non-blocking.
+  const preload = "data:text/javascript,process.stdin;console.log()"
+  const args = ["--import", preload, bin("pdks-embedded"), "covenant", "check", "--enforce", "block"]
+  const child = execa(process.execPath, args, { cwd: vaultProject(), reject: false })
+  child.stdin.write(input.slice(0, 10))
+  child.stdout.once("data", () => setTimeout(() => child.stdin.end(input.slice(10)), 300))
+  expect(await child).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("protected path vault/a") })
+})
+
 it("compiles inline modifiers from the bundle", async () => {
   const root = project({ "polydeukes.config.json": { disciplines: [forbid("(?i:TEXT)")] } })
   const input = JSON.stringify(inputOf(create("a")))

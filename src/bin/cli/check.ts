@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import { checkCovenant, verdict } from "../../Covenant.js"
 import type { CovenantInput } from "../../CovenantInput.js"
 import { Unjudged } from "../../Verdict.js"
-import { type Command, makeCommand } from "./command.js"
+import { makeCommand, type PlainCommand } from "./command.js"
 import { checkOptions, judgeAndReport, readSource, reportOptions } from "./judging.js"
 import { oneLine } from "./output.js"
 
@@ -17,7 +17,7 @@ const readInput = (file: string): Effect.Effect<CovenantInput, Unjudged> =>
       })
   })
 
-export const check: Command = makeCommand({
+export const check: PlainCommand = makeCommand({
   description: "Judge proposed tool calls, given as JSON in FILE, or on stdin for -.",
   operands: ["<FILE>"],
   options: { ...checkOptions, ...reportOptions },

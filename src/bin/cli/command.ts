@@ -19,16 +19,20 @@ type Options = Readonly<Record<string, Option<unknown>>>
 
 export type ValuesOf<Some extends Options> = { readonly [Key in keyof Some]: ReturnType<Some[Key]["read"]> }
 
-export interface Command<Some extends Options = Options> {
+export interface Command<Some extends Options = Options, R = FileSystem | Path> {
   readonly description: string
   /** As the help shows them: `<NEEDED>`, `[OPTIONAL]`, and `...` on a last one that repeats. */
   readonly operands?: ReadonlyArray<string>
   /** The key `configLayer` is the flag `--config-layer`. */
   readonly options: Some
-  run(options: ValuesOf<Some>, operands: ReadonlyArray<string>): Effect.Effect<void, Stop, FileSystem | Path>
+  run(options: ValuesOf<Some>, operands: ReadonlyArray<string>): Effect.Effect<void, Stop, R>
 }
 
-export const makeCommand = <Some extends Options>(command: Command<Some>): Command => command as Command
+/** A command that needs no service. */
+export type PlainCommand = Command<Options, never>
+
+export const makeCommand = <Some extends Options, R>(command: Command<Some, R>): Command<Options, R> =>
+  command as Command<Options, R>
 
 export const flagOf = (key: string): string => key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)
 

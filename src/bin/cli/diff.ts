@@ -3,7 +3,7 @@ import { checkChangeSet, type Covenant, type Options, verdict } from "../../Cove
 import * as Git from "../../Git.js"
 import { explainHidden } from "../../internal/workspace/git/hidden.js"
 import type { Unjudged, Verdict } from "../../Verdict.js"
-import { type Command, makeCommand, text, toggle } from "./command.js"
+import { makeCommand, type PlainCommand, text, toggle } from "./command.js"
 import { checkOptions, judgeAndReport, readSource, reportOptions } from "./judging.js"
 import { mistake } from "./output.js"
 import type { Judged } from "./report/annotations.js"
@@ -30,7 +30,7 @@ const notesOn = (outcome: Verdict, root: string): Effect.Effect<ReadonlyArray<st
   return explainHidden(root, [...new Set(paths)])
 }
 
-export const diff: Command = makeCommand({
+export const diff: PlainCommand = makeCommand({
   description: "Judge a diff: the working tree, untracked files included, by default.",
   options: {
     staged: toggle("Judge the staged changes."),

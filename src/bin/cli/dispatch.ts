@@ -1,30 +1,31 @@
 // Finds the command that the words name, and runs it.
-import type { FileSystem } from "@effect/platform/FileSystem"
-import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { attempt, Fault } from "../../internal/core/fault.js"
-import { choice, type Command, readOptions, sortWords } from "./command.js"
+import { choice, type Command, type PlainCommand, readOptions, sortWords } from "./command.js"
 import { completions, helpFor, overview } from "./help.js"
 import { mistake, print, type Stop } from "./output.js"
 
 /** Set by the bundler. */
 declare const PACKAGE_VERSION: string
 
+const onPlatform = async (command: Command): Promise<PlainCommand> =>
+  (await import("./platform.js")).withPlatform(command)
+
 // Each loads on demand, so that no command pays for the start of another.
-const loaders: Readonly<Record<string, () => Promise<Command>>> = {
+const loaders: Readonly<Record<string, () => Promise<PlainCommand>>> = {
   init: async () => (await import("./init.js")).init,
   rule: async () => (await import("./rule.js")).rule,
   test: async () => (await import("./test.js")).test,
-  exec: async () => (await import("./exec.js")).exec,
-  recover: async () => (await import("./recover.js")).recover,
+  exec: async () => onPlatform((await import("./exec.js")).exec),
+  recover: async () => onPlatform((await import("./recover.js")).recover),
   diff: async () => (await import("./diff.js")).diff,
   check: async () => (await import("./check.js")).check,
   search: async () => (await import("./search.js")).search,
   show: async () => (await import("./show.js")).show,
   doctor: async () => (await import("./doctor.js")).doctor,
-  replay: async () => (await import("./replay.js")).replay,
-  run: async () => (await import("./run.js")).run,
-  capabilities: async () => (await import("./capabilities.js")).capabilities
+  replay: async () => onPlatform((await import("./replay.js")).replay),
+  run: async () => onPlatform((await import("./run.js")).run),
+  capabilities: async () => onPlatform((await import("./capabilities.js")).capabilities)
 }
 
 const loadAll = Effect.promise(() =>
@@ -44,7 +45,7 @@ const runWithoutCommand = Effect.fnUntraced(function* (args: ReadonlyArray<strin
   return yield* mistake("name a command; pdks-effect --help lists them")
 })
 
-export const dispatch = (args: ReadonlyArray<string>): Effect.Effect<void, Stop, FileSystem | Path> =>
+export const dispatch = (args: ReadonlyArray<string>): Effect.Effect<void, Stop> =>
   Effect.gen(function* () {
     // Options may come first, and only a command knows which of them take a value, as in `--root test diff`.
     for (const name of args.filter((word) => Object.hasOwn(loaders, word))) {

@@ -5,7 +5,7 @@ import { memoryHealth } from "../../internal/engine/search/health.js"
 import { enterRoot } from "../../internal/verbs/root.js"
 import { type Memory, memorySearch } from "../../Memory.js"
 import type { Blocked, Unjudged, Verdict } from "../../Verdict.js"
-import { type Command, makeCommand } from "./command.js"
+import { makeCommand, type PlainCommand } from "./command.js"
 import { chooseEngine, configLayer, type Engine, engineOptions, json, root } from "./engine.js"
 import { exitWith, inline, print } from "./output.js"
 import { globAdvice, globComplaint, isMeantAsGlob, protectedEntries, writtenConfig } from "./protectedEntries.js"
@@ -112,7 +112,7 @@ const examine = (given: Options, engine: Engine): Effect.Effect<Array<Diagnosis>
 const describe = ({ check, state, detail, advice }: Diagnosis): string =>
   `${state.padEnd(8)}${check}: ${detail}${advice === undefined ? "" : `\n→ ${advice}`}`.replaceAll("\n", "\n        ")
 
-export const doctor: Command = makeCommand({
+export const doctor: PlainCommand = makeCommand({
   description: "Check the engine, the config and the memory, and say what to do about each.",
   options: { root, ...engineOptions, configLayer, json },
   run: ({ root, configLayer, json, ...given }) =>

@@ -4,7 +4,7 @@ import { join } from "node:path"
 import { errorCode } from "../../internal/core/fault.js"
 import { configNames } from "../../internal/engine/config/configFile.js"
 import { starterConfig } from "../../internal/engine/recipes/starter.js"
-import { type Command, makeCommand } from "./command.js"
+import { makeCommand, type PlainCommand } from "./command.js"
 import { root } from "./engine.js"
 import { mistake, print } from "./output.js"
 
@@ -19,7 +19,7 @@ const createWhole = (path: string, text: string): Error | undefined => {
   }
 }
 
-export const init: Command = makeCommand({
+export const init: PlainCommand = makeCommand({
   description: "Write a commented starter config. It overwrites nothing.",
   options: { root },
   run: ({ root }) =>

@@ -9,7 +9,7 @@ import { BeingEdited, editConfig } from "../../internal/engine/recipes/editConfi
 import { describeReach } from "../../internal/engine/recipes/globs.js"
 import * as recipes from "../../internal/engine/recipes/recipes.js"
 import { asConfigLines } from "../../internal/engine/recipes/splice.js"
-import { type Command, makeCommand, text, texts, toggle, type ValuesOf } from "./command.js"
+import { makeCommand, type PlainCommand, text, texts, toggle, type ValuesOf } from "./command.js"
 import { root } from "./engine.js"
 import { inline, mistake, print, type Stop } from "./output.js"
 
@@ -108,7 +108,7 @@ const saveInTurn = (given: Given, rule: recipes.Rule): Effect.Effect<ReturnType<
     }
   })
 
-export const rule: Command = makeCommand({
+export const rule: PlainCommand = makeCommand({
   description: [
     "Add an everyday rule to the config: rule add KIND ...",
     "",

@@ -7,7 +7,7 @@ import { snippetOf } from "../../internal/engine/search/snippet.js"
 import { enterRoot } from "../../internal/verbs/root.js"
 import { memorySearch } from "../../Memory.js"
 import { type Hit, SearchResult } from "../../Verdict.js"
-import { type Command, makeCommand, number } from "./command.js"
+import { makeCommand, type PlainCommand, number } from "./command.js"
 import { chooseEngine, engineOptions, json, root } from "./engine.js"
 import { exitWith, inline, oneLine, print, warn } from "./output.js"
 import { headline } from "./report/text.js"
@@ -36,7 +36,7 @@ const describeHit = (hit: Hit, excerpt: Excerpt | undefined): string => {
   return excerpt === undefined ? summary : `${summary}\n  ${inline(excerpt.path)}:${excerpt.line}: ${excerpt.snippet}`
 }
 
-export const search: Command = makeCommand({
+export const search: PlainCommand = makeCommand({
   description: "Search the project's Markdown memory.",
   operands: ["<QUERY...>"],
   options: {

@@ -2,11 +2,11 @@ import * as Schema from "@effect/schema/Schema"
 import * as Effect from "effect/Effect"
 import * as MemorySection from "../../MemorySection.js"
 import { isUnavailable, Unavailable } from "../../Verdict.js"
-import { type Command, makeCommand, toggle } from "./command.js"
+import { makeCommand, type PlainCommand, toggle } from "./command.js"
 import { engineOptions, root } from "./engine.js"
 import { exitWith, inline, mistake, print } from "./output.js"
 
-export const show: Command = makeCommand({
+export const show: PlainCommand = makeCommand({
   description:
     "Print a section of the memory, by an id that search gave.\n" +
     "It reads the file itself, so the engine makes no difference. A document's id gives the whole document.",

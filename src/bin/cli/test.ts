@@ -7,7 +7,7 @@ import { NoAnswer } from "../../internal/core/outcome.js"
 import { makeConfigLoader } from "../../internal/engine/config/configCache.js"
 import { makeJudge } from "../../internal/engine/judge/check.js"
 import { runInProcess } from "../../internal/verbs/inProcess.js"
-import { type Command, makeCommand, toggle } from "./command.js"
+import { makeCommand, type PlainCommand, toggle } from "./command.js"
 import { configLayer, root, timeout } from "./engine.js"
 import { readSource } from "./judging.js"
 import { exitWith, mistake, print } from "./output.js"
@@ -36,7 +36,7 @@ const readExamples = (file: string, bytes: Uint8Array, ruleIds: ReadonlyArray<st
   return tests
 }
 
-export const test: Command = makeCommand({
+export const test: PlainCommand = makeCommand({
   description: [
     "Try the rules on a file of examples. It changes no file.",
     `FILE is ${defaultFile} in the root by default. The embedded engine judges, since pdks always writes records.`,

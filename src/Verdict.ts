@@ -88,8 +88,8 @@ export class Upheld extends Schema.TaggedClass<Upheld>("polydeukes-effect/Upheld
 }
 
 /**
- * The judge refused. `fault` is absent when a rule was broken. Otherwise it says why the rules could not be applied:
- * there is no config, it does not load, `pdks` refused its arguments, or something that a rule needs cannot be read.
+ * The judge refused. `fault` is absent when a rule blocked, also one that could not read its input. Otherwise it says
+ * why no rule was applied: there is no config, it does not load, `pdks` refused its arguments, or judging failed.
  *
  * @since 0.1.0
  * @category verdicts

@@ -20,7 +20,7 @@ class Locks extends Context.Reference<Locks>()("polydeukes-effect/WriteLocks", {
 }) {}
 
 // Two spellings of one folder share a lock. A root that cannot be entered is refused later, by the check.
-const keyOf = (root: string): string => {
+export const rootKey = (root: string): string => {
   const real = enterRoot(root)
   return typeof real === "string" ? real : root
 }
@@ -71,7 +71,7 @@ export const queueForWriteLock = <A, E, R>(
   use: (place: Place) => Effect.Effect<A, E, R>
 ): Effect.Effect<A, E, R> =>
   Effect.acquireUseRelease(
-    Effect.map(Locks, (locks) => join(locks, keyOf(root), patience)),
+    Effect.map(Locks, (locks) => join(locks, rootKey(root), patience)),
     use,
     ({ leave }) => Effect.sync(leave)
   )

@@ -1,5 +1,6 @@
 // One file's part of a patch, and the tool calls that it stands for.
-import type { FileChange, ToolCall } from "../../core/request.js"
+import type { FileChange } from "../../core/request.js"
+import type { ProposedCall } from "../judge/input.js"
 import type { ChangedLines } from "./lines.js"
 import { headerNames, type Side } from "./paths.js"
 import { ensureFromRepository, pathsNamed, withoutPrefix } from "./prefixes.js"
@@ -21,7 +22,7 @@ export interface Block {
   added?: ChangedLines
 }
 
-type PatchCall = ToolCall & { readonly args: { readonly file_path: string } }
+type PatchCall = ProposedCall & { readonly args: { readonly file_path: string } }
 
 const patchCall = (deletes: boolean, path: string, fileChange?: FileChange): PatchCall => ({
   name: deletes ? "staged-delete" : "staged-write",
@@ -56,14 +57,20 @@ export const callsOf = (block: Block, root: string | undefined): Array<PatchCall
   if (isMoved) ensureSidesAgree(block, source, target)
   const paths = isMoved ? [source, target] : pathsOf(block, root)
   if (block.header !== undefined) ensureFromRepository(block.header, isMoved ? paths : paths.slice(0, 1))
-  if (isMoved && !block.isCopy) return [patchCall(true, source, { kind: "delete", path: source }), modify(target)]
+  if (isMoved) {
+    const isKept = block.isCopy === true
+    const unshown = { kind: "create", path: target, source: { path: source, isKept } } as const
+    const arrival = { ...(isKept && block.binary ? patchCall(false, target) : modify(target)), unshown }
+    return isKept ? [arrival] : [patchCall(true, source, { kind: "delete", path: source }), arrival]
+  }
 
   const deletes = block.new?.name === null || block.deleted === true
   const creates = block.old?.name === null || block.created === true
   // Those lines would be written, and a deletion has no place for them.
   if (deletes && block.added !== undefined) refusePatch(`a deleted file gains lines: ${showLine(post)}`)
-  return (isMoved ? [target] : paths).map((path) => {
-    if (block.binary) return patchCall(deletes, path)
+  const kind = deletes ? "delete" : creates ? "create" : "modify"
+  return paths.map((path) => {
+    if (block.binary) return { ...patchCall(deletes, path), unshown: { kind, path } }
     if (deletes) return patchCall(true, path, { kind: "delete", path, pre })
     return creates ? patchCall(false, path, { kind: "create", path, post, postLines }) : modify(path)
   })

@@ -1,5 +1,7 @@
 // Lines that only list a changed file, as `--stat`, `--raw` and `--name-only` print them. They are harmless beside
 // that file's own block, and otherwise stand for a change that no rule would see.
+import { lstatSync } from "node:fs"
+import { unlessUnreadable } from "../runtime/files.js"
 import { unquote } from "./paths.js"
 
 const listings = [
@@ -21,12 +23,14 @@ const listings = [
 ]
 
 /** The names on an unindented line of a listing, as it writes them. */
-export const listedNames = (line: string): Array<string> | undefined => {
+export const listedNames = (line: string, root: string | undefined): Array<string> | undefined => {
   for (const listing of listings) {
     const names = listing.exec(line)?.[1]
     if (names !== undefined) return names.split("\t")
   }
-  return undefined
+  // Only the disk can tell a name such as `Makefile` from a word of prose.
+  if (root === undefined || !/^[\w-]+$/.test(line)) return undefined
+  return unlessUnreadable(() => lstatSync(`${root}/${line}`, { throwIfNoEntry: false })?.isFile()) ? [line] : undefined
 }
 
 /** `a/{b => c}/d` and `b => c` are two names each. */

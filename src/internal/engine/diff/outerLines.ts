@@ -58,6 +58,8 @@ export class OuterLines {
   /** A mail's lines count as its message only once a `---` line shows that the patch comes after them. */
   private unsettled: Array<readonly [line: string, next: string]> = []
 
+  constructor(private readonly root: string | undefined) {}
+
   get isInMail(): boolean {
     return this.region === "mailMessage"
   }
@@ -86,7 +88,7 @@ export class OuterLines {
 
   private examine(line: string, next: string): void {
     if (this.complaint !== undefined || line.length < 3) return
-    const names = listedNames(line.replace(decoration, "").trimEnd())
+    const names = listedNames(line.replace(decoration, "").trimEnd(), this.root)
     for (const name of names ?? []) this.listed.set(name, line)
     if (this.listed.size > 2 * maxPatchFiles) refuseManyFiles()
     const cause = names === undefined ? complaintAbout(line.trimEnd(), next) : undefined

@@ -2,21 +2,27 @@
 import { defaultRoster, type Proposal } from "../judge/input.js"
 import { callsOf } from "./blocks.js"
 import { LineCursor } from "./lines.js"
+import { ensureFoldersAreReal } from "./prefixes.js"
 import { refusePatch } from "./refusal.js"
 import { scanBlocks } from "./scanner.js"
 import { OuterLines } from "./outerLines.js"
 
 /**
- * Translates a unified diff into tool calls, all or nothing. The `root` serves only to notice a prefix that both
- * sides of a block share, which the text alone cannot show.
+ * Translates a unified diff into tool calls, all or nothing. The `root` serves only to notice what the text alone
+ * cannot show: that a folder is a prefix, or that a word is a file's name.
  */
 export const readDiff = (text: string, checkDeadline: () => void = () => {}, root?: string): Proposal => {
-  const outerLines = new OuterLines()
+  const outerLines = new OuterLines(root)
   const blocks = scanBlocks(new LineCursor(text, checkDeadline), outerLines)
   const toolCalls = blocks.flatMap((block) => {
     checkDeadline()
     return callsOf(block, root)
   })
+  const pathsOf = (kind: string): Array<string> =>
+    toolCalls.filter((call) => (call.unshown ?? call.fileChange)?.kind === kind).map(({ args }) => args.file_path)
+  if (root !== undefined && pathsOf("modify").length === 0) {
+    ensureFoldersAreReal(pathsOf("delete"), pathsOf("create"), root, checkDeadline)
+  }
   // A listing also names the source of a copy, which has no call.
   const namedPaths = (): Set<string> =>
     new Set([...toolCalls.map(({ args }) => args.file_path), ...blocks.flatMap(({ source }) => source ?? [])])

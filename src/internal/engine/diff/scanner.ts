@@ -65,6 +65,7 @@ export const scanBlocks = (lines: LineCursor, outerLines: OuterLines): Array<Blo
       block.new = readSide(line)
     } else if (opening !== undefined && isBinaryLineOf(opening, line)) {
       opening.binary = true
+      if (line.startsWith("Binary files /dev/null and ")) opening.created = true
       if (line.endsWith("and /dev/null differ")) opening.deleted = true
       opening = undefined
     } else {

@@ -1,12 +1,12 @@
 import type { CheckOutcome, Finding } from "../../core/outcome.js"
-import type { CheckSettings, ToolCall } from "../../core/request.js"
+import type { CheckSettings } from "../../core/request.js"
 import { isObject, isString } from "../../core/values.js"
 import type { Config } from "../config/config.js"
 import { readBoundFiles } from "../rules/boundFiles.js"
 import type { Discipline } from "../rules/disciplines.js"
-import { evaluate } from "../rules/evaluate.js"
+import { evaluate, type Judgment } from "../rules/evaluate.js"
 import { breakDetail, breakFindings, breakReason } from "../rules/report.js"
-import { type World, worldsOf } from "../rules/world.js"
+import { type World, type WorldOf, worldsOf } from "../rules/world.js"
 import { spend } from "../runtime/deadline.js"
 import { escapeName } from "../runtime/escapes.js"
 import { relativise } from "../runtime/paths.js"
@@ -14,12 +14,13 @@ import type { Run } from "../runtime/run.js"
 import { lex } from "../shell/lexer.js"
 import type { Break } from "../shell/mentions.js"
 import { writtenPaths } from "../shell/writes.js"
-import { commandLines, type Proposal } from "./input.js"
+import { commandLines, type Proposal, type ProposedCall } from "./input.js"
 import { judgeMutation, judgeShell } from "./protection.js"
 import { recordShellGaps } from "./shellGaps.js"
 import { addFindings, addMessage, addRow, listedFindings, newTally, type Tally } from "./tally.js"
 import type { Event, Row } from "./telemetry.js"
 import { makeTranscriptJudge } from "./transcript.js"
+import { findUnshownTexts, secondReading } from "./unshown.js"
 import { makeValve } from "./valve.js"
 
 export interface Judged {
@@ -40,6 +41,7 @@ export const judgeCalls = (input: Proposal, config: Config, { enforce, attended 
   const disciplines = seesChangeSet ? config.disciplines : config.disciplines.concat(config.sessionDisciplines)
   const valve = session && !unattended ? makeValve(config, session.userMessages, now) : undefined
   const files = readBoundFiles(disciplines, run, input.files)
+  const unshownTexts = findUnshownTexts(input.toolCalls, disciplines, run)
   const judgeTranscript = makeTranscriptJudge(session?.evidencePath, run)
   const observation = { seesChangeSet, unattended }
   const blocking: Event = valve?.isOpen ? "witnessed" : "blocked"
@@ -57,9 +59,7 @@ export const judgeCalls = (input: Proposal, config: Config, { enforce, attended 
     addFindings(tally, level, findings)
   }
 
-  const judgeDiscipline = (tally: Tally, discipline: Discipline, world: World): void => {
-    const judgment = evaluate(discipline, world, observation)
-    if (judgment === undefined) return
+  const recordJudgment = (tally: Tally, discipline: Discipline, world: World, judgment: Judgment): void => {
     const { id } = discipline
     const { subject } = world
     if (judgment.result === "broken") {
@@ -78,7 +78,20 @@ export const judgeCalls = (input: Proposal, config: Config, { enforce, attended 
     else addRow(tally, ["skipped", id, subject, judgment.result])
   }
 
-  const judgeCall = (tally: Tally, call: ToolCall, worldOf: ReturnType<typeof worldsOf>): void => {
+  const judgeDisciplines = (tally: Tally, call: ProposedCall, world: World | undefined, worldOf: WorldOf): void => {
+    const reread = call.unshown && secondReading(call.unshown, unshownTexts.get(call.unshown))
+    for (const discipline of disciplines) {
+      const judgment = world && evaluate(discipline, world, observation)
+      const isSettled = judgment?.result === "cannot-judge" || judgment?.result === "broken"
+      const change = isSettled ? undefined : reread?.(discipline)
+      const fuller = change && worldOf({ ...call, fileChange: change }, undefined, "second")
+      const stricter = fuller && evaluate(discipline, fuller, observation)
+      if (fuller && stricter?.result === "broken") recordJudgment(tally, discipline, fuller, stricter)
+      else if (world && judgment) recordJudgment(tally, discipline, world, judgment)
+    }
+  }
+
+  const judgeCall = (tally: Tally, call: ProposedCall, worldOf: WorldOf): void => {
     const rowsBefore = tally.rows.length
     const mutates = tools.mutating.includes(call.name)
     const commands = commandLines(call, tools)
@@ -86,8 +99,7 @@ export const judgeCalls = (input: Proposal, config: Config, { enforce, attended 
     if (mutates) recordBreaks(tally, "self-mod", judgeMutation(call, config.entriesAt, root))
     if (lines) recordBreaks(tally, "shell-mod", judgeShell(call, lines, config.entriesAt))
     recordBreaks(tally, "transcript-mod", judgeTranscript?.(call, lines, mutates))
-    const world = disciplines.length > 0 && worldOf(call, commands)
-    if (world) for (const discipline of disciplines) judgeDiscipline(tally, discipline, world)
+    if (disciplines.length > 0) judgeDisciplines(tally, call, worldOf(call, commands), worldOf)
     if (lines) {
       const written = new Set(lines.flatMap((line) => writtenPaths(line, root, call.cwd)))
       recordShellGaps(tally, lines, [...written], disciplines)

@@ -1,10 +1,22 @@
 import { ensure } from "../../core/fault.js"
-import type { FileVersions, Input, Roster, ToolCall } from "../../core/request.js"
+import type { FileChange, FileVersions, Input, Roster, ToolCall } from "../../core/request.js"
 import { isName, isObject, isString, own } from "../../core/values.js"
+
+/** A change whose text a patch does not hold: that of a binary file, or of one that was moved or copied here. */
+export interface Unshown {
+  readonly kind: FileChange["kind"]
+  readonly path: string
+  readonly source?: { readonly path: string; readonly isKept: boolean }
+}
+
+export interface ProposedCall extends ToolCall {
+  readonly unshown?: Unshown
+}
 
 /** What the judges see: an input, or the calls that a diff stands for. */
 export interface Proposal extends Input {
   readonly surface: "session" | "change-set"
+  readonly toolCalls: ReadonlyArray<ProposedCall>
   readonly tools: Roster
   readonly files?: FileVersions | undefined
 }

@@ -20,7 +20,7 @@ export interface Broken {
   readonly offenders: ReadonlyArray<Offender>
 }
 
-type Judgment =
+export type Judgment =
   | { readonly result: "passed" | "no-observation" | "supply-pass" }
   | { readonly result: "cannot-judge"; readonly cause: string }
   | {

@@ -11,7 +11,11 @@ type Head =
   | { readonly source: string; readonly operands?: undefined }
   | { readonly source?: undefined; readonly operands: readonly [string, string]; readonly combine: Combinator }
 
-export type Pipeline = Head & { readonly extraction: Extraction; readonly readsUserTexts: boolean }
+export type Pipeline = Head & {
+  readonly extraction: Extraction
+  readonly hasSteps: boolean
+  readonly readsUserTexts: boolean
+}
 
 export type Pipelines = ReadonlyMap<string, Pipeline>
 
@@ -76,6 +80,7 @@ const readPipeline = (place: string, written: unknown, sources: Sources): Pipeli
     return {
       ...readHead(first, sources),
       extraction: extractionOf(rest.map(readStep), isObject(rest[0]) && rest[0].op),
+      hasSteps: rest.length > 0,
       readsUserTexts: rest.some((step) => isObject(step) && step.op === "userTexts")
     }
   })

@@ -1,4 +1,5 @@
-import type { FileChange, Input, ToolCall } from "../../core/request.js"
+import type { FileChange, ToolCall } from "../../core/request.js"
+import type { Proposal } from "../judge/input.js"
 import { spend } from "../runtime/deadline.js"
 import { relativise } from "../runtime/paths.js"
 import type { BoundFiles } from "./boundFiles.js"
@@ -38,11 +39,18 @@ interface Surroundings {
   readonly files: BoundFiles
 }
 
+/** A second reading is of a file that a patch does not show, and has that file's whole text (judge/unshown.ts). */
+export type WorldOf = (
+  call: ToolCall,
+  commandLines: ReadonlyArray<string> | undefined,
+  reading?: "second"
+) => World | undefined
+
 /** Makes the world of each call of an input. What does not depend on the call is made once. */
 export const worldsOf = (
-  { surface, toolCalls, actor, session }: Input & { readonly surface: "session" | "change-set" },
+  { surface, toolCalls, actor, session }: Proposal,
   { root, now, unattended, files: texts }: Surroundings
-): ((call: ToolCall, commandLines: ReadonlyArray<string> | undefined) => World | undefined) => {
+): WorldOf => {
   const shared: Partial<Record<Origin["kind"], List | undefined>> = {
     actor: present("actor", actor),
     sidecar: present("sidecar", session?.channels?.sidecar)
@@ -50,7 +58,8 @@ export const worldsOf = (
   const nothing: List = { items: [] }
   const memo = makeMemo()
   const files = new Map([...texts].map(([path, text]) => [path, present("file", text)]))
-  return ({ fileChange: change }, commandLines) => {
+  const changes: { first?: List; second?: List } = {}
+  return ({ fileChange: change }, commandLines, reading) => {
     const path = change && relativise(root, change.path)
     const command = commandLines?.length ? listOf("command", commandLines.join("\n")) : undefined
     if (path === undefined && command === undefined) return undefined
@@ -59,7 +68,7 @@ export const worldsOf = (
     const post = present("post", file?.post)
     const fixed = { "target.path": present("target.path", path), pre, post, state: pre && post, command }
     // A diff's `post` is the whole file only when the file is new.
-    const postIsWhole = surface === "session" || pre === undefined
+    const postIsWhole = surface === "session" || reading === "second" || pre === undefined
     let isBoundAsChanged: boolean | undefined
     const lineOf = (item: Item): number | undefined => {
       if (file === undefined) return undefined
@@ -83,9 +92,9 @@ export const worldsOf = (
           case "file":
             return origin.path === path && postIsWhole ? post : files.get(origin.path)
           case "changes":
-            return (shared.changes ??= listOf(
+            return (changes[reading ?? "first"] ??= listOf(
               "changes",
-              toolCalls.flatMap((call) => call.fileChange?.path ?? [])
+              toolCalls.flatMap((call) => (call.fileChange ?? (reading && call.unshown))?.path ?? [])
             ))
           case "transcript":
             return (shared.transcript ??= session && transcriptOf(session, now, unattended))

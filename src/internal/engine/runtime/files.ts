@@ -31,6 +31,15 @@ export const readChunks = (path: string | Buffer, take: (chunk: Buffer) => void)
     }
   })
 
+/** Git calls a file binary if it has a NUL among this many first bytes. */
+export const sniffedBytes = 8000
+
+export const startsAsBinary = (path: string | Buffer): boolean =>
+  withFile(path, O_RDONLY, (descriptor) => {
+    const start = scratchBuffer().subarray(0, sniffedBytes)
+    return start.subarray(0, readSync(descriptor, start)).includes(0)
+  })
+
 /** Gives `known` itself if the file still holds those bytes, which takes fewer system calls to find out. */
 export const rereadBytes = (path: string, known: Buffer | undefined): Buffer => {
   if (known === undefined) return readBytes(path)

@@ -1,15 +1,13 @@
 // A very large file is never copied or compared. A small blob stands in for it, so that its path is still judged.
 import * as Effect from "effect/Effect"
-import { closeSync, lstatSync, openSync, readSync } from "node:fs"
+import { lstatSync } from "node:fs"
 import type { Unjudged } from "../../../Verdict.js"
 import { maxBytes } from "../../core/limits.js"
+import { sniffedBytes, startsAsBinary } from "../../engine/runtime/files.js"
 import type { Repository } from "./repository.js"
 import { asBytes, fromLatin1, endWithNul, readBlobStart, splitAtNul } from "./run.js"
 import { preparing } from "./scratch.js"
 import { asId, isRegularFile, type TreeChange, type TreeEntries, type TreeEntry } from "./trees.js"
-
-/** Git calls a file binary if it has a NUL among this many first bytes. */
-const sniffedBytes = 8000
 
 /** Past this, git compares no text. The blank repository is set to the same. */
 const largestComparedText = 512 * 1024 * 1024
@@ -67,16 +65,6 @@ export interface DiskFile {
   readonly path: string
   readonly indexed?: TreeEntry
   readonly mode?: string
-}
-
-const startsAsBinary = (file: Buffer): boolean => {
-  const start = Buffer.alloc(sniffedBytes)
-  const descriptor = openSync(file, "r")
-  try {
-    return start.subarray(0, readSync(descriptor, start)).includes(0)
-  } finally {
-    closeSync(descriptor)
-  }
 }
 
 const largeOnDisk = (root: string, files: ReadonlyArray<DiskFile>) =>

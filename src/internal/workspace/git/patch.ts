@@ -2,6 +2,7 @@ import * as Effect from "effect/Effect"
 import { Unjudged } from "../../../Verdict.js"
 import { pastSizeLimit } from "../../core/limits.js"
 import { headerNames } from "../../engine/diff/paths.js"
+import { changesBinaryFile, withBinaryHalvesEmptied } from "./halfBinary.js"
 import { sizesOf, standInsForBlobs } from "./largeFiles.js"
 import type { Repository } from "./repository.js"
 import { asBytes, fromLatin1 } from "./run.js"
@@ -50,17 +51,18 @@ export const patchBetween = (
     const to = yield* withEntries(repository, trees[1], next.entries)
 
     const prefixes = [`--src-prefix=a/${shownUnder}`, `--dst-prefix=b/${shownUnder}`]
-    const text = yield* Effect.mapError(
-      repository.blank([...compareTrees(repository), "--patch", ...prefixes, from, to]),
-      (error) => {
+    const print = (pair: TreePair) =>
+      Effect.mapError(repository.blank([...compareTrees(repository), "--patch", ...prefixes, ...pair]), (error) => {
         if (error.kind !== "TooLarge") return error
         const replaced = new Set([...old.entries, ...next.entries].map(([path]) => path))
         const shownWhole = changes.filter(({ path }) => !replaced.has(path))
         return tooLargeBecauseOf(
           shownWhole.map(({ path, before, after }) => [shown(path), sizeOf(before) + sizeOf(after)])
         )
-      }
-    )
+      })
+    const first = yield* print([from, to])
+    const emptied = changesBinaryFile(first) ? yield* withBinaryHalvesEmptied(repository, [from, to]) : undefined
+    const text = emptied === undefined ? first : yield* print(emptied)
     const unread = [...old.unread, ...next.unread].map(shown)
     return { bytes: asBytes(text), paths: changes.map(({ path }) => shown(path)), unread }
   })

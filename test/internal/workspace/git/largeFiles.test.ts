@@ -5,7 +5,7 @@ import * as Git from "../../../../src/Git.js"
 import * as Rules from "../../../../src/internal/engine/recipes/recipes.js"
 import { forbid } from "../../../support/calls.js"
 import { commitAll, git, project, vaultProject, write } from "../../../support/project.js"
-import { changes, reason, tagOn, test, verdictOn } from "./support.js"
+import { changes, reason, tagOn, test, text, verdictOn } from "./support.js"
 
 const mebibyte = 1024 * 1024
 const hugeText = `${"x".repeat(1023)}\n`.repeat(65 * 1024)
@@ -91,4 +91,14 @@ test("a binary file can be the change that another one requires", function* () {
   expect(yield* tagOn(repoRoot, Git.workingTree({ repoRoot }))).toBe("Blocked")
   write(repoRoot, { "diagram.png": "\0" })
   expect(yield* tagOn(repoRoot, Git.workingTree({ repoRoot }))).toBe("Upheld")
+})
+
+test("a file that turns from binary to text, or back, shows the lines that it has", function* () {
+  const before = { "to text": "\0", "to binary": "kept\n", "to nothing": "\0", still: "\0" }
+  const repoRoot = commitAll(project({ "polydeukes.config.json": { disciplines: [forbid("secret")] }, ...before }))
+  write(repoRoot, { "to text": "secret\n", "to binary": "\0", "to nothing": "", still: "\0\0" })
+  const diff = Git.workingTree({ repoRoot })
+  expect(yield* changes(diff)).toEqual(["binary still", "modify to binary", "binary to nothing", "modify to text"])
+  expect(yield* text(diff)).toContain("\n-kept\n")
+  expect((yield* verdictOn(repoRoot, diff)).findings).toMatchObject([{ path: "to text", line: 1 }])
 })

@@ -1,0 +1,73 @@
+// What Effect 4 calls the things that the shared source uses. Anything that needs more than a new name is an adapter.
+
+/** Import paths. A module that `adapters/` has, and Effect 4 has not, is listed as `adapters/NAME`. */
+export const modules = [
+  [/^@effect\/platform\/Error$/, "effect/PlatformError"],
+  [/^@effect\/platform-node\/NodeFileSystem$/, "adapters/NodeFileSystem"],
+  [/^@effect\/schema\/(AST|ArrayFormatter|JSONSchema|ParseResult)$/, "adapters/Parsing"],
+  [/^@effect\/(platform|schema)\b(?!-)/, "effect"],
+  [/^@effect\/(ai|sql|workflow)\b(?!-)/, "effect/$1"],
+  [/^effect\/ConfigError$/, "effect/Config"],
+  [/^effect\/Either$/, "adapters/Either"],
+  [/^effect\/Metric(Boundaries|Key)$/, "adapters/MetricKey"],
+  [/^effect\/(FiberId|Runtime)$/, "effect/Effect"]
+]
+
+/** Members of a module, and then methods, which start with a dot. */
+export const members = {
+  "Arr.isNonEmptyReadonlyArray": "Arr.isReadonlyArrayNonEmpty",
+  "Cause.failureOption": "Cause.findErrorOption",
+  "Cause.isInterruptedOnly": "Cause.hasInterruptsOnly",
+  "Cause.isUnknownException": "Cause.isUnknownError",
+  "Config.Config.Wrap": "Config.Wrap",
+  "Deferred.unsafeDone": "Deferred.doneUnsafe",
+  "Deferred.unsafeMake": "Deferred.makeUnsafe",
+  "Duration.DurationInput": "Duration.Input",
+  "Effect.async": "Effect.callback",
+  "Effect.catchAll": "Effect.catch",
+  "Effect.catchAllCause": "Effect.catchCause",
+  "Effect.catchAllDefect": "Effect.catchDefect",
+  "Effect.runtime": "Effect.context",
+  "Effect.tapErrorCause": "Effect.tapCause",
+  "Effect.yieldNow()": "Effect.yieldNow",
+  "Effect.zipRight": "Effect.andThen",
+  "Exit.isInterrupted": "Exit.hasInterrupts",
+  "FiberId.none": "",
+  "Layer.scoped": "Layer.effect",
+  "Layer.scopedContext": "Layer.effectContext",
+  "Layer.unwrapEffect": "Layer.unwrap",
+  "Metric.Metric.Counter": "Metric.Counter",
+  "Metric.fromMetricKey": "",
+  "Predicate.isObject": "Predicate.isObjectKeyword",
+  "Predicate.isRecord": "Predicate.isObject",
+  "Runtime.runPromiseExit": "Runtime.runPromiseExitWith",
+  "Schema.Schema": "Schema.Codec",
+  "Schema.Schema.All": "Schema.Top",
+  "Schema.Schema.Any": "Schema.Top",
+  "Schema.encodedSchema": "Schema.toEncoded",
+  "Scope.extend": "Scope.provide",
+  "Stream.flattenIterables": "Stream.flattenIterable",
+  ".annotations": ".annotate",
+  ".unsafeCurrentTimeMillis": ".currentTimeMillisUnsafe",
+  ".unsafeCurrentTimeNanos": ".currentTimeNanosUnsafe"
+}
+
+/** The few places where one file's types or literals differ. The build fails when one of them no longer matches. */
+export const edits = {
+  "EffectAi.ts": [[/(Config\["failure"\])\["Context"\]/, '$1["DecodingServices"], $1["EncodingServices"]']],
+  "Verdict.ts": [
+    [/^type MakeOptions = .*/m, "type MakeOptions = Schema.MakeOptions"],
+    [/Schema\.optional\(Schema\.Array\(Finding\)\)/g, "Schema.absentWhenEmpty(Finding)"],
+    // Decoding passes the fields a second time, in the options, and those would win over the first argument.
+    [/(super\(.*), options\)/g, "$1, { disableChecks: options?.disableChecks, parseOptions: options?.parseOptions })"]
+  ],
+  "internal/hosts/effectAi/schemas.ts": [
+    [/parameters: (\{.*\})/g, "parameters: Schema.Struct($1)"],
+    [/^import \{ Union \}.*\n/m, ""],
+    [/ Union\(/g, " Schema.Union("]
+  ],
+  "internal/pipeline/documents.ts": [[/\(\) => \(\{ message: (.*), override: true \}\)/, "$1"]]
+}
+
+/** The executables come bundled from the Effect 3 build, and so do the files in `schema/`. */
+export const leftOut = /^(bin\/|effect4\/|internal\/replay\/schema\.ts$)/

@@ -71,5 +71,5 @@ export const read = (options: Options): Effect.Effect<Section, Unavailable> =>
   Effect.suspend(() => readChecked(options)).pipe(
     Effect.catchAllDefect((defect) => Effect.fail(crashed(defect))),
     Effect.mapError(unavailable),
-    Effect.withSpan("MemorySection.read", { captureStackTrace: false })
+    Effect.withSpan("MemorySection.read")
   )

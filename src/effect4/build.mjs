@@ -74,4 +74,4 @@ for (const path of ["dist/bin", "schema", "docs", "README.md", "LICENSE"]) copy(
 const packed = execFileSync("npm", ["pack", "--silent"], { cwd: stage, encoding: "utf8" }).trim()
 const tarball = `${manifest.name}-${manifest.version}-effect4.tgz`
 fs.copyFileSync(join(stage, packed), tarball)
-console.log(tarball)
+process.stdout.write(`${tarball}\n`)

@@ -47,6 +47,7 @@ export const members = {
   "Schema.encodedSchema": "Schema.toEncoded",
   "Scope.extend": "Scope.provide",
   "Stream.flattenIterables": "Stream.flattenIterable",
+  "Stream.repeatEffect": "Stream.fromEffectRepeat",
   ".annotations": ".annotate",
   ".unsafeCurrentTimeMillis": ".currentTimeMillisUnsafe",
   ".unsafeCurrentTimeNanos": ".currentTimeNanosUnsafe"

@@ -5,4 +5,4 @@ export const Tag =
   <Self, Service>(): Context.ServiceClass<Self, Id, Service> =>
     Context.Service<Self, Service>()(id)
 
-export const Reference = <_Self>() => Context.Reference
+export const Reference = <_Self>(): typeof Context.Reference => Context.Reference

@@ -1,14 +1,16 @@
 import type * as Context from "effect/Context"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import type { Fiber } from "effect/Fiber"
 import { dual } from "effect/Function"
 import type * as Tracer from "effect/Tracer"
 
 export const dieMessage = (message: string): Effect.Effect<never> => Effect.die(new Error(message))
 
 // A forked fiber of Effect 3 is as interruptible as its parent.
-export const fork = <A, E, R>(self: Effect.Effect<A, E, R>) => Effect.forkChild(self, { uninterruptible: "inherit" })
-export const forkDaemon = <A, E, R>(self: Effect.Effect<A, E, R>) =>
+export const fork = <A, E, R>(self: Effect.Effect<A, E, R>): Effect.Effect<Fiber<A, E>, never, R> =>
+  Effect.forkChild(self, { uninterruptible: "inherit" })
+export const forkDaemon = <A, E, R>(self: Effect.Effect<A, E, R>): Effect.Effect<Fiber<A, E>, never, R> =>
   Effect.forkDetach(self, { uninterruptible: "inherit" })
 
 export const mapInputContext =

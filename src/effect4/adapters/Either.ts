@@ -19,8 +19,10 @@ export const right = <R>(right: R): Either<R> => Object.assign(Object.create(pro
 export const isLeft = <R, L>(self: Either<R, L>): self is Left<L, R> => self._tag === "Left"
 export const isRight = <R, L>(self: Either<R, L>): self is Right<L, R> => self._tag === "Right"
 
-export const match = <R, L, A, B>(self: Either<R, L>, cases: { onLeft: (left: L) => A; onRight: (right: R) => B }) =>
-  isLeft(self) ? cases.onLeft(self.left) : cases.onRight(self.right)
+export const match = <R, L, A, B>(
+  self: Either<R, L>,
+  cases: { onLeft: (left: L) => A; onRight: (right: R) => B }
+): A | B => (isLeft(self) ? cases.onLeft(self.left) : cases.onRight(self.right))
 
 export const flatMap: {
   <R, R2, L2>(f: (right: R) => Either<R2, L2>): <L>(self: Either<R, L>) => Either<R2, L | L2>

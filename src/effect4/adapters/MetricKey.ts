@@ -4,7 +4,8 @@ import * as Metric from "effect/Metric"
 
 export { counter, exponentialBoundaries as exponential } from "effect/Metric"
 
-export const histogram = (name: string, boundaries: ReadonlyArray<number>) => Metric.histogram(name, { boundaries })
+export const histogram = (name: string, boundaries: ReadonlyArray<number>): Metric.Histogram<number> =>
+  Metric.histogram(name, { boundaries })
 
 export const tagged: {
   (key: string, value: string): <I, S>(self: Metric.Metric<I, S>) => Metric.Metric<I, S>

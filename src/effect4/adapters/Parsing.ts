@@ -29,7 +29,8 @@ const format = SchemaIssue.makeFormatterStandardSchemaV1({
   leafHook: (issue) => words[issue._tag] ?? SchemaIssue.defaultLeafHook(issue)
 })
 
-export const formatIssueSync = (issue: ParseIssue) => format(issue).issues as ReadonlyArray<Complaint>
+export const formatIssueSync = (issue: ParseIssue): ReadonlyArray<Complaint> =>
+  format(issue).issues as ReadonlyArray<Complaint>
 
 export const make = (schema: Schema.Top): object => {
   const { schema: root, definitions } = Schema.toJsonSchemaDocument(schema)

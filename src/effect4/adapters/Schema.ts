@@ -14,8 +14,10 @@ export function Literal(...literals: ReadonlyArray<LiteralValue>): Schema.Top {
 export const Union = <Members extends Array<Schema.Top>>(...members: Members): Schema.Union<Members> =>
   Schema.Union(members)
 
-export const Record = <V extends Schema.Top>(options: { readonly key: Schema.Codec<string>; readonly value: V }) =>
-  Schema.Record(options.key as Schema.String, options.value)
+export const Record = <V extends Schema.Top>(options: {
+  readonly key: Schema.Codec<string>
+  readonly value: V
+}): Schema.$Record<Schema.String, V> => Schema.Record(options.key as Schema.String, options.value)
 
 export function Struct<const F extends Schema.Struct.Fields>(fields: F): Schema.Struct<F>
 export function Struct<const F extends Schema.Struct.Fields, Rest extends Schema.StructWithRest.Records[number]>(
@@ -26,8 +28,12 @@ export function Struct(fields: Schema.Struct.Fields, rest?: Schema.StructWithRes
   return rest === undefined ? Schema.Struct(fields) : Schema.StructWithRest(Schema.Struct(fields), [rest])
 }
 
+type OptionalArray<S extends Schema.Top> = Schema.optional<Schema.$Array<S>>
+
 /** Effect 4 also encodes a key that is inherited, as the empty findings of a verdict are. */
-export const absentWhenEmpty = <S extends Schema.Top>(item: S) =>
+export const absentWhenEmpty = <S extends Schema.Top>(
+  item: S
+): Schema.decodeTo<Schema.toType<OptionalArray<S>>, OptionalArray<S>> =>
   Schema.optional(Schema.Array(item)).pipe(
     Schema.decode({
       decode: SchemaGetter.passthrough(),
@@ -54,10 +60,12 @@ export const filter =
       })
     )
 
-export const pattern = (regExp: RegExp, options?: FilterOptions) =>
+type Check<S extends Schema.Top> = (self: S) => S["Rebuild"]
+
+export const pattern = (regExp: RegExp, options?: FilterOptions): Check<Schema.String> =>
   Schema.check<Schema.String>(Schema.isPattern(regExp, options?.message && { message: options.message() }))
 
-export const between = (minimum: number, maximum: number) =>
+export const between = (minimum: number, maximum: number): Check<Schema.Number> =>
   Schema.check<Schema.Number>(Schema.isBetween({ minimum, maximum }))
 
 export const NonNegative = Schema.Number.check(Schema.isGreaterThanOrEqualTo(0))

@@ -2,8 +2,17 @@
 import { type Context, Effect, type FileSystem, type Layer, type Path, Schema, type Stream } from "effect"
 import { LanguageModel, Tool, Toolkit } from "effect/ai"
 import type { SqlClient } from "effect/sql/SqlClient"
-import { Blocked, checkCovenant, Covenant, CovenantInput, guard, type Memory, Upheld, Verdict } from "polydeukes-effect"
-import type { Unjudged } from "polydeukes-effect"
+import {
+  Blocked,
+  checkCovenant,
+  Covenant,
+  CovenantInput,
+  guard,
+  type Memory,
+  type Unjudged,
+  Upheld,
+  Verdict
+} from "polydeukes-effect"
 import * as EffectAi from "polydeukes-effect/EffectAi"
 import * as Embedded from "polydeukes-effect/Embedded"
 import * as Evidence from "polydeukes-effect/Evidence"

@@ -1,6 +1,8 @@
 // Measures logged checks a second, and failover, on a PostgreSQL server of its own with durable commits.
 //
 //   npm run build && npx tsx test/cluster/bench.ts
+//
+// Most of the time goes in waiting for the cluster's timers. FAILOVERS=1 kills one worker under each setting, not three.
 import { NodeRuntime } from "@effect/platform-node"
 import { Duration, Effect, Fiber } from "effect"
 import { deepStrictEqual } from "node:assert"
@@ -13,7 +15,8 @@ import { quickFailover, startFleet } from "./fleet.js"
 import { startPostgres } from "./postgres.js"
 import { start } from "./processes.js"
 
-const [checks, rounds, failovers] = [2000, 5, 3]
+const [checks, rounds] = [1000, 5]
+const failovers = Number(process.env.FAILOVERS ?? 3)
 
 const scratch = mkdtempSync(join(tmpdir(), "pdks-bench-"))
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }))

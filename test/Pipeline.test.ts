@@ -13,6 +13,11 @@ describe("nodes", () => {
     expect(replayLogHash).toBe("6442b6aea2895d81d4a27046f7d4a157f099ef05c36957a5fd5330a1cd02ebae")
   })
 
+  test("report each value on one line, in the bytes that the first release printed", function* () {
+    const { report } = yield* run(vaultProject(), [], { inputs: { a: "\\n\t\b\x7f\ud800😀\u2028\u2067" } })
+    expect(report).toContain("output.a: \\\\n\\t\\u0008\\u007f\\ud800😀\\u2028\u2067\n")
+  })
+
   test("nest, repeat and count", function* () {
     const root = vaultProject()
     const loop = (maxIterations, body) => ({ type: "Loop", maxIterations, body })

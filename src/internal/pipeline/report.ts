@@ -1,14 +1,13 @@
+import { escapeName } from "../engine/runtime/escapes.js"
 import type { Roots } from "../replay/format.js"
 import { replacing } from "../replay/roots.js"
 import type { Ending } from "./execute.js"
 
-const shortEscapes: Readonly<Record<string, string>> = { "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t" }
-
+/** Scripts read these bytes. So a backslash is escaped too, and the marks that set a text's direction are not. */
 const onOneLine = (text: string): string =>
-  text.replace(
-    /[\\\p{Cc}\p{Surrogate}\u2028\u2029]/gu,
-    (char) => shortEscapes[char] ?? `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`
-  )
+  text
+    .replace(/[\\\p{Surrogate}]/gu, (char) => JSON.stringify(char).slice(1, -1))
+    .replace(/[\p{Cc}\u2028\u2029]/gu, escapeName)
 
 /** Sorted by code unit, which no locale changes. */
 const keyValueLines = (fields: ReadonlyArray<readonly [string, string]>): string =>

@@ -5,8 +5,11 @@ import type { Fields } from "../core/values.js"
 import { canonical, sha256 } from "./digest.js"
 import type { Roots } from "./format.js"
 
-/** A list whose items take no more characters than this is stored whole. */
-const longestWhole = 1024
+/**
+ * A list whose items take no more characters than this is stored whole, and so keeps the hash that version 1 gave it.
+ * Each entry then repeats it, which a host's history cannot afford for long: it grows with every call.
+ */
+const longestWhole = { history: 1024, array: 32 * 1024 }
 
 /** The hash of the list up to each item. `after` stands for any items before these. */
 export const runningHashes = (items: ReadonlyArray<unknown>, roots: Roots, after: string = ""): Array<string> => {
@@ -123,6 +126,6 @@ export const makeListHasher = (): HashList => {
       sizes.push((sizes.at(-1) ?? 0) + text.length)
     }
     if (history === undefined) remember(hashed as HashedArray, items)
-    return sizes[items.length - 1]! > longestWhole ? hashes : undefined
+    return sizes[items.length - 1]! > longestWhole[history === undefined ? "array" : "history"] ? hashes : undefined
   }
 }

@@ -13,13 +13,13 @@ import { hashOf, linesOf, newLog, readFirst, recording, rejudged, replaying, tes
 const textOf = (seed: string) => `${seed} `.padEnd(2048, "x")
 
 /** The inputs of a conversation that writes a file on each turn. */
-function* conversation(name: string, turns: number, kind: "history" | "array") {
+function* conversation(name: string, turns: number, kind: "history" | "array", message = name) {
   const [history, calls] = [makeHistory(), []]
   for (let turn = 0; turn < turns; turn++) {
     const [path, content] = [`${name}/${turn % 5}`, textOf(`${name} ${turn}`)]
     const call = turn < 5 ? create(path, content) : modify(path, textOf(`${name} ${turn - 5}`), content)
     const toolCalls = kind === "history" ? history.snapshot() : calls.slice()
-    const session = { userMessages: [{ text: textOf(name), timestampMs: 1 }], toolCalls }
+    const session = { userMessages: [{ text: message, timestampMs: 1 }], toolCalls }
     yield { ...inputOf({ ...call, args: { path, content } }), session }
     const finished = { name: "write", args: { path, content }, succeeded: true }
     history.append(finished)
@@ -49,26 +49,44 @@ describe("a session", () => {
     test(`sent as a growing ${kind} stores each text once, and comes back whole`, function* () {
       const [root, path, inputs] = [vaultProject(), newLog(), interleaved(30, kind)]
       const live = yield* recording(path)(judgeAll(root, inputs))
-      expect(fs.statSync(path).size / inputs.length).toBeLessThan(3300)
+      // An array is stored whole until it passes 32 KiB.
+      const from = kind === "history" ? 0 : 3 * 21
+      const lines = linesOf(path).slice(1 + from)
+      expect(lines.join("").length / lines.length).toBeLessThan(3300)
       expect(JSON.stringify(yield* restored(path, root))).toBe(JSON.stringify(inputs))
       expect(yield* replaying(path)(judgeAll(root, interleaved(30, "array")))).toEqual(live)
     })
   }
 
-  test("has one hash however it is sent, and however often the log is opened", function* () {
+  test("has one hash however often the log is opened", function* () {
     const [root, once, often] = [vaultProject(), newLog(), newLog()]
     yield* recording(once)(judgeAll(root, conversation("a", 12, "history")))
-    for (const input of conversation("a", 12, "array")) yield* recording(often)(judge(vaultProject(), input))
+    for (const input of conversation("a", 12, "history")) yield* recording(often)(judge(vaultProject(), input))
     expect(yield* hashOf(often)).toBe(yield* hashOf(once))
     expect(fs.statSync(often).size).toBeLessThan(12 * 3500)
+  })
+
+  test("that is built by hand, and of ordinary size, is stored and hashed as version 1 did", function* () {
+    const [root, path, inputs] = [vaultProject(), newLog(), [...conversation("a", 14, "array", textOf("a"))]]
+    yield* recording(path)(judgeAll(root, inputs))
+    expect(JSON.parse(linesOf(path).at(-1)).request.input).toEqual(inputs.at(-1))
+    // Taken from the last release that wrote version 1.
+    expect(yield* hashOf(path)).toBe("f0b37c6122c05271984351df0aa0e4ef04127273f1b4e54fe4a486cca6eac198")
+  })
+
+  test("with long user messages stores them once", function* () {
+    const [root, path, inputs] = [vaultProject(), newLog(), [...conversation("a", 4, "history", "m".repeat(40_000))]]
+    yield* recording(path)(judgeAll(root, inputs))
+    expect(fs.statSync(path).size).toBeLessThan(60_000)
+    expect(JSON.stringify(yield* restored(path, root))).toBe(JSON.stringify(inputs))
   })
 
   test("comes back whole when it forks, shrinks, slides or changes its last call", function* () {
     let seed = 7
     const below = (limit: number) => (seed = (seed * 48_271) % 2_147_483_647) % limit
-    const item = () => ({ name: "t", args: { text: `${below(9)}`.repeat(below(400)), n: below(3) } })
+    const item = () => ({ name: "t", args: { text: `${below(9)}`.repeat(below(9000)), n: below(3) } })
     const lists = [[]]
-    for (let i = 0; i < 200; i++) {
+    for (let i = 0; i < 120; i++) {
       const from = lists[Math.max(lists.length - 1 - below(4), 0)]
       const kept = [from, from, from, from.slice(0, -1), from.slice(1), from.slice(0, below(30))][below(6)]
       lists.push([...kept, ...Array.from({ length: below(4) }, item)])
@@ -148,9 +166,9 @@ describe("saved logs", () => {
     expect([text.startsWith(old), text.length - old.length < 20 * 3500]).toEqual([true, true])
     expect(
       linesOf(path)
-        .slice(15, 17)
+        .slice(15, 18)
         .map((line) => JSON.parse(line).context.version)
-    ).toEqual([undefined, 2])
+    ).toEqual([undefined, undefined, 2])
     expect((yield* rejudged(path, root)).length).toBe(26)
   })
 
@@ -159,7 +177,7 @@ describe("saved logs", () => {
     const path = "test/fixtures/replay/v2.jsonl"
     expect(yield* hashOf(path)).toBe("966675501c054a6ccb155d3933ab52117ba1a48e02b0df55393984ef710c6caf")
     expect(yield* rejudged(path, vaultProject())).toEqual([...Array(7).fill("Upheld"), "Blocked", "Upheld", "Upheld"])
-    const input = [...conversation("a", 7, "array")][6]
+    const input = [...conversation("a", 7, "array", textOf("a"))][6]
     expect((yield* replaying(path)(judge("/elsewhere", input)))._tag).toBe("Upheld")
     const blocked = yield* replaying(path)(
       verdict(checkCovenant({ repoRoot: "/x", input: inputOf(create("vault/a")) }))

@@ -75,6 +75,7 @@ export const rejudgeEntries = <E, R>(
   Stream.suspend(() => {
     const [roots, loadRules] = [rootsOf(repoRoot), makeRuleLoader()]
     let conversations: Conversations | undefined
+    let hasChecks = false
 
     const judgeAgain = Effect.fnUntraced(function* (stored: StoredCheck, verified: Verified) {
       const request = hasAdditions(sessionIn(stored))
@@ -91,10 +92,17 @@ export const rejudgeEntries = <E, R>(
     const rejudge = Effect.fnUntraced(function* (verified: Verified) {
       const { entry, number } = verified
       if (entry.type !== "check") return []
+      hasChecks = true
       const { request, outcome } = relocate(entry, entry.context.roots, roots)
       const current = yield* judgeAgain(request, verified)
       return [{ entry: number, subject: subjectOf(request), recorded: restoredVerdict(outcome), current }]
     })
 
-    return Stream.flattenIterables(Stream.mapEffect(verifiedEntries(source), rejudge))
+    // A judge reports a broken config only in a verdict, so a log with no checks has to ask for one.
+    const askOnce = Effect.flatMap(verdict(checkChangeSet({ repoRoot, configLayer, diff: "" })), unlessConfigIsBroken)
+    const ending = Effect.suspend(() => (hasChecks ? Effect.succeed([]) : Effect.as(askOnce, [])))
+
+    return Stream.flattenIterables(
+      Stream.concat(Stream.mapEffect(verifiedEntries(source), rejudge), Stream.fromEffect(ending))
+    )
   })

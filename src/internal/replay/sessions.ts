@@ -94,9 +94,12 @@ export const holdLists = ({ lists }: CheckForms, held: HeldLists): void => {
   held.hold(lists.toolCalls.hashes)
 }
 
-/** Equal for equal requests, however their lists were stored. */
+/**
+ * Equal for equal requests, however their lists were stored. A diff's `files` are left out, as the disk is: which of
+ * them come with it depends on the config, and version 1 has none.
+ */
 export const requestKey = ({ covered, lists }: CheckForms, roots: Roots): string => {
-  if (lists === undefined) return digest(covered, roots)
+  if (lists === undefined) return digest({ ...covered, files: undefined }, roots)
   const hashOf = (list: ListForms) =>
     (Array.isArray(list.covered) ? runningHashes(list.covered, roots) : list.hashes).at(-1)
   return digest(

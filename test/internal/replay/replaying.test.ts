@@ -3,10 +3,11 @@ import { Chunk, Effect, Stream } from "effect"
 import * as fs from "node:fs"
 import * as Embedded from "../../../src/Embedded.js"
 import { Covenant, memorySearch, Upheld } from "../../../src/index.js"
+import { attachFileVersions } from "../../../src/internal/verbs/fileVersions.js"
 import * as ReplayLog from "../../../src/ReplayLog.js"
 import { create, inputOf, judge, judgeDiff, newFileDiff } from "../../support/calls.js"
 import { project, vaultProject, write } from "../../support/project.js"
-import { newLog, recording, replaying, test } from "../../support/replay.js"
+import { logOf, newLog, recording, rejudged, replaying, test } from "../../support/replay.js"
 
 describe("layerReplay", () => {
   test("gives equal requests their outcomes in order, and nothing else", function* () {
@@ -19,6 +20,15 @@ describe("layerReplay", () => {
     const lacking = { _tag: "Unjudged", kind: "NotFound" }
     const replayed = yield* replaying(path)(Effect.all([...strangers, ask, ask, ask]))
     expect(replayed).toMatchObject([lacking, lacking, ...live, lacking])
+  })
+
+  test("answers a diff whether or not the files that rules read come with it", function* () {
+    const [root, path] = [vaultProject(), newLog()]
+    const [a, b] = [newFileDiff("a"), newFileDiff("vault/b")]
+    const withFiles = (diff: string) => attachFileVersions(Buffer.from(diff), () => Effect.succeed({ list: "x" }))
+    const live = yield* recording(path)(Effect.all([judgeDiff(root, a), judgeDiff(root, withFiles(b))]))
+    expect(live.map(({ _tag }) => _tag)).toEqual(["Upheld", "Blocked"])
+    expect(yield* replaying(path)(Effect.all([judgeDiff(root, withFiles(a)), judgeDiff(root, b)]))).toEqual(live)
   })
 
   test("answers searches", function* () {
@@ -50,6 +60,14 @@ describe("rejudge", () => {
 
     fs.writeFileSync(path, fs.readFileSync(path, "utf8").replace('"b":1', '"b":2'))
     expect((yield* Effect.flip(ReplayLog.verify({ path }))).entry).toBe(1)
+  })
+
+  test("fails for a config that does not load, even if the log has no checks", function* () {
+    const [root, path] = [vaultProject(), yield* logOf()]
+    expect(yield* rejudged(path, root)).toEqual([])
+    expect((yield* Effect.flip(rejudged(path, root, "gone.yaml"))).reason).toContain("gone.yaml")
+    write(root, { "polydeukes.config.yaml": "protectedPaths: 1" })
+    expect(yield* Effect.flip(rejudged(path, root))).toMatchObject({ _tag: "Unjudged", kind: "InvalidInput" })
   })
 
   test("moves absolute paths to the present root", function* () {

@@ -110,6 +110,8 @@ describe("forbidText", () => {
 it.each([
   ["push .*--force", "cd a && git push origin --force", true],
   ["push .*--force", "git push\nrm --force a", false],
+  ["push .*--force", "git push \\\n  origin \\\n  --force", true],
+  [/push .*--force/s, "git push \\\n  --force", true],
   ["^rm ", "cd a\nrm b", true],
   ["^rm ", "git rm b", false],
   ["(npm) publish|yarn publish", "yarn publish", true],
@@ -149,6 +151,10 @@ it.each([
   [() => Rules.forbidCommand("a|"), "empty text"],
   [() => Rules.forbidCommand("[[:space:]]"), "[:class:]"],
   [() => Rules.forbidCommand(String.raw`[\p{L}]`), "list the characters"],
+  [() => Rules.forbidCommand(String.raw`\Asudo`), String.raw`no \A`],
+  [() => Rules.forbidCommand(String.raw`rm[\h]`), String.raw`no \h`],
+  [() => Rules.forbidCommand(String.raw`\x{41}`), String.raw`no \x{`],
+  [() => Rules.forbidCommand(String.raw`\<sudo\>`), "edge of a word"],
   [() => Rules.forbidCommand(/a/y), "flags"],
   [() => Rules.toConfig([Rules.noDelete("a"), Rules.noDelete("a")]), "duplicates the id"]
 ])("mistake %# is a TypeError that names its cause", (build, cause) => {

@@ -44,7 +44,18 @@ it("--print gives a config layer, and needs and writes no file", async () => {
   ])
 })
 
+it("says that the slashes of a pattern are text", async () => {
+  const root = project({ [name]: "{}" })
+  const [, output] = await runCli(root, "rule", "add", "forbid-text", "--in", "src/**", "/todo/i")
+  expect(output).toContain("'(?i:todo)' would match without them")
+})
+
+it("names the one action that it has", async () => {
+  expect(await runCli(project(), "rule", "list")).toEqual([3, expect.stringContaining("there is no 'rule list'")])
+})
+
 it.each([
+  [[], "the kinds are read-only, append-only"],
   [["readonly", "a"], "read-only, append-only"],
   [["forbid-text", "a"], "needs --in"],
   [["read-only", "a", "--when", "b"], "takes no --when"],

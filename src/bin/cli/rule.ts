@@ -2,11 +2,12 @@ import * as Effect from "effect/Effect"
 import { existsSync } from "node:fs"
 import { join, resolve } from "node:path"
 import { attempt, ensure, fail, Fault } from "../../internal/core/fault.js"
-import { own } from "../../internal/core/values.js"
+import { isString, own } from "../../internal/core/values.js"
 import { findConfig } from "../../internal/engine/config/configFile.js"
 import { type Addition, addRule } from "../../internal/engine/recipes/addRule.js"
 import { BeingEdited, editConfig } from "../../internal/engine/recipes/editConfig.js"
 import { describeReach } from "../../internal/engine/recipes/globs.js"
+import { describeSlashes } from "../../internal/engine/recipes/patterns.js"
 import * as recipes from "../../internal/engine/recipes/recipes.js"
 import { asConfigLines } from "../../internal/engine/recipes/splice.js"
 import { makeCommand, type PlainCommand, text, texts, toggle, type ValuesOf } from "./command.js"
@@ -62,11 +63,12 @@ const ruleKinds: Readonly<Record<string, Kind>> = {
 
 const usageOf = (name: string, { needs, takes }: Kind): string => `${name} ${needs ? `--${needs} GLOB ` : ""}${takes}`
 
-/** The rule that the operands ask for, and the globs in it. It throws a `Fault` for a mistake. */
-const readRule = (given: Given, [action, name = "", ...words]: ReadonlyArray<string>) => {
-  ensure(action === "add", `there is no 'rule ${action}'; write: rule add KIND ...`)
-  const kind =
-    own(ruleKinds, name) ?? fail(`'${name}' is no kind of rule; they are ${Object.keys(ruleKinds).join(", ")}`)
+/** The rule that the operands ask for, and notes on how it reads them. It throws a `Fault` for a mistake. */
+const readRule = (given: Given, [action, name, ...words]: ReadonlyArray<string>) => {
+  const kindNames = Object.keys(ruleKinds).join(", ")
+  ensure(action === undefined || action === "add", `there is no 'rule ${action}'; write: rule add KIND ...`)
+  ensure(name !== undefined, `write: rule add KIND ...; the kinds are ${kindNames}`)
+  const kind = own(ruleKinds, name) ?? fail(`'${name}' is no kind of rule; they are ${kindNames}`)
   const usage = `write: rule add ${usageOf(name, kind)}`
   for (const flag of ["in", "when"] as const) {
     if (kind.needs === flag) ensure(given[flag].length > 0, `${name} needs --${flag}; ${usage}`)
@@ -81,7 +83,9 @@ const readRule = (given: Given, [action, name = "", ...words]: ReadonlyArray<str
   const folder = resolve(given.root)
   const absolute = globs.find((glob) => glob.startsWith(`${folder}/`) && !existsSync(join(folder, folder)))
   ensure(absolute === undefined, `write '${absolute}' relative to the root, ${folder}`)
-  return { rule: kind.build(words, given), globs }
+  const rule = kind.build(words, given)
+  const notes = [...globs.map(describeReach), takesPattern ? describeSlashes(words[0]!) : undefined]
+  return { rule, notes: notes.filter(isString) }
 }
 
 const save = (given: Given, rule: recipes.Rule): Addition & { readonly path: string } => {
@@ -116,7 +120,7 @@ export const rule: PlainCommand = makeCommand({
     "",
     "Put globs and patterns in quotes. A PATTERN is a regular expression; one that starts with -- goes last, after --."
   ].join("\n"),
-  operands: ["<add>", "<KIND>", "[ARGUMENT...]"],
+  operands: ["add", "KIND", "ARGUMENT..."],
   options: ruleOptions,
   run: (given, operands) =>
     Effect.gen(function* () {
@@ -125,7 +129,6 @@ export const rule: PlainCommand = makeCommand({
       if (given.print) return yield* print(asConfigLines(asked.rule).join("\n"))
       const { bytes, id, path } = yield* saveInTurn(given, asked.rule)
       if (bytes === undefined) return yield* print(inline(`${path} already has this rule, as ${id}.`))
-      const notes = asked.globs.flatMap((glob) => describeReach(glob) ?? [])
-      yield* print([`Added ${id} to ${path}.`, ...notes].map(inline).join("\n"))
+      yield* print([`Added ${id} to ${path}.`, ...asked.notes].map(inline).join("\n"))
     })
 })

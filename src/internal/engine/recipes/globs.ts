@@ -3,9 +3,34 @@ import { ensure, fail, within } from "../../core/fault.js"
 import { compileRegex } from "../runtime/regex.js"
 import { expandBraces, wordGroup } from "./braces.js"
 
-const tokens = new RegExp(String.raw`\\.|\[[!^]?(?:\\.|[^[\]\\])+\]|${wordGroup}|[?*+@!]\(|\*+|.`, "gsu")
+const characterClass = String.raw`\[[!^]?(?:\\.|[^[\]\\])+\]`
+const optionalParameter = String.raw`\[\[[.\w=-]+\]\]`
+const nonAscii = String.raw`(?:\w\p{M}|\P{ASCII})+`
+
+const tokens = new RegExp(
+  String.raw`\\.|${optionalParameter}|${characterClass}|${wordGroup}|[?*+@!]\(|\*+|${nonAscii}|.`,
+  "gsu"
+)
 
 const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
+
+const withEscapes = (text: string): string =>
+  text.replace(/[\u0080-\uffff]/gu, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`)
+
+/** On macOS a name may have its accents decomposed on disk and composed in git. Both spellings are one file. */
+const anySpelling = (text: string): string => {
+  const composed = text.normalize("NFC")
+  const others = [...new Set([text, text.normalize("NFD")])].filter((spelling) => spelling !== composed)
+  return others.length === 0 ? literal(text) : `(${[composed, ...others.map(withEscapes)].join("|")})`
+}
+
+/** Web frameworks name files and folders like `[id]`, `[user-id]` and `[[...slug]]`, which stand for themselves too. */
+const bracketPattern = (token: string): string => {
+  if (token.startsWith("[[")) return literal(token)
+  if (/^\[[!^]/.test(token)) return `[^/${token.slice(2).replace(/^-/, "\\-")}`
+  if (!/^\[[.\w](?!-)[.\w=-]*\]$/.test(token)) return token
+  return compileRegex(token) === undefined ? literal(token) : `(${token}|${literal(token)})`
+}
 
 const tokenPattern = (token: string): string => {
   if (token === "*") return "[^/]*"
@@ -17,15 +42,10 @@ const tokenPattern = (token: string): string => {
   if (/^.\($/.test(token))
     return fail(`${token}…) is not supported; write {a,b} for alternatives, or \\( for a bracket`)
   if (token.startsWith("{")) return `(${token.slice(1, -1).split(",").map(literal).join("|")})`
-  if (/^\[[!^]/.test(token)) return `[^/${token.slice(2).replace(/^-/, "\\-")}`
-  return token.startsWith("[") ? token : literal(token)
+  return token.startsWith("[") ? bracketPattern(token) : anySpelling(token)
 }
 
-const namePattern = (name: string): string => {
-  const pattern = name.replace(tokens, tokenPattern)
-  // Web frameworks name files and folders like `[id]`, so such a name also stands for itself.
-  return /^\[[.\w]+\](\.\w+)*$/.test(name) ? `(${pattern}|${literal(name)})` : pattern
-}
+const namePattern = (name: string): string => name.replace(tokens, tokenPattern)
 
 const hasWildcard = (name: string): boolean => name.match(tokens)?.some((token) => /^[*?]/.test(token)) ?? false
 
@@ -74,6 +94,8 @@ export const globPatterns = (globs: ReadonlyArray<string>): Array<string> => {
 
 /** What a valid glob covers, where tools disagree about such a glob, and how to write the other meaning. */
 export const describeReach = (glob: string): string | undefined => {
+  if (/^[^{[]*,[^}\]]*$/.test(glob))
+    return `'${glob}' is one path with a comma; '{${glob.replace(/, +/g, ",")}}' would be several.`
   if (glob.endsWith("/*")) return `'${glob}' covers no subfolder; '${glob}*' would.`
   if (/\/./s.test(glob) || /^[.*]+$/.test(glob)) return undefined
   return expandBraces(glob).every(floats)

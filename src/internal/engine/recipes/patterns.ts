@@ -9,6 +9,8 @@ const tokensOf = (pattern: string): ReadonlyArray<string> => pattern.match(patte
 
 const isAnchor = (token: string): boolean => token === "^" || token === "$"
 
+const hasDotAll = (pattern: string): boolean => /\(\?[im]*s/.test(pattern)
+
 const checkPattern = (pattern: string): void => {
   const regex = compileRegex(pattern)
   ensure(
@@ -16,8 +18,15 @@ const checkPattern = (pattern: string): void => {
     String.raw`it is no JavaScript regular expression; put \ before a literal ( [ * + or ?, and write (?i:…) to ignore case`
   )
   const tokens = tokensOf(pattern)
-  const escapes = pattern.match(/\\[pP]\{|\\./gs) ?? []
+  const escapes: ReadonlyArray<string> = pattern.match(/\\[pPx]\{|\\./gs) ?? []
   ensure(!escapes.some((escape) => /^\\[pP]\{/.test(escape)), String.raw`rules know no \p{…}; list the characters`)
+  // Other dialects give these a meaning. JavaScript reads each as the plain character.
+  const foreign = escapes.find((escape) => /^\\(?:x\{|(?![bBcdDfknrsStuvwWx])[a-zA-Z])/.test(escape))
+  ensure(foreign === undefined, String.raw`rules know no ${foreign}; they have ^, $, \b, \s, \d, \w and \uFFFF`)
+  ensure(
+    !(tokens.includes("\\<") && tokens.includes("\\>")),
+    String.raw`rules know no \<word\>; write \b for the edge of a word, or a bare < and >`
+  )
   ensure(
     !tokens.some((token) => /^\[.*\[:[a-z]+:\]$/s.test(token)),
     String.raw`rules know no [:class:]; write \s, \d or \w`
@@ -55,11 +64,26 @@ const canMatchLineEnd = (token: string): boolean => /^[\\[]/.test(token) && comp
 
 /** Whether a valid pattern could find something else in a whole text than in its lines one by one. */
 export const dependsOnLines = (pattern: string): boolean =>
-  /\(\?[im]*s/.test(pattern) || tokensOf(pattern).some((token) => isAnchor(token) || canMatchLineEnd(token))
+  hasDotAll(pattern) || tokensOf(pattern).some((token) => isAnchor(token) || canMatchLineEnd(token))
+
+/** To a shell, a line that ends in a backslash goes on, so a repeated `.` must follow it. */
+const acrossContinuations = (tokens: ReadonlyArray<string>): string =>
+  tokens
+    .map((token, index) => (token === "." && /^[*+{]$/.test(tokens[index + 1] ?? "") ? String.raw`(?:\\\n|.)` : token))
+    .join("")
 
 /** For a whole command. In a script of several lines, `^` and `$` hold at each of them. */
 export const commandPattern = (pattern: string): string =>
   fitted(pattern, (tokens) => {
-    const keyed = keyedByWholeMatch(pattern)
+    // Where `.` matches a line end anyway, a second way to match one would only multiply the backtracking.
+    const keyed = keyedByWholeMatch(hasDotAll(pattern) ? pattern : acrossContinuations(tokens))
     return tokens.some(isAnchor) ? `(?m:${keyed})` : keyed
   })
+
+/** A note on a pattern that is written like a JavaScript literal. It may also be a path, so it is not refused. */
+export const describeSlashes = (pattern: string): string | undefined => {
+  const [, inside, flags] = /^\/(.+)\/([gim]*)$/s.exec(pattern) ?? []
+  if (inside === undefined) return undefined
+  const bare = flags!.includes("i") ? `(?i:${inside})` : inside
+  return `The slashes of '${pattern}' must be in the text too; '${bare}' would match without them.`
+}

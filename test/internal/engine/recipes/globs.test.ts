@@ -25,6 +25,12 @@ it.each([
   ["x/a[!-z]b", ["x/aab"], ["x/a-b", "x/a/b"]],
   ["app/(shop)/[id]/c++ é$.ts", ["app/(shop)/[id]/c++ é$.ts"], ["app/shop/[id]/c++ é$.ts"]],
   [String.raw`a\*\{b,c\}`, ["a*{b,c}"], ["ax{b,c}", "a*b"]],
+  ["p/post-[id].vue", ["p/post-[id].vue", "p/post-i.vue"], ["p/post-x.vue"]],
+  ["[user-id]/[blog-slug]/[n=int]", ["[user-id]/[blog-slug]/[n=int]/a"], ["u/[blog-slug]/[n=int]"]],
+  ["app/[[...slug]]/*", ["app/[[...slug]]/a"], ["app/s/a", "app/[s]/a"]],
+  ["été/문서", ["été/문서/a", "été/문서/a".normalize("NFD")], ["ete/문서/a"]],
+  ["été/문서".normalize("NFD"), ["été/문서/a", "été/문서/a".normalize("NFD")], ["ete/문서/a"]],
+  ["\u212b😀", ["\u212b😀", "\u00c5😀"], ["A😀"]],
   [".", ["a", "a/.b"], []],
   ["**", ["a", "a/.b"], []]
 ])("%s", (glob, covered, others) => {
@@ -43,10 +49,11 @@ it("agrees with a glob library on every glob of three names that ends in a wildc
 })
 
 it("explains the globs that tools read differently, and no others", () => {
-  expect([".env", "*.pem", "db/*", "db/*.sql", "**"].map(describeReach)).toEqual([
+  expect([".env", "*.pem", "db/*", "a, b/c", "db/*.{a,b}", "**"].map(describeReach)).toEqual([
     expect.stringContaining("'**/.env'"),
     expect.stringContaining("'./*.pem'"),
     expect.stringContaining("'db/**'"),
+    expect.stringContaining("'{a,b/c}'"),
     undefined,
     undefined
   ])

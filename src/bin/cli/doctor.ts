@@ -1,4 +1,6 @@
 import * as Effect from "effect/Effect"
+import { existsSync } from "node:fs"
+import { posix } from "node:path"
 import { checkChangeSet, checkCovenant, type Covenant, type Options, verdict } from "../../Covenant.js"
 import * as Embedded from "../../Embedded.js"
 import { memoryHealth } from "../../internal/engine/search/health.js"
@@ -66,6 +68,23 @@ const examineUnattended = (outcome: Verdict): Diagnosis => {
   return problem("unattended", outcome.reason, advice)
 }
 
+const missingFolder = ({ glob, folder }: { readonly glob: string; readonly folder: string }): Diagnosis =>
+  problem(
+    "memory",
+    inline(`'${glob}' is included, but there is no ${folder} inside the root`),
+    "create it, or correct memory.include"
+  )
+
+/** A rule's glob may name a folder, so it is easy to write one here, where it can never give a document. */
+const unmatchedGlob = (root: string, glob: string): Diagnosis =>
+  existsSync(`${root}/${glob}/`)
+    ? problem(
+        "memory",
+        inline(`'${glob}' is a folder, so it includes no file`),
+        inline(`write '${posix.join(glob, "**/*.md")}'`)
+      )
+    : note("memory", inline(`'${glob}' includes no .md file`), "write one, or correct memory.include or memory.exclude")
+
 const examineMemory = Effect.fnUntraced(function* (root: string, { executable, name }: Engine) {
   const health = memoryHealth(root)
   if (health.state === "unconfigured") {
@@ -78,14 +97,9 @@ const examineMemory = Effect.fnUntraced(function* (root: string, { executable, n
     const advice = blamesPdks ? "install pdks-memory, or use --engine embedded" : "correct the config's memory block"
     return [problem("memory", searched.reason.split("\n", 1)[0]!, advice)]
   }
-  const missing = (health.state === "configured" ? health.missing : []).map(({ glob, folder }) =>
-    problem(
-      "memory",
-      inline(`'${glob}' is included, but there is no ${folder}`),
-      "create it, or correct memory.include"
-    )
-  )
-  return missing.length > 0 ? missing : [ok("memory", "search works")]
+  const { missing = [], unmatched = [] } = health.state === "configured" ? health : {}
+  const globs = [...missing.map(missingFolder), ...unmatched.map((glob) => unmatchedGlob(root, glob))]
+  return globs.some(({ state }) => state === "problem") ? globs : [ok("memory", "search works"), ...globs]
 })
 
 const examine = (given: Options, engine: Engine): Effect.Effect<Array<Diagnosis>, never, Covenant | Memory> =>

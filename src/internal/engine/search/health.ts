@@ -8,9 +8,10 @@ export type MemoryHealth =
   | { readonly state: "broken"; readonly reason: string }
   | {
       readonly state: "configured"
-      readonly documents: number
       /** The globs of `memory.include` that start in a folder which is not in the root, and so match nothing. */
       readonly missing: ReadonlyArray<{ readonly glob: string; readonly folder: string }>
+      /** The other globs that give no document. */
+      readonly unmatched: ReadonlyArray<string>
     }
 
 /** What `doctor` reports about the memory, under either engine. `root` is absolute, with its links resolved. */
@@ -21,7 +22,11 @@ export const memoryHealth = (root: string): MemoryHealth => {
     const missing = selection.include.flatMap((include, index) =>
       hasBase(root, include) ? [] : [{ glob: config.include[index]!, folder: include.base.join("/") }]
     )
-    return { state: "configured", documents: findDocuments(reading, selection).length, missing }
+    const documents = findDocuments(reading, selection)
+    const unmatched = selection.include.flatMap((include, index) =>
+      !hasBase(root, include) || documents.some((path) => include.path.test(path)) ? [] : [config.include[index]!]
+    )
+    return { state: "configured", missing, unmatched }
   })
   if (health instanceof NotConfigured) return { state: "unconfigured" }
   return health instanceof Fault ? { state: "broken", reason: health.message } : health

@@ -12,7 +12,7 @@ it("tells a memory that is not configured from a broken one", () => {
 it("names each glob whose folder is not there", () => {
   expect(healthOf({ memory: { include: ["./docs/*.md", "*.md", "doc/adr/**/*.md", "../docs/*.md"] } })).toEqual({
     state: "configured",
-    documents: 1,
+    unmatched: ["*.md"],
     missing: [
       { glob: "doc/adr/**/*.md", folder: "doc/adr" },
       { glob: "../docs/*.md", folder: "../docs" }

@@ -82,6 +82,14 @@ it("a message that starts like a fault's is still a broken rule", async () => {
 })
 
 it.each([
+  [{ write: "src/a", expect: "blocked", rule: "log" }, "'log' judges only a change set"],
+  [{ changes: [{ delete: "/db/a" }], expect: "upheld" }, "write it from the root"],
+  [{ changes: [{ delete: "db/../../a" }], expect: "upheld" }, "write it from the root"]
+])("%j could not mean what it says", async (example, cause) => {
+  expect(await run([example])).toEqual([3, expect.stringContaining(cause)])
+})
+
+it.each([
   ["an unknown rule", "dbs", {}, "tests[0]: the config has no rule 'dbs'"],
   ["a config that does not load", undefined, { "polydeukes.config.yaml": "protectedPath: []" }, "invalid config"]
 ])("%s exits 3", async (_, rule, files, cause) => {

@@ -6,6 +6,7 @@ import { attempt, Fault, within } from "../../internal/core/fault.js"
 import { NoAnswer } from "../../internal/core/outcome.js"
 import { makeConfigLoader } from "../../internal/engine/config/configCache.js"
 import { makeJudge } from "../../internal/engine/judge/check.js"
+import type { Discipline } from "../../internal/engine/rules/disciplines.js"
 import { runInProcess } from "../../internal/verbs/inProcess.js"
 import { makeCommand, type PlainCommand, toggle } from "./command.js"
 import { configLayer, root, timeout } from "./engine.js"
@@ -24,15 +25,15 @@ tests:
   - { command: ls .github, expect: upheld }`
 
 /** A config that does not load blocks everything, so it must stop the run before any example can pass on that. */
-const loadRuleIds = (root: string, layer: string | undefined): Array<string> => {
+const loadRules = (root: string, layer: string | undefined): Array<Discipline> => {
   const { config } = makeConfigLoader()(resolve(root), layer)
   if (config instanceof Fault) throw config
-  return [...config.disciplines, ...config.sessionDisciplines].map(({ id }) => id)
+  return [...config.disciplines, ...config.sessionDisciplines]
 }
 
-const readExamples = (file: string, bytes: Uint8Array, ruleIds: ReadonlyArray<string>): ReadonlyArray<Example> => {
+const readExamples = (file: string, bytes: Uint8Array, rules: ReadonlyArray<Discipline>): ReadonlyArray<Example> => {
   const { tests } = parseRuleTests(file, bytes)
-  tests.forEach((example, index) => within(`${file}: tests[${index}]`, () => checkExample(example, ruleIds)))
+  tests.forEach((example, index) => within(`${file}: tests[${index}]`, () => checkExample(example, rules)))
   return tests
 }
 
@@ -48,8 +49,8 @@ export const test: PlainCommand = makeCommand({
   options: { root, configLayer, timeout, json: toggle("Print the results as one line of JSON.") },
   run: ({ configLayer, json, root, timeout }, [given]) =>
     Effect.gen(function* () {
-      const ruleIds = attempt(() => loadRuleIds(root, configLayer))
-      if (ruleIds instanceof Fault) return yield* mistake(ruleIds.message)
+      const rules = attempt(() => loadRules(root, configLayer))
+      if (rules instanceof Fault) return yield* mistake(rules.message)
       yield* warnOfGlobs(root)
 
       const file = given ?? join(root, defaultFile)
@@ -57,7 +58,7 @@ export const test: PlainCommand = makeCommand({
         return yield* mistake(`there is no ${file}; pdks-effect test --help shows what to put in it`)
       }
       const bytes = yield* Effect.catchTag(readSource(file), "Unjudged", ({ reason }) => mistake(reason))
-      const examples = attempt(() => readExamples(file, bytes, ruleIds))
+      const examples = attempt(() => readExamples(file, bytes, rules))
       if (examples instanceof Fault) return yield* mistake(examples.message)
 
       // The engine's own outcome tells a rule that is broken from one that could not be applied; a verdict does not.
@@ -71,7 +72,7 @@ export const test: PlainCommand = makeCommand({
         )
       )
       const broken = new Set(results.flatMap((result) => result.broken))
-      const untested = ruleIds.filter((id) => !broken.has(id))
+      const untested = rules.map(({ id }) => id).filter((id) => !broken.has(id))
       const passed = results.every((result) => result.passed)
       yield* print(json ? JSON.stringify({ passed, results, untested }) : describeResults(results, untested))
       yield* exitWith(passed ? 0 : 1)

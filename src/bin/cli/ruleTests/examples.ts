@@ -4,7 +4,7 @@ import type { FileChange, Subject, ToolCall } from "../../../internal/core/reque
 import { isString } from "../../../internal/core/values.js"
 import type { Change, Example } from "./format.js"
 
-const fileChangeOf = ({ write, edit, delete: deleted }: Change): FileChange => {
+export const fileChangeOf = ({ write, edit, delete: deleted }: Change): FileChange => {
   if (edit !== undefined) return { kind: "modify", path: edit.path, pre: edit.before, post: edit.after }
   if (isString(write)) return { kind: "create", path: write, post: "" }
   if (write !== undefined) return { kind: "create", path: write.path, post: write.text }

@@ -1,8 +1,10 @@
 // Compares what an example expects with what the rules said.
+import { posix } from "node:path"
 import { ensure } from "../../../internal/core/fault.js"
 import type { CheckOutcome, Finding } from "../../../internal/core/outcome.js"
+import type { Discipline } from "../../../internal/engine/rules/disciplines.js"
 import { inline, oneLine } from "../output.js"
-import { titleOf } from "./examples.js"
+import { fileChangeOf, titleOf } from "./examples.js"
 import type { Example } from "./format.js"
 
 interface Answer {
@@ -28,11 +30,17 @@ const protectedPathRules = ["self-mod", "shell-mod"]
 const expectedRules = ({ rule }: Example): ReadonlyArray<string> => [rule ?? []].flat()
 
 /** Throws a `Fault` for an example that could not mean what it says. */
-export const checkExample = (example: Example, ruleIds: ReadonlyArray<string>): void => {
-  const known = [...ruleIds, ...protectedPathRules]
+export const checkExample = (example: Example, rules: ReadonlyArray<Discipline>): void => {
+  const known = [...rules.map(({ id }) => id), ...protectedPathRules]
   for (const id of expectedRules(example)) {
     ensure(known.includes(id), `the config has no rule '${id}'; it has ${known.join(", ")}`)
     ensure(example.expect !== "upheld", "upheld means that no rule is broken; drop rule, or expect advised")
+    const needsChangeSet = rules.some((rule) => rule.id === id && rule.reads.has("changes"))
+    ensure(!needsChangeSet || "changes" in example, `'${id}' judges only a change set; list this under changes`)
+  }
+  // In a glob a leading slash stands for the root. Here it would name a file that no rule covers.
+  for (const { path } of (example.changes ?? []).map(fileChangeOf)) {
+    ensure(!/^(?:\.\.)?\//.test(posix.normalize(path)), `a change set holds no '${path}'; write it from the root`)
   }
   ensure(
     example.changes === undefined || (example.history === undefined && example.agentType === undefined),

@@ -20,6 +20,8 @@ export interface Repository {
   /** The root within its work tree: empty, or ending in a slash. */
   readonly prefix: string
   readonly gitDir: string
+  /** The commit that `HEAD` named when the repository was opened, if it named one. */
+  readonly head: string | undefined
   readonly scratch: string
   /** The user's index as it was when the repository was opened. */
   readonly index: IndexCopy | undefined
@@ -37,16 +39,20 @@ export const untrackedFiles: ReadonlyArray<string> = [
   "--exclude=!.gitignore"
 ]
 
+const noSuchRevision = 1
+
 const readLayout = Effect.fnUntraced(function* (root: string, choice: IndexChoice) {
   const named = choice === "committing" ? process.env.GIT_INDEX_FILE : undefined
   // `.git/index` is how a hook is told of the usual one, though in a submodule that is no path.
   const env = { ...userVariables(), GIT_INDEX_FILE: named === "" || named === ".git/index" ? undefined : named }
-  const output = yield* gitIn({ cwd: root, env })([
-    ..."rev-parse --is-inside-work-tree --show-object-format --path-format=absolute --git-dir".split(" "),
-    ..."--git-path objects --git-path shallow --git-path index --show-prefix".split(" ")
-  ])
+  const questions = [
+    "rev-parse --is-inside-work-tree --show-object-format --path-format=absolute --git-dir",
+    "--git-path objects --git-path shallow --git-path index --show-prefix --quiet --verify HEAD"
+  ]
+  const output = yield* gitIn({ cwd: root, env })(questions.join(" ").split(" "), { accept: [noSuchRevision] })
+  const head = /(?<=\n)[0-9a-f]{40,64}(?=\n$)/.exec(output)?.[0]
   const lines = fromLatin1(output).split("\n")
-  if (lines.length !== 8) {
+  if (lines.length !== (head === undefined ? 8 : 9)) {
     const reason = "Git needs git 2.31 or later, and a root with no line break in its path"
     return yield* Effect.fail(new Unjudged({ kind: "InvalidOutput", reason }))
   }
@@ -54,7 +60,7 @@ const readLayout = Effect.fnUntraced(function* (root: string, choice: IndexChoic
   // A hook of another repository, such as a superproject, names an index in that one's git folder.
   const isForeign = dirname(index) !== gitDir && existsSync(`${dirname(index)}/HEAD`)
   const indexPath = isForeign ? `${gitDir}/index` : index
-  return { isInWorkTree: inWorkTree === "true", objectFormat, gitDir, objects, shallow, indexPath, prefix }
+  return { isInWorkTree: inWorkTree === "true", objectFormat, gitDir, head, objects, shallow, indexPath, prefix }
 })
 
 const open = Effect.fnUntraced(function* (repoRoot: string, choice: IndexChoice) {

@@ -26,6 +26,9 @@ export type Git = (args: ReadonlyArray<string>, input?: GitInput) => Effect.Effe
 
 export const asBytes = (latin1: string): Buffer => Buffer.from(latin1, "latin1")
 
+const asLatin1 = ({ buffer, byteOffset, length }: Uint8Array): string =>
+  Buffer.from(buffer, byteOffset, length).toString("latin1")
+
 export const fromLatin1 = (latin1: string): string => asBytes(latin1).toString()
 
 export const toLatin1 = (text: string): string => Buffer.from(text).toString("latin1")
@@ -65,7 +68,7 @@ export const gitIn =
       )
       const complaint = new TextDecoder().decode(stderr).trim()
       const hasAnswered = status === 0 || (status !== null && accept.includes(status))
-      if (hasAnswered && !leftSomethingOut.test(complaint)) return Buffer.from(stdout).toString("latin1")
+      if (hasAnswered && !leftSomethingOut.test(complaint)) return asLatin1(stdout)
       const cause = complaint.replaceAll("\n", "; ") || (signal ?? `status ${status}`)
       const reason = `git ${args[0]} failed: ${cause}`
       return yield* Effect.fail(new Unjudged({ kind: signal ? "Signal" : "Status", reason }))

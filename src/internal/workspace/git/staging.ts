@@ -16,6 +16,24 @@ const judgeRecords = ["roi.log", "baseline.json", "memory-log.jsonl"].map((name)
 const updateIndex = ({ git }: Repository, paths: ReadonlyArray<string>, ...options: Array<string>) =>
   paths.length === 0 ? Effect.void : git(["update-index", ...options, "-z", "--stdin"], { stdin: endWithNul(paths) })
 
+interface Listed {
+  /** `?` for an untracked file, which has no mode. */
+  readonly flag: string
+  readonly mode: string | undefined
+  readonly path: string
+}
+
+/** The few entries of a listing that are not plain: untracked files, submodules, and those with a flag or a conflict. */
+const readListing = (listing: string): Array<Listed> =>
+  Array.from(
+    listing.matchAll(/(?:^|\0)(?!H 1[02])(?:\? |(.) (\d+) \w+ \d\t)([^\0]*)/g),
+    ([, flag = "?", mode, path]) => ({
+      flag,
+      mode,
+      path: path!
+    })
+  )
+
 /** Looks at the disk once. The index is locked meanwhile, since git may run a filter, which could rewrite it. */
 const scanDisk = ({ git, scratch }: Repository) =>
   Effect.acquireUseRelease(
@@ -28,21 +46,12 @@ const scanDisk = ({ git, scratch }: Repository) =>
             git(["diff-files", "-0", "--raw", "-z", "--relative", "--no-renames", "--ignore-submodules=dirty"]),
             readRawChanges
           ),
-          untracked: Effect.map(git(["ls-files", "-z", ...untrackedFiles]), splitAtNul),
-          listing: git(["ls-files", "-z", "-v", "--stage"])
+          listed: Effect.map(git(["ls-files", "-z", "-v", "--stage", ...untrackedFiles]), readListing)
         },
         { concurrency: "unbounded" }
       ),
     () => Effect.sync(() => rmSync(`${indexIn(scratch)}.lock`, { force: true }))
   )
-
-/** The few entries of a listing that are not plain: those with a flag or a conflict, and submodules. */
-const unusualEntries = (listing: string) =>
-  Array.from(`\0${listing}`.matchAll(/\0(?!H 1[02])(.) (\d+) \w+ \d\t([^\0]*)/g), ([, flag, mode, path]) => ({
-    flag: flag!,
-    mode: mode!,
-    path: path!
-  }))
 
 /** Nothing, for a folder that is gone or has become a file. */
 const namesIn = (folder: string): Array<string> => {
@@ -62,8 +71,7 @@ const isSparse = ({ git }: Repository): Effect.Effect<boolean, Unjudged> =>
   )
 
 /** Undoes whatever in the index tells git not to look at a file. */
-const unhide = Effect.fnUntraced(function* (repository: Repository, listing: string) {
-  const entries = unusualEntries(listing)
+const unhide = Effect.fnUntraced(function* (repository: Repository, entries: ReadonlyArray<Listed>) {
   const flagged = (flags: RegExp): Array<string> =>
     entries.filter(({ flag }) => flags.test(flag)).map(({ path }) => path)
   const [assumed, skipped] = [flagged(/[a-z]/), flagged(/s/i)]
@@ -96,8 +104,9 @@ export const stageEverything = (repository: Repository): Effect.Effect<Staged, U
   Effect.gen(function* () {
     const { git, prefix } = repository
     const first = yield* scanDisk(repository)
-    const { submodules, mayBeAbsent, hasChangedIndex } = yield* unhide(repository, first.listing)
-    const { touched, untracked } = hasChangedIndex ? yield* scanDisk(repository) : first
+    const { submodules, mayBeAbsent, hasChangedIndex } = yield* unhide(repository, first.listed)
+    const { touched, listed } = hasChangedIndex ? yield* scanDisk(repository) : first
+    const untracked = listed.filter(({ flag }) => flag === "?").map(({ path }) => path)
 
     const folders = untracked.filter((path) => path.endsWith("/"))
     // One with no commit cannot be added. Its own diff has all its files as new, or says what else is wrong with it.

@@ -31,12 +31,11 @@ export const emptyTree = ({ blank }: Repository): Effect.Effect<string, Unjudged
 
 /** Nothing before the first commit, when `HEAD` names a branch that is yet to exist. */
 export const headCommit = (repository: Repository): Effect.Effect<string | undefined, Unjudged> =>
-  Effect.matchEffect(resolveRevision(repository, "HEAD"), {
-    onSuccess: Effect.succeed,
-    onFailure: Effect.fnUntraced(function* (error) {
-      const branch = yield* asId(repository.git(["symbolic-ref", "HEAD"]))
-      return (yield* repository.git(["for-each-ref", branch])) === "" ? undefined : yield* Effect.fail(error)
-    })
+  Effect.gen(function* () {
+    const { git, head } = repository
+    if (head !== undefined) return head
+    const branch = yield* asId(git(["symbolic-ref", "HEAD"]))
+    return (yield* git(["for-each-ref", branch])) === "" ? undefined : yield* resolveRevision(repository, "HEAD")
   })
 
 export const stagedTree = ({ git }: Repository): Effect.Effect<string, Unjudged> =>

@@ -154,6 +154,7 @@ describe("recording", () => {
       ["notes", "NotALog"],
       ['{"a":1}\n{"b', "NotALog"],
       ["x".repeat(200_000), "NotALog"],
+      [later.replace('3,"more":1', '"2"'), "NotALog"],
       [later, "Version"]
     ]) {
       const folder = project({ file: text })

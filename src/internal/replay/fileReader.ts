@@ -50,7 +50,7 @@ const versionIn = (path: string, line: string | undefined): number => {
   if (!isObject(header) || header.format !== formatName) throw noHeader(path)
   const { version } = header
   if ((version === 1 || version === 2) && Object.keys(header).length === 2) return version
-  if (version === 1 || typeof version === "object") throw noHeader(path)
+  if (version === 1 || typeof version !== "number") throw noHeader(path)
   const which = version === 2 ? "a later version" : `version ${version}`
   const reason = `${path} is a replay log of ${which}, and this release reads versions 1 and 2`
   throw new ReplayLogError({ kind: "Version", reason })

@@ -65,7 +65,8 @@ export const openJournal = ({
 
     if (log !== undefined && resume)
       yield* Effect.try({ try: () => ensureRegularFile(log), catch: failedTo(`read ${log}`) })
-    const writer = log === undefined ? unkeptWriter() : yield* openFileWriter(log, inspect)
+    const file = log === undefined ? unkeptWriter() : yield* openFileWriter(log, inspect)
+    const writer: FileWriter = { ...file, append: (event, context) => file.append(asLogged(event), context) }
     const startedAt = yield* Clock.currentTimeMillis
     const elapsedMs = Effect.map(Clock.currentTimeMillis, (now) => earlierMs + now - startedAt)
 
@@ -79,7 +80,7 @@ export const openJournal = ({
       const event = asLogged(given)
       if (repeatsEnding(event)) return
       if (recalled < history.length) return yield* mismatch("holds steps that this pipeline does not take")
-      yield* writer.append(event, { roots, elapsedMs: yield* elapsedMs })
+      yield* file.append(event, { roots, elapsedMs: yield* elapsedMs })
       if (event.type !== "step" && event.type !== "iteration") yield* writer.sync
     })
 

@@ -1,17 +1,21 @@
 // Keeps a secret file's text out of a pipeline's own entries. Its checks are dealt with like any others.
 import * as Record from "effect/Record"
 import type { Event, Roots } from "../replay/format.js"
-import { redactCall } from "../replay/redact/calls.js"
-import { placeholder, redacted, secretsOf } from "../replay/redact/secrets.js"
+import { touchesSecret, withoutTexts } from "../replay/redact/calls.js"
+import { proposalIn } from "../replay/redact/request.js"
+import { holdsPlaceholder, placeholder, redacted, secretsOf } from "../replay/redact/secrets.js"
 import type { Values } from "./capability.js"
 
-/** Gives each event as it is to be logged. It must see them in order. */
+/** Gives each event as it is to be logged. It must see them in order, the checks included. */
 export const makeRedactor = (globs: ReadonlyArray<string> | undefined, roots: Roots): ((event: Event) => Event) => {
   if (!globs?.length) return (event) => event
   const isSecret = secretsOf(globs)
-  const hide = (values: Values, hides: (key: string) => boolean): Values =>
-    Record.map(values, (value, key) => (hides(key) && !isSecret(value) ? placeholder(value, roots) : value))
+  const hide = (values: Values, hides: (value: string, key: string) => boolean): Values =>
+    Record.map(values, (value, key) => (hides(value, key) ? placeholder(value, roots) : value))
+  // A check shows what a step's arguments do not: a command's variables, and where a link leads.
+  let hasSecretCheck = false
   let isSecretStep = false
+  let loggedArgs: ReadonlyArray<string> = []
   // A refusal can quote any file, and its check is in the log.
   const shown = (status: string, words: string): string =>
     status === "Blocked" || status === "Unjudged" || (status === "Failed" && isSecretStep) ? redacted : words
@@ -21,16 +25,23 @@ export const makeRedactor = (globs: ReadonlyArray<string> | undefined, roots: Ro
       case "start":
         // Any of them may be on its way to such a file.
         return { ...event, inputs: hide(event.inputs, () => true) }
+      case "check":
+        hasSecretCheck ||= holdsPlaceholder(proposalIn(event.request))
+        return event
       case "intent": {
-        const stored = redactCall(event, isSecret, roots)
-        isSecretStep = stored !== event
+        isSecretStep = hasSecretCheck || touchesSecret(event, isSecret)
+        const stored = isSecretStep ? withoutTexts(event, roots) : event
+        loggedArgs = Object.values(stored.args)
         return stored
       }
       case "result": {
+        hasSecretCheck = false
         const { outcome } = event
         if ("error" in outcome)
           return { ...event, outcome: { ...outcome, error: shown(outcome.status, outcome.error) } }
-        return { ...event, outcome: { values: hide(outcome.values, (key) => isSecretStep || key === "advisories") } }
+        const mayQuote = (value: string, key: string): boolean =>
+          key === "advisories" || (isSecretStep && !loggedArgs.includes(value))
+        return { ...event, outcome: { values: hide(outcome.values, mayQuote) } }
       }
       case "end":
         return event.reason === undefined ? event : { ...event, reason: shown(event.status, event.reason) }

@@ -68,6 +68,31 @@ describe("resuming", () => {
     ])
   })
 
+  test("logs no secret that reads like a path, or is reached through a variable or a link", function* () {
+    const text = "PASS=hunter2\nCERT=/run/secrets/tls"
+    for (const [step, inputs] of [
+      [put(".env", { from: "text" }), { text }],
+      [sh("cat .env"), {}],
+      [sh('cat "$VALUE_file"'), { file: ".env" }],
+      [sh('cat "$VALUE_file"; false'), { file: ".env" }],
+      [put("link", { from: "text" }), { text: "hunter3" }]
+    ]) {
+      const root = vaultProject({ ".env": text })
+      fs.symlinkSync(".env", join(root, "link"))
+      yield* run(root, [step], { log: join(root, "log"), inputs, redact: [".env", "secrets"] })
+      expect(read(root, "log")).toContain('"type":"result"')
+      expect(read(root, "log")).not.toContain("hunter")
+    }
+  })
+
+  test("keeps a secret file's name, and the results of the steps after it", function* () {
+    const root = vaultProject()
+    const steps = [put(".env"), sh("printf hi"), suspend, sh('printf "$VALUE_stdout $VALUE_written"')]
+    const options = { log: join(root, "log"), redact: [".env"] }
+    yield* run(root, steps, options)
+    expect((yield* run(root, steps, { ...options, resume: true })).output).toEqual({ stdout: "hi .env" })
+  })
+
   test("refuses any other log, and leaves it as it is", function* () {
     const root = vaultProject()
     const options = { log: join(root, "log"), inputs: { a: "1" }, resume: true }

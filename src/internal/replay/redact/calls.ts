@@ -34,7 +34,7 @@ export const touchesSecret = ({ args, fileChange }: ToolCall, isSecret: IsSecret
   })
 }
 
-const withoutTexts = <Call extends ToolCall>(call: Call, roots: Roots): Call => {
+export const withoutTexts = <Call extends ToolCall>(call: Call, roots: Roots): Call => {
   const hide = (value: unknown, key: string): unknown => {
     if (isString(value)) return pathKey.test(key) || key === "kind" ? value : placeholder(value, roots)
     if (isArray(value)) return value.map((element) => hide(element, key))

@@ -97,8 +97,9 @@ export const describeReach = (glob: string): string | undefined => {
   if (/^[^{[]*,[^}\]]*$/.test(glob))
     return `'${glob}' is one path with a comma; '{${glob.replace(/, +/g, ",")}}' would be several.`
   if (glob.endsWith("/*")) return `'${glob}' covers no subfolder; '${glob}*' would.`
+  if (/\/.*[^*/\\]\*$/s.test(glob)) return `'${glob}' covers no folder of such a name; '${glob}/' would.`
   if (/\/./s.test(glob) || /^[.*]+$/.test(glob)) return undefined
   return expandBraces(glob).every(floats)
-    ? `'${glob}' applies in every folder; './${glob}' would be the root alone.`
+    ? `'${glob}' applies in every folder, to files only; './${glob}' would be the root alone.`
     : `'${glob}' starts at the root; '**/${glob}' would apply in every folder.`
 }

@@ -49,10 +49,11 @@ it("agrees with a glob library on every glob of three names that ends in a wildc
 })
 
 it("explains the globs that tools read differently, and no others", () => {
-  expect([".env", "*.pem", "db/*", "a, b/c", "db/*.{a,b}", "**"].map(describeReach)).toEqual([
+  expect([".env", "*.pem", "db/*", "apps/old-*", "a, b/c", "db/*.{a,b}", "**"].map(describeReach)).toEqual([
     expect.stringContaining("'**/.env'"),
     expect.stringContaining("'./*.pem'"),
     expect.stringContaining("'db/**'"),
+    expect.stringContaining("'apps/old-*/'"),
     expect.stringContaining("'{a,b/c}'"),
     undefined,
     undefined

@@ -107,3 +107,10 @@ it.each([
 ])("%s is Unavailable", async (_, attempt, kind) => {
   expect(await attempt()).toMatchObject({ _tag: "Unavailable", kind })
 })
+
+it("answers a file's path with that file's ids", async () => {
+  expect(await read(notes({ "docs/a.md": "## One\ntext" }), "docs/a.md#one")).toMatchObject({
+    kind: "NotFound",
+    reason: expect.stringContaining("ids are docs/a, docs/a#one")
+  })
+})

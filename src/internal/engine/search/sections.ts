@@ -78,7 +78,9 @@ export const openSections = (reading: Reading): ((id: string) => Section) => {
 
   return (id) => {
     // A file name and an anchor may each hold a `#`, so several documents can fit.
-    const candidates = paths.filter((path) => `${id}#`.startsWith(`${documentId(path)}#`)).map(sectionsIn)
+    // One who gives a file's path for an id is told that file's ids.
+    const fits = (path: string): boolean => [documentId(path), path].some((name) => `${id}#`.startsWith(`${name}#`))
+    const candidates = paths.filter(fits).map(sectionsIn)
     const section = candidates.map((sections) => sections.get(id)).find((found) => found !== undefined)
     if (section !== undefined) return section()
     const others = candidates.flatMap((sections) => [...sections.keys()])

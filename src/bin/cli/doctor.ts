@@ -52,9 +52,16 @@ const configAdvice = (root: string, { fault }: Blocked): string => {
   return `${steps.join("; ") || "correct it"}; every check is blocked until then`
 }
 
-/** An entry that is written as a glob, or has a space, loads without a word and protects less than it seems to. */
+/** Such entries load without a word, and protect less than they seem to. */
 const examineEntry = (root: string, entry: string): Array<Diagnosis> => {
   if (isMeantAsGlob(root, entry)) return [problem("config", globComplaint(entry), globAdvice(entry))]
+  if (entry.includes("\\") && !existsSync(`${root}/${entry}`)) {
+    return [problem("config", inline(`the protected path '${entry}' has a backslash`), "separate folders with /")]
+  }
+  if (entry.startsWith("~/")) {
+    const detail = inline(`the ~ of the protected path '${entry}' is not expanded, so it stops no write tool`)
+    return [note("config", detail, "list the absolute path too")]
+  }
   if (!/\s/.test(entry.trim())) return []
   const detail = `no shell command can be matched to the protected path '${inline(entry)}', which has a space`
   return [note("config", detail, "run commands in a transaction, which judges what they change")]
@@ -97,9 +104,13 @@ const examineMemory = Effect.fnUntraced(function* (root: string, { executable, n
     const advice = blamesPdks ? "install pdks-memory, or use --engine embedded" : "correct the config's memory block"
     return [problem("memory", searched.reason.split("\n", 1)[0]!, advice)]
   }
-  const { missing = [], unmatched = [] } = health.state === "configured" ? health : {}
+  const { missing = [], unmatched = [], misread = [] } = health.state === "configured" ? health : {}
   const globs = [...missing.map(missingFolder), ...unmatched.map((glob) => unmatchedGlob(root, glob))]
-  return globs.some(({ state }) => state === "problem") ? globs : [ok("memory", "search works"), ...globs]
+  const works = globs.some(({ state }) => state === "problem") ? [] : [ok("memory", "search works")]
+  const files = misread.map(({ path, flaw }) =>
+    note("memory", inline(`${path} is read only in part: ${flaw}`), "correct it, or add it to memory.exclude")
+  )
+  return [...works, ...globs, ...files]
 })
 
 const examine = (given: Options, engine: Engine): Effect.Effect<Array<Diagnosis>, never, Covenant | Memory> =>

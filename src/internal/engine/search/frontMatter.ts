@@ -6,20 +6,30 @@ export type Trust = "human-reviewed" | "machine-verified" | "unverified"
 const opening = "---\n"
 const closing = "\n---\n"
 
-const readFields = (yaml: string): Fields => {
+const readFields = (yaml: string): Fields | undefined => {
   try {
     const parsed = parseYaml(yaml)
     return isObject(parsed) ? parsed : {}
   } catch {
     // Broken front matter, even one that overflows the parser's stack, costs a document only its metadata.
-    return {}
+    return undefined
   }
 }
 
+const closingAt = (text: string): number => (text.startsWith(opening) ? text.indexOf(closing, opening.length - 1) : -1)
+
 export const splitFrontMatter = (text: string): { readonly fields: Fields; readonly markdown: string } => {
-  const end = text.startsWith(opening) ? text.indexOf(closing, opening.length - 1) : -1
+  const end = closingAt(text)
   if (end < 0) return { fields: {}, markdown: text }
-  return { fields: readFields(text.slice(opening.length, end + 1)), markdown: text.slice(end + closing.length) }
+  return { fields: readFields(text.slice(opening.length, end + 1)) ?? {}, markdown: text.slice(end + closing.length) }
+}
+
+/** Why what was written as front matter gives a search no metadata. */
+export const frontMatterFlaw = (text: string): string | undefined => {
+  const end = closingAt(text)
+  if (end >= 0)
+    return readFields(text.slice(opening.length, end + 1)) ? undefined : "its front matter is not valid YAML"
+  return /^\s*---[ \t]*\n\w+:/.test(text) ? "its front matter must start the file, between bare --- lines" : undefined
 }
 
 export const trustOf = (verified: unknown): Trust => {

@@ -1,5 +1,9 @@
-import { attempt, Fault } from "../../core/fault.js"
+import { isUtf8 } from "node:buffer"
+import { attempt, Fault, orFault } from "../../core/fault.js"
 import { noDeadline } from "../runtime/deadline.js"
+import { readBytes } from "../runtime/files.js"
+import { readMarkdown } from "./document.js"
+import { frontMatterFlaw } from "./frontMatter.js"
 import { loadSettings, NotConfigured } from "./settings.js"
 import { findDocuments, hasBase } from "./walk.js"
 
@@ -12,7 +16,12 @@ export type MemoryHealth =
       readonly missing: ReadonlyArray<{ readonly glob: string; readonly folder: string }>
       /** The other globs that give no document. */
       readonly unmatched: ReadonlyArray<string>
+      /** The documents that a search, which rejects none, reads otherwise than they were meant. */
+      readonly misread: ReadonlyArray<{ readonly path: string; readonly flaw: string }>
     }
+
+const flawOf = (path: string, bytes: Buffer): string | undefined =>
+  isUtf8(bytes) ? frontMatterFlaw(readMarkdown(path, bytes).text) : "it is not saved as UTF-8"
 
 /** What `doctor` reports about the memory, under either engine. `root` is absolute, with its links resolved. */
 export const memoryHealth = (root: string): MemoryHealth => {
@@ -26,7 +35,14 @@ export const memoryHealth = (root: string): MemoryHealth => {
     const unmatched = selection.include.flatMap((include, index) =>
       !hasBase(root, include) || documents.some((path) => include.path.test(path)) ? [] : [config.include[index]!]
     )
-    return { state: "configured", missing, unmatched }
+    const misread = documents.flatMap((path) => {
+      const flaw = flawOf(
+        path,
+        orFault(`cannot read ${path}: `, () => readBytes(`${root}/${path}`))
+      )
+      return flaw === undefined ? [] : [{ path, flaw }]
+    })
+    return { state: "configured", missing, unmatched, misread }
   })
   if (health instanceof NotConfigured) return { state: "unconfigured" }
   return health instanceof Fault ? { state: "broken", reason: health.message } : health

@@ -1,5 +1,5 @@
 import { expect } from "@effect/vitest"
-import { Effect, Fiber } from "effect"
+import { Deferred, Effect, Fiber, TestClock } from "effect"
 import { spawnSync } from "node:child_process"
 import { existsSync } from "node:fs"
 import { join } from "node:path"
@@ -121,4 +121,38 @@ test("with no checkpoint, or a misspelt setting, the command does not run", func
     const results = yield* (yield* agentIn(root, { transaction })).run([bash("sh spoil")])
     expect([results, stateOf(root)]).toEqual([[failure(/Unjudged.*did not run/)], untouched])
   }
+})
+
+test("an approved write that a mapped shell tool makes is asked about once, and stays", function* () {
+  const [root, asked] = [spoilable(), []]
+  const mapped = toolOf(
+    "mapped",
+    async (_, api, context) => (await api.executeTool(...write("vault/key"), context), {})
+  )
+  const tools = { mapped: (_, call) => Evidence.shell({ ...call, command: "build" }) }
+  const approve = (_, { tool }) => Effect.succeed(asked.push(tool) === 1)
+  const results = yield* (yield* transacting(root, { after: [mapped], tools, approve })).run([["mapped", {}]])
+  expect([results, asked, read(root, "vault/key")]).toEqual([[success()], ["write"], "new\n"])
+})
+
+test("a yes to a write does not cover what a command then makes of that file", function* () {
+  const root = spoilable()
+  const command = bash("touch started; until [ -e go ]; do sleep 0.01; done; sh spoil")
+  const turn = yield* Effect.fork((yield* transacting(root)).run([command]))
+  yield* appears(root, "started")
+  const writer = yield* agentIn(root, { approve: () => Effect.succeed(true) })
+  expect(yield* writer.run([write("vault/key")], [write("go")])).toEqual([success(), success()])
+  expect([yield* Fiber.join(turn), stateOf(root)]).toEqual([[undone], ["new\n", false]])
+})
+
+test("a question about a command's changes holds up no other command", function* () {
+  const [root, transaction] = [spoilable(), { store: project() }]
+  const [asked, answer] = [yield* Deferred.make(), yield* Deferred.make()]
+  const approve = () => Effect.zipRight(Deferred.succeed(asked, true), Deferred.await(answer))
+  const turn = yield* Effect.fork((yield* agentIn(root, { approve, transaction })).run([bash("sh spoil")]))
+  yield* Deferred.await(asked)
+  expect(yield* (yield* agentIn(root, { transaction })).run([bash("echo a > a")])).toEqual([success()])
+  yield* TestClock.adjust("1 hour")
+  yield* Deferred.succeed(answer, true)
+  expect([yield* Fiber.join(turn), stateOf(root), read(root, "a")]).toEqual([[success()], ["spoiled\n", true], "a\n"])
 })

@@ -76,12 +76,6 @@ export const queueForWriteLock = <A, E, R>(
     ({ leave }) => Effect.sync(leave)
   )
 
-export const withWriteLock = <A, E, R>(
-  self: Effect.Effect<A, E, R>,
-  root: string,
-  patience: Duration.Duration
-): Effect.Effect<A, E | Unjudged, R> => queueForWriteLock(root, patience, ({ turn }) => Effect.zipRight(turn, self))
-
 /** A handler that holds the lock may run guarded tools itself, and those must not wait for it. */
 export const withOwnLocks = <A, E, R>(handler: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
   Effect.provideService(handler, Locks, new Map())

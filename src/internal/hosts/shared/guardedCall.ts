@@ -8,8 +8,9 @@ import type { CovenantInput } from "../../../CovenantInput.js"
 import { type Blocked, isUnjudged, type Unjudged } from "../../../Verdict.js"
 import { isApproved, recordApproval } from "../../verbs/approval.js"
 import { invalidInput, timedOut } from "../../verbs/failures.js"
-import { announceWrites, repeatAnnouncements } from "../../verbs/guardedWrites.js"
+import { repeatAnnouncements } from "../../verbs/guardedWrites.js"
 import { withHostDeadline } from "../../verbs/hostDeadline.js"
+import { asApprovedWrite } from "../../workspace/openActions.js"
 import { type Place, queueForWriteLock, withOwnLocks } from "../../workspace/writeLock.js"
 import { type Advice, type Call, noAdvice, type Outcome, type Refusal } from "./call.js"
 import { inTransaction } from "./inTransaction.js"
@@ -61,12 +62,15 @@ const attempt = <A, E, R>(
 
     const isCovered = approval !== undefined && isDeepStrictEqual(approval.input.toolCalls, input?.toolCalls)
     if (approval !== undefined && !isCovered && call.whenOutdated !== undefined) return yield* call.whenOutdated
-    const advice = yield* orRefusal(call, isCovered ? accept(approval, settings) : judge(call, settings, input))
+    const permission = isCovered ? Effect.as(recordApproval(approval.verdict), noAdvice) : judge(call, settings, input)
+    const advice = yield* orRefusal(call, permission)
     if (advice instanceof Refused) return { _tag: "Refused", refusal: advice.refusal, input }
 
     if (isTransaction) return yield* inTransaction(call, settings, input, advice)
-    const run = isWrite ? Effect.ensuring(withOwnLocks(call.run), repeatAnnouncements) : call.run
-    return { _tag: "Ran", value: yield* run, advice }
+    if (!isWrite) return { _tag: "Ran", value: yield* call.run, advice }
+    const write = Effect.ensuring(withOwnLocks(call.run), repeatAnnouncements)
+    const value = yield* isCovered ? asApprovedWrite(write, settings.check.repoRoot, input) : write
+    return { _tag: "Ran", value, advice }
   })
 
 const describe = <R>(call: Call<unknown, unknown, R>, { check }: Settings): Effect.Effect<CovenantInput, unknown, R> =>
@@ -88,10 +92,6 @@ const judge = (
       : Effect.fail(invalidInput("the check succeeded with no Upheld"))
   )
 }
-
-/** A check would have told open transactions of the write, so that they never undo it. */
-const accept = ({ input, verdict }: Approval, { check }: Settings): Effect.Effect<Advice, Unjudged> =>
-  Effect.as(Effect.zipRight(recordApproval(verdict), announceWrites(check.repoRoot, input)), noAdvice)
 
 // These two see an input that has not been validated yet.
 const runsCommand = (input: CovenantInput): boolean => {

@@ -1,9 +1,11 @@
 import { expect } from "@effect/vitest"
-import { Deferred, Effect } from "effect"
+import { Deferred, Effect, Fiber, Runtime, TestClock } from "effect"
 import { readFileSync } from "node:fs"
 import { join } from "node:path"
 import { Blocked } from "../../src/index.js"
+import * as Transaction from "../../src/Transaction.js"
 import { project, vaultProject, write as save } from "../support/project.js"
+import { afterCheck } from "../support/waits.js"
 import { agent, bash, embedded, generate, test, write } from "./support.js"
 
 const read = (root, name) => readFileSync(join(root, name), "utf8")
@@ -45,4 +47,62 @@ test("a write beside a command neither waits for it nor is undone with it", embe
   const results = (yield* Effect.all(both, { concurrency: 2 })).flat()
   expect(results.map(({ isFailure }) => isFailure)).toEqual([true, false])
   expect([read(root, "vault/key"), read(root, "notes")]).toEqual(["old", "new"])
+})
+
+test("a command that a handler awaits runs inside its transaction", embedded, function* () {
+  const [root, transaction] = [vaultProject(), { store: project() }]
+  const inner = agent(root, { transaction })
+  const made = yield* inner.toolkit
+  const outer = agent(root, { transaction }, { bash: () => Effect.as(generate(made, [bash("inner")]), "built") })
+  expect([yield* generate(outer.toolkit, [bash("outer")]), inner.ran]).toMatchObject([[{ result: "built" }], ["inner"]])
+})
+
+test("one that it awaits behind a promise is refused in the end", embedded, function* () {
+  const [root, transaction] = [vaultProject(), { store: project() }]
+  const [inner, { outlast, watching }] = [agent(root, { transaction }), afterCheck()]
+  const runPromise = Runtime.runPromise(yield* Effect.runtime())
+  const awaited = outlast(generate(watching(inner.toolkit), [bash("inner")]))
+  const handler = () => Effect.promise(async () => (await runPromise(awaited))[0].result.reason)
+  const results = yield* generate(agent(root, { transaction }, { bash: handler }).toolkit, [bash("outer")])
+  expect([results, inner.ran]).toMatchObject([[{ result: expect.stringMatching(/10m, and may be waiting/) }], []])
+})
+
+test("a command behind another agent's long one outwaits the timeout", embedded, function* () {
+  const [root, transaction] = [vaultProject(), { store: project() }]
+  const [started, { checked, watching }] = [yield* Deferred.make(), afterCheck()]
+  const handler = () => Effect.zipRight(Deferred.succeed(started, true), Effect.sleep("9 minutes"))
+  const long = yield* Effect.fork(generate(agent(root, { transaction }, { bash: handler }).toolkit, [bash("test")]))
+  yield* Deferred.await(started)
+  const behind = yield* Effect.fork(generate(watching(agent(root, { transaction }).toolkit), [bash("ls")]))
+  yield* checked
+  yield* TestClock.adjust("9 minutes")
+  expect([yield* Fiber.join(long), yield* Fiber.join(behind)].flat().map(({ isFailure }) => isFailure)).toEqual([
+    false,
+    false
+  ])
+})
+
+test("an approved write stays, though a transaction opens before it lands", embedded, function* () {
+  const [root, transaction] = [vaultProject({ "vault/key": "old" }), { store: project() }]
+  const [writing, running, written] = [yield* Deferred.make(), yield* Deferred.make(), yield* Deferred.make()]
+  const handlers = {
+    write: ({ content, path }) =>
+      Effect.gen(function* () {
+        yield* Deferred.succeed(writing, true)
+        yield* Deferred.await(running)
+        save(root, { [path]: content })
+        return "written"
+      }),
+    bash: () => Effect.as(Effect.zipRight(Deferred.succeed(running, true), Deferred.await(written)), "built")
+  }
+  const asked = []
+  const approve = (_, { tool }) => Effect.succeed(asked.push(tool) === 1)
+  const { toolkit } = agent(root, { transaction, approve }, handlers)
+  const command = yield* Effect.fork(
+    Effect.zipRight(Deferred.await(writing), Transaction.run(handlers.bash(), { repoRoot: root, ...transaction }))
+  )
+  const results = yield* generate(toolkit, [write("vault/key")])
+  yield* Deferred.succeed(written, true)
+  yield* Fiber.join(command)
+  expect([results, asked, read(root, "vault/key")]).toMatchObject([[{ result: "written" }], ["write"], "new"])
 })

@@ -6,7 +6,7 @@ import * as Effect from "effect/Effect"
 import type * as Covenant from "../../../Covenant.js"
 import type { CovenantInput } from "../../../CovenantInput.js"
 import { isUnjudged, type Unjudged } from "../../../Verdict.js"
-import { type Surrounding, surrounding } from "../../verbs/guardedWrites.js"
+import { surrounding } from "../../verbs/guardedWrites.js"
 import { transactionEnv } from "../../workspace/transaction/enclosing.js"
 import type { Call, Outcome, Refusal } from "../shared/call.js"
 import { guardedCall } from "../shared/guardedCall.js"
@@ -16,14 +16,8 @@ import type { Choices } from "./choices.js"
 import { advisoryDiagnostic, refusalDiagnostic } from "./diagnostics.js"
 import type { CallContext, Run } from "./edge.js"
 import { absolutePath, type Action, intercepted, isLocal, withFreeTempDirs } from "./environment.js"
+import { aroundCommand, inOpenChangeSets, type OpenTransaction } from "./nesting.js"
 import type { SessionReader } from "./session.js"
-
-/** The transaction around a mapped tool that is still running. */
-interface OpenTransaction {
-  readonly surrounding: Surrounding
-  /** Whether the tool may be waiting for this other call. */
-  readonly admits: (other: ToolExecutionApi) => boolean
-}
 
 export interface Guard {
   readonly settings: Settings | Unjudged
@@ -88,10 +82,12 @@ export const guarded = <A>({ api, args, tool }: ToolCall, guard: Guard, action: 
         const transaction = { surrounding: yield* surrounding, variables: yield* transactionEnv }
         return yield* toItsEnd(() => actInTransaction(transaction), context)
       }),
-    enclosing: () => [...openTransactions].findLast(({ admits }) => admits(api))?.surrounding,
+    enclosing: aroundCommand(repoRoot, openTransactions, api),
+    isBareCommand: typeof choices.get(tool.name) !== "function",
     whenOutdated: isEdit ? Effect.failSync(() => new Outdated()) : undefined
   }
-  return guard.run(guardedCall(call, actInTransaction ? settings : { ...settings, transaction: undefined }), context)
+  const outcome = guardedCall(call, actInTransaction ? settings : { ...settings, transaction: undefined })
+  return guard.run(inOpenChangeSets(outcome, repoRoot), context)
 }
 
 /** Tells the model what the judge said, and unwinds the tool at a refusal. */

@@ -16,8 +16,10 @@ export interface Call<A, E, R> {
   readonly run: Effect.Effect<A, E>
   /** Takes the place of `run` in a transaction. */
   readonly runInTransaction?: Effect.Effect<A, E> | undefined
-  /** The open transaction that waits for this call from another fiber, and that the call's own must nest in. */
-  readonly enclosing?: (() => Surrounding | undefined) | undefined
+  /** The transactions to nest in, for a host whose tools run behind promises, where Effect's context does not reach. */
+  readonly enclosing?: Effect.Effect<Surrounding> | undefined
+  /** True if `run` only starts a command, and so cannot be waiting for another call of this process. */
+  readonly isBareCommand?: boolean | undefined
   /** For a call that was worked out from a file's earlier text: ends it, if that text changed while a person was asked. */
   readonly whenOutdated?: Effect.Effect<never, E> | undefined
 }

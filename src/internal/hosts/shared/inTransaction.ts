@@ -3,30 +3,33 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import { Covenant } from "../../../Covenant.js"
 import type { CovenantInput } from "../../../CovenantInput.js"
-import * as Transaction from "../../../Transaction.js"
 import { isUnjudgedWrite } from "../../engine/judge/unjudgedWrite.js"
-import { Enclosing } from "../../verbs/guardedWrites.js"
+import { Enclosing, surrounding } from "../../verbs/guardedWrites.js"
+import { announceApprovedWrites } from "../../workspace/openActions.js"
+import { runTransaction } from "../../workspace/transaction/run.js"
 import type { Advice, Call, Outcome } from "./call.js"
+import { asHandler, outwaitHandlers } from "./handlers.js"
 import type { Settings } from "./settings.js"
 
 /** `advice` is what the judge said of the command's text. */
 export const inTransaction = <A, E>(
   call: Call<A, E, unknown>,
-  { approve, check, transaction }: Settings,
+  settings: Settings,
   input: CovenantInput,
   advice: Advice
 ): Effect.Effect<Outcome<A>, E> =>
   Effect.suspend(() => {
     const { args, covenant, tool } = call
+    const { approve, check, transaction } = settings
     let hasStarted = false
     let ended: Exit.Exit<A, E> | undefined
 
     // The tool's end is carried as a value, so that every failure of the transaction is the transaction's own.
-    const action = Effect.suspend(() => {
+    const action = Effect.flatMap(announceApprovedWrites, () => {
       hasStarted = true
       return Effect.map(Effect.exit(call.runInTransaction ?? call.run), (exit) => (ended = exit))
     })
-    const judged = Transaction.run(action, {
+    const judged = runTransaction(asHandler(action, call, settings), {
       ...transaction,
       ...check,
       tool,
@@ -35,8 +38,11 @@ export const inTransaction = <A, E>(
       approve: approve && ((verdict, { changes }) => approve(verdict, { tool, args, input, changes }))
     }).pipe(Effect.provideService(Covenant, covenant))
 
-    const enclosing = call.enclosing?.()
-    return Effect.matchEffect(enclosing ? Effect.provideService(judged, Enclosing, enclosing) : judged, {
+    const inTurn = Effect.flatMap(outwaitHandlers(call, settings), () => judged)
+    const nested = Effect.flatMap(call.enclosing ?? surrounding, (around) =>
+      Effect.provideService(inTurn, Enclosing, around)
+    )
+    return Effect.matchEffect(nested, {
       onSuccess: (result) =>
         Effect.map(result.value, (value): Outcome<A> => ({ _tag: "Ran", value, advice: together(advice, result) })),
       onFailure: (refusal): Effect.Effect<Outcome<A>> =>

@@ -18,7 +18,7 @@ const lazyBuiltIns = {
   name: "lazy-built-ins",
   setup({ onLoad, onResolve }) {
     onResolve(
-      { filter: /^node:(child_process|crypto|fs\/promises|os|worker_threads)$/, namespace: "file" },
+      { filter: /^node:(child_process|crypto|fs\/promises|os|worker_threads|zlib)$/, namespace: "file" },
       ({ path }) => ({ path, namespace: "lazy" })
     )
     onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => ({

@@ -16,7 +16,7 @@ import {
 import { join, relative } from "node:path"
 import * as Git from "../src/Git.js"
 import { checkChangeSet } from "../src/index.js"
-import { changes, reason, test, text } from "./internal/workspace/git/support.js"
+import { changes, reason, tagOn, test, text } from "./internal/workspace/git/support.js"
 import { forbid, outcome } from "./support/calls.js"
 import { commitAll, git, project, vaultProject, write } from "./support/project.js"
 
@@ -77,6 +77,17 @@ describe("the three diffs", () => {
       "modify a",
       "create b"
     ])
+  })
+
+  test("a folder that is not on disk is never taken for a prefix", function* () {
+    const scoped = forbid("secret")
+    const scope = { source: "target.path", include: ["^src/"] }
+    const config = { disciplines: [{ ...scoped, declare: { ...scoped.declare, scope } }] }
+    const repoRoot = commitAll(project({ "polydeukes.config.json": config, "src/a": "" }))
+    write(repoRoot, { "new/src/a": "secret\n" })
+    git(commitAll(repoRoot), "checkout", "--quiet", "HEAD~")
+    expect(yield* tagOn(repoRoot, Git.range({ repoRoot, range: "HEAD..main" }))).toBe("Upheld")
+    expect(yield* tagOn(repoRoot, Effect.succeed(git(repoRoot, "diff", "HEAD..main")))).toBe("Unjudged")
   })
 
   test("moves, links, modes, odd names, and files that become folders", function* () {

@@ -18,11 +18,15 @@ export interface Block {
   created?: boolean
   deleted?: boolean
   binary?: boolean
+  /** The new version of a binary file, as `--binary` encodes it. */
+  literal?: ReadonlyArray<string> | undefined
+  /** It has a line such as `index` or `new file mode`, without which git prints no block. */
+  hasDetails?: boolean
   removed?: ChangedLines
   added?: ChangedLines
 }
 
-type PatchCall = ProposedCall & { readonly args: { readonly file_path: string } }
+export type PatchCall = ProposedCall & { readonly args: { readonly file_path: string } }
 
 const patchCall = (deletes: boolean, path: string, fileChange?: FileChange): PatchCall => ({
   name: deletes ? "staged-delete" : "staged-write",
@@ -52,14 +56,14 @@ export const callsOf = (block: Block, root: string | undefined): Array<PatchCall
   const postLines = block.added?.numbers() ?? []
   const modify = (path: string): PatchCall => patchCall(false, path, { kind: "modify", path, pre, post, postLines })
 
-  const { source, target } = block
+  const { source, target, literal } = block
   const isMoved = source !== undefined && target !== undefined
   if (isMoved) ensureSidesAgree(block, source, target)
   const paths = isMoved ? [source, target] : pathsOf(block, root)
   if (block.header !== undefined) ensureFromRepository(block.header, isMoved ? paths : paths.slice(0, 1))
   if (isMoved) {
     const isKept = block.isCopy === true
-    const unshown = { kind: "create", path: target, source: { path: source, isKept } } as const
+    const unshown = { kind: "create", path: target, literal, source: { path: source, isKept } } as const
     const arrival = { ...(isKept && block.binary ? patchCall(false, target) : modify(target)), unshown }
     return isKept ? [arrival] : [patchCall(true, source, { kind: "delete", path: source }), arrival]
   }
@@ -70,7 +74,7 @@ export const callsOf = (block: Block, root: string | undefined): Array<PatchCall
   if (deletes && block.added !== undefined) refusePatch(`a deleted file gains lines: ${showLine(post)}`)
   const kind = deletes ? "delete" : creates ? "create" : "modify"
   return paths.map((path) => {
-    if (block.binary) return { ...patchCall(deletes, path), unshown: { kind, path } }
+    if (block.binary) return { ...patchCall(deletes, path), unshown: { kind, path, literal } }
     if (deletes) return patchCall(true, path, { kind: "delete", path, pre })
     return creates ? patchCall(false, path, { kind: "create", path, post, postLines }) : modify(path)
   })

@@ -24,10 +24,10 @@ export const ensureFromRepository = (header: string, paths: ReadonlyArray<string
 
 const folderOf = (name: string): string => name.slice(0, name.lastIndexOf("/") + 1)
 
-const refusePrefixed = (name: string, path: string): never =>
-  refusePatch(`${showLine(name)} seems to be ${showLine(path)} under a prefix: ${advice}`)
+export const underPrefix = (name: string, path: string): string =>
+  `${showLine(name)} seems to be ${showLine(path)} under a prefix: ${advice}`
 
-const startsInRoot = (name: string, root: string): boolean =>
+export const startsInRoot = (name: string, root: string): boolean =>
   !name.includes("/") || existsSync(`${root}/${name.split("/", 1)[0]}`)
 
 /** A name that seems to have no prefix. Only the disk can show that its first folder is one after all. */
@@ -36,33 +36,7 @@ const asWritten = (name: string, root: string | undefined): string => {
   const segments = name.split("/", 64)
   const endings = segments.map((_, i) => segments.slice(i).join("/"))
   const path = endings.find((ending) => /^[^/]/.test(ending) && existsSync(`${root}/${ending}`))
-  return path === undefined ? name : refusePrefixed(name, path)
-}
-
-const comparedFolder = /^(?:a|b|old|new|orig|before|after)\/(?=.*\/)/s
-
-/**
- * Where files only come and go, `git diff --no-index` prints what a repository would, with the compared folders in
- * the paths. But a repository's patch is either applied or not, so the root has the folders of one side or the other.
- */
-export const ensureFoldersAreReal = (
-  gone: ReadonlyArray<string>,
-  come: ReadonlyArray<string>,
-  root: string,
-  checkDeadline: () => void
-): void => {
-  const names = [...gone, ...come]
-  for (const name of names) {
-    checkDeadline()
-    if (startsInRoot(name, root)) return
-  }
-  for (const name of names) {
-    checkDeadline()
-    if (gone.length > 0 && come.length > 0) asWritten(name, root)
-    // One side alone may be a folder that is really added or removed, so only the customary names are doubted.
-    const path = name.replace(comparedFolder, "")
-    if (path !== name && startsInRoot(path, root)) refusePrefixed(name, path)
-  }
+  return path === undefined ? name : refusePatch(underPrefix(name, path))
 }
 
 interface BlockNames {

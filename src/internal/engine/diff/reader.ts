@@ -1,8 +1,8 @@
 // Reads a patch by one rule: text that names a changed file is judged or refused, never skipped.
 import { defaultRoster, type Proposal } from "../judge/input.js"
 import { callsOf } from "./blocks.js"
+import { withoutComparedFolders } from "./comparedFolders.js"
 import { LineCursor } from "./lines.js"
-import { ensureFoldersAreReal } from "./prefixes.js"
 import { refusePatch } from "./refusal.js"
 import { scanBlocks } from "./scanner.js"
 import { OuterLines } from "./outerLines.js"
@@ -18,11 +18,6 @@ export const readDiff = (text: string, checkDeadline: () => void = () => {}, roo
     checkDeadline()
     return callsOf(block, root)
   })
-  const pathsOf = (kind: string): Array<string> =>
-    toolCalls.filter((call) => (call.unshown ?? call.fileChange)?.kind === kind).map(({ args }) => args.file_path)
-  if (root !== undefined && pathsOf("modify").length === 0) {
-    ensureFoldersAreReal(pathsOf("delete"), pathsOf("create"), root, checkDeadline)
-  }
   // A listing also names the source of a copy, which has no call.
   const namedPaths = (): Set<string> =>
     new Set([...toolCalls.map(({ args }) => args.file_path), ...blocks.flatMap(({ source }) => source ?? [])])
@@ -32,5 +27,7 @@ export const readDiff = (text: string, checkDeadline: () => void = () => {}, roo
     refusePatch(`no file block recognized in the input${cause === undefined ? "" : ` (${cause})`}`)
   }
   if (objection !== undefined) refusePatch(objection)
-  return { surface: "change-set", toolCalls, tools: defaultRoster }
+  const mayCompareFolders = root !== undefined && blocks.every(({ hasDetails }) => hasDetails)
+  const otherReading = mayCompareFolders ? withoutComparedFolders(toolCalls, root, checkDeadline) : undefined
+  return { surface: "change-set", toolCalls, tools: defaultRoster, otherReading }
 }

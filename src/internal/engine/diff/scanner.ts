@@ -1,5 +1,6 @@
 // Divides a patch into one block for each file, and hands every other line to `OuterLines`.
 import { withoutBom } from "../../core/values.js"
+import { readLiteral } from "./binaryText.js"
 import type { Block } from "./blocks.js"
 import { hunkHeader, readHunk } from "./hunks.js"
 import { ChangedLines, type LineCursor, withoutCr } from "./lines.js"
@@ -65,6 +66,7 @@ export const scanBlocks = (lines: LineCursor, outerLines: OuterLines): Array<Blo
       block.new = readSide(line)
     } else if (opening !== undefined && isBinaryLineOf(opening, line)) {
       opening.binary = true
+      if (line === "GIT binary patch") opening.literal = readLiteral(lines)
       if (line.startsWith("Binary files /dev/null and ")) opening.created = true
       if (line.endsWith("and /dev/null differ")) opening.deleted = true
       opening = undefined
@@ -80,6 +82,7 @@ export const scanBlocks = (lines: LineCursor, outerLines: OuterLines): Array<Blo
     const opensBlock = how === "rename" || mode?.endsWith("file")
     if (!opensBlock && (opening === undefined || !(how || mode || detailLine.test(line)))) return false
     const block = opening ?? open()
+    block.hasDetails = true
     // A name may end in a space, but then the `diff --git` line has it before the next name.
     const hasStrayBlank = /\s$/.test(line) && !(name && `${block.header} `.includes(`${name} `))
     if (hasStrayBlank) refusePasted(line)

@@ -12,6 +12,7 @@ import type { Check } from "../../core/request.js"
 import { isString, withoutBom } from "../../core/values.js"
 import type { Config } from "../config/config.js"
 import { type Loaded, makeConfigLoader, NoConfig } from "../config/configCache.js"
+import { exactPatches } from "../diff/exactPatches.js"
 import { readDiff } from "../diff/reader.js"
 import { Interrupted, spend } from "../runtime/deadline.js"
 import { escapeLines, escapeName } from "../runtime/escapes.js"
@@ -32,7 +33,8 @@ const proposed = (check: Check, run: Run): Proposal => {
   const proposal = run.deadline.metered(() => {
     spend(100 * diff.length)
     const text = isString(diff) ? withoutBom(diff) : utf8.decode(diff)
-    return attempt(() => readDiff(text, run.deadline.check, run.root))
+    const isExact = !isString(diff) && exactPatches.has(diff)
+    return attempt(() => readDiff(text, run.deadline.check, isExact ? undefined : run.root))
   })
   // The reader's faults quote paths.
   return proposal instanceof Fault ? fail(escapeName(proposal.message)) : { ...proposal, files }
@@ -58,7 +60,13 @@ const judgeProposal = (proposal: Proposal, config: Config, check: Check, run: Ru
   if (proposal.toolCalls.length === 0) return { outcome: { _tag: "Upheld", advisories: "", findings: [] }, rows: [] }
   const judged = unlessTooLarge(() => attempt(() => withinStack(() => judgeCalls(proposal, config, check, run))))
   if (judged instanceof NoAnswer) return refusal(judged)
-  return judged instanceof Fault ? failClosed("Evaluation", judged) : judged
+  if (judged instanceof Fault) return failClosed("Evaluation", judged)
+  const { otherReading, ...rest } = proposal
+  if (otherReading === undefined || judged.outcome._tag !== "Upheld") return judged
+  const { outcome } = judgeProposal({ ...rest, toolCalls: otherReading.toolCalls }, config, check, run)
+  return outcome._tag === "Upheld"
+    ? judged
+    : refusal(unreadableInput(escapeName(`unified diff: ${otherReading.doubt}`)))
 }
 
 const withRowsLogged = ({ outcome, rows }: Judged, check: Check, run: Run, configuredLog?: string): CheckOutcome => {

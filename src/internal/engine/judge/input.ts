@@ -7,10 +7,18 @@ export interface Unshown {
   readonly kind: FileChange["kind"]
   readonly path: string
   readonly source?: { readonly path: string; readonly isKept: boolean }
+  /** The new version, still encoded, where a binary patch holds it. */
+  readonly literal?: ReadonlyArray<string> | undefined
 }
 
 export interface ProposedCall extends ToolCall {
   readonly unshown?: Unshown
+}
+
+/** What a patch may also mean. It is refused with the `doubt` if that would be blocked. */
+export interface OtherReading {
+  readonly toolCalls: ReadonlyArray<ProposedCall>
+  readonly doubt: string
 }
 
 /** What the judges see: an input, or the calls that a diff stands for. */
@@ -19,6 +27,7 @@ export interface Proposal extends Input {
   readonly toolCalls: ReadonlyArray<ProposedCall>
   readonly tools: Roster
   readonly files?: FileVersions | undefined
+  readonly otherReading?: OtherReading | undefined
 }
 
 export const defaultRoster: Roster = { mutating: ["staged-write", "staged-delete"], shell: [], commandArgs: [] }

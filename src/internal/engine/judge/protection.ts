@@ -4,6 +4,7 @@ import type { ToolCall } from "../../core/request.js"
 import { namesSomething, piecesOf, segmentsOf, stringsIn } from "../runtime/paths.js"
 import type { Line } from "../shell/lexer.js"
 import { type Break, referencesIn } from "../shell/mentions.js"
+import type { ProposedCall } from "./input.js"
 
 /** The path that a call's file change proves it writes. */
 export const provenPath = ({ fileChange }: ToolCall): string | undefined =>
@@ -21,14 +22,18 @@ const liesOutside = (root: string, path: string): boolean => {
 const reachesOutside = ({ text, segments }: Entry): boolean => text.startsWith("/") || segments[0] === ".."
 
 /** `self-mod`: a file-changing tool against the protected entries. */
-export const judgeMutation = (call: ToolCall, entriesAt: EntryMatcher, root: string): Array<Break> => {
+export const judgeMutation = (call: ProposedCall, entriesAt: EntryMatcher, root: string): Array<Break> => {
   const path = provenPath(call)
   const breakOn = ({ text }: Entry): Break => ({
     subject: text,
     reason: `${call.name} would modify protected path ${path ?? text}`,
-    path
+    path: path ?? call.unshown?.path
   })
-  if (path === undefined) return entriesAt(piecesOf(stringsIn(call.args))).map(breakOn)
+  if (path === undefined) {
+    const pieces = piecesOf(stringsIn(call.args))
+    // A binary file's path is known, and its pieces would miss an entry with a space or a bracket in it.
+    return entriesAt(call.unshown ? [call.unshown.path, ...pieces] : pieces).map(breakOn)
+  }
   const entry = entriesAt([path]).find((each) => reachesOutside(each) || !liesOutside(root, path))
   return entry === undefined ? [] : [breakOn(entry)]
 }

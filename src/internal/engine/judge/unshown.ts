@@ -3,6 +3,7 @@
 import { lstatSync, readFileSync } from "node:fs"
 import { maxBytes } from "../../core/limits.js"
 import type { FileChange } from "../../core/request.js"
+import { textOfLiteral } from "../diff/binaryText.js"
 import type { Discipline } from "../rules/disciplines.js"
 import { spend } from "../runtime/deadline.js"
 import { startsAsBinary, unlessUnreadable } from "../runtime/files.js"
@@ -53,7 +54,7 @@ export const findUnshownTexts = (
 
 /** Gives the change as each rule should see it, or nothing where the rule has nothing more to judge. */
 export const secondReading = (
-  { kind, path, source }: Unshown,
+  { kind, path, source, literal }: Unshown,
   file: TextFile | undefined
 ): ((rule: Discipline) => FileChange | undefined) => {
   const withSides = (pre: string, post: string): FileChange => ({
@@ -64,15 +65,20 @@ export const secondReading = (
   })
   const byPath = withSides("(old content)", "(new content)")
   let text: string | undefined
+  let hasRead = false
+  const readText = (): string | undefined => {
+    // A few bytes can unpack to very many, so the cost is not known beforehand.
+    spend(literal ? Infinity : 10 * (file?.size ?? 0))
+    // As text, a file is read in one call, so the deadline cannot stop it while it is open.
+    return literal ? textOfLiteral(literal) : file && unlessUnreadable(() => readFileSync(file.location, "utf8"))
+  }
   return (rule) => {
     if (!rule.blocks || !admitsPath(rule, path)) return undefined
     if (!looksIntoText(rule)) return byPath
     // Text that moves within a rule's scope is nothing new to that rule.
     const isNothingNew = kind === "delete" || (source && !source.isKept && admitsPath(rule, source.path))
-    if (isNothingNew || file === undefined) return undefined
-    spend(10 * file.size)
-    // As text, it is read in one call, so the deadline cannot stop it with the file open.
-    text ??= unlessUnreadable(() => readFileSync(file.location, "utf8"))
+    if (isNothingNew) return undefined
+    if (!hasRead) [text, hasRead] = [readText(), true]
     return text === undefined ? undefined : withSides("", text)
   }
 }

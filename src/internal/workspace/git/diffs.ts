@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import { Unjudged } from "../../../Verdict.js"
 import { filePath, optionsChecker } from "../../core/options.js"
 import { optional, type Shape } from "../../core/shape.js"
+import { exactPatches } from "../../engine/diff/exactPatches.js"
 import { timedOut, unjudged } from "../../verbs/failures.js"
 import { attachFileVersions } from "../../verbs/fileVersions.js"
 import { parseTimeout } from "../../verbs/requests.js"
@@ -84,6 +85,7 @@ export const makeDiff = (
       const lacksLines = patch.unread.length > 0 || hasBinaryFile(patch)
       const needs = lacksLines ? yield* meetRuleNeeds({ ...request, repoRoot }, patch) : undefined
       const bytes = needs === undefined ? patch.bytes : withoutBinaryMarks(patch, needs.wantedByPath)
+      exactPatches.add(bytes)
       if (end === "disk" && patch.unread.length === 0) return bytes
 
       // The scratch repository is gone by the time of the check, and the user's index may have moved on.

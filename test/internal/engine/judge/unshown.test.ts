@@ -67,6 +67,8 @@ it("reads a moved file in its old place until the patch is applied", () => {
 it.each([
   ["a new file", "old", "new", {}, { "art/b.txt": "b\n" }],
   ["a deleted file", "a", "b", { "art/a.png": "\0a" }, {}],
+  ["one in folders of any name", "proj.orig", "proj", {}, { "src/n.ts": "secret\n", top: "" }],
+  ["one in deep folders", "x/1/proj", "x/2/proj", { "keep/a.png": "\0c" }, {}],
   ["a moved file", "v1", "v2", { "lib/x.ts": "x\n" }, { "art/x.ts": "x\n" }]
 ])("refuses git diff --no-index of %s", (_, from, to, before, after) => {
   const cwd = project()
@@ -74,6 +76,33 @@ it.each([
   write(join(cwd, to), { same: "", ...after })
   const diff = spawnSync("git", ["diff", "--no-index", from, to], { cwd, encoding: "utf8" }).stdout
   expect(checkIn(project({ ...config, ...files }), { diff }).reason).toContain("under a prefix")
+})
+
+it("upholds the removal of a folder that repeats the root's names, unless a rule could then be broken", () => {
+  const root = commitAll(project({ ...config, ...files, "old/src/x.ts": "x\n", "old/keep/a": "a\n" }))
+  git(root, "rm", "--quiet", "-r", "old")
+  expect(checkIn(root, { diff: git(root, "diff", "--cached", "--", "old/src") })._tag).toBe("Upheld")
+  expect(checkIn(root, { diff: git(root, "diff", "--cached") }).reason).toContain("seems to be keep/a under a prefix")
+})
+
+it.each([
+  ["a binary file that becomes text", { "src/was.ts": `${"filler é\n".repeat(99)}secret\n` }, ["text:100"]],
+  ["text that an attribute hides", { ".gitattributes": "*.ts -diff\n", "src/n.ts": "secret\n" }, ["text:1"]],
+  ["a file that stays binary", { "src/was.ts": "\0secret\n" }, []]
+])("reads %s from a --binary patch that is yet to be applied", (_, written, broken) => {
+  const made = commitAll(project(files))
+  write(made, written)
+  git(made, "add", "--all")
+  const diff = git(made, "diff", "--cached", "--binary")
+  const root = project({ ...config, ...files })
+  expect([brokenIn(root, diff), brokenIn(root, diff.replaceAll("\n", "\r\n"))]).toEqual([broken, broken])
+})
+
+it.each(["vault", "my vault", "app/(admin)", "a=b,c"])("blocks a binary file under %s, and names it", (entry) => {
+  const path = `${entry}/a.png`
+  const diff = `diff --git a/${path} b/${path}\nBinary files a/${path} and b/${path} differ\n`
+  const root = project({ "polydeukes.config.json": { protectedPaths: [entry] } })
+  expect(checkIn(root, { diff }).findings).toMatchObject([{ rule: "self-mod", level: "block", path }])
 })
 
 it("judges a new folder that repeats the root's names, and refuses a bare name beside it", () => {

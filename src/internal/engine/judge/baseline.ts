@@ -11,12 +11,13 @@ import { rereadBytes, unlessUnreadable } from "../runtime/files.js"
 import type { Run } from "../runtime/run.js"
 import { compareBaseline, explainingEvents, storeBaseline } from "./baselineFile.js"
 import type { Judged } from "./calls.js"
+import type { Proposal } from "./input.js"
 import { trackProtectedFiles } from "./protectedFiles.js"
 import { isSameFile, statsOf, type Survey } from "./survey.js"
 import { appendRows } from "./telemetry.js"
 
 /** Compares the baseline, judges, logs the rows of both, and brings the baseline up to date. */
-type WithBaseline = (log: string, run: Run, judge: () => Judged) => CheckOutcome
+type WithBaseline = (log: string, run: Run, proposal: Proposal, judge: () => Judged) => CheckOutcome
 
 const haveSameHashes = (a: ReadonlyArray<Survey>, b: ReadonlyArray<Survey>): boolean =>
   a === b || a.every(({ hash }, i) => hash === b[i]?.hash)
@@ -24,14 +25,14 @@ const haveSameHashes = (a: ReadonlyArray<Survey>, b: ReadonlyArray<Survey>): boo
 const baselineOf = (entries: ReadonlyArray<Entry>, root: string): WithBaseline => {
   const path = posix.join(root, ".polydeukes/baseline.json")
   const subjects = new Set(entries.map(({ text }) => text))
-  const survey = trackProtectedFiles(entries)
+  const { survey, doubtWatch } = trackProtectedFiles(entries)
   let stored: { readonly bytes: Buffer; readonly surveys: ReadonlyArray<Survey>; readonly cutAt: number } | undefined
   /** The log as this judge left it. */
   let left: { readonly stats: Stats | undefined; readonly size: number } | undefined
   let lastExplainingRowAt = -Infinity
   let lookedAt: { readonly surveys: ReadonlyArray<Survey>; readonly holdLog: boolean } | undefined
 
-  return (log, run, judge) => {
+  return (log, run, { toolCalls, tools }, judge) => {
     const before = survey(run)
     const logStats = statsOf(log)
     const isSameLog = left !== undefined && isSameFile(logStats, left.stats)
@@ -57,6 +58,8 @@ const baselineOf = (entries: ReadonlyArray<Entry>, root: string): WithBaseline =
     const needsStoring =
       !intact || !haveSameHashes(after, before) || lastExplainingRowAt >= intact.cutAt || now < intact.cutAt
     if (needsStoring) stored = { bytes: storeBaseline(path, after, now), surveys: after, cutAt: now }
+    // A command can change a file in ways that no watch is told of, and costs far more than a look at the files.
+    if (toolCalls.some(({ name }) => tools.shell.includes(name))) doubtWatch()
     return outcome
   }
 }
@@ -67,8 +70,8 @@ export const makeBaseline = (): ((
   ...rest: Parameters<WithBaseline>
 ) => CheckOutcome) => {
   const known = new WeakMap<ReadonlyArray<Entry>, WithBaseline>()
-  return (entries, log, run, judge) => {
+  return (entries, log, run, proposal, judge) => {
     if (!known.has(entries)) known.set(entries, baselineOf(entries, run.root))
-    return known.get(entries)!(log, run, judge)
+    return known.get(entries)!(log, run, proposal, judge)
   }
 }

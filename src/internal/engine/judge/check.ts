@@ -108,7 +108,8 @@ export const makeJudge = (): ((check: Check, run: Run) => CheckOutcome) => {
     }
     const judgeIt = (): Judged => judgeProposal(proposal, config, check, run)
     if (proposal.session === undefined || run.dryRun) return withRowsLogged(judgeIt(), check, run, config.logPath)
-    return withBaseline(config.entries, telemetryPath(run, check.telemetryPath, config.logPath), run, judgeIt)
+    const log = telemetryPath(run, check.telemetryPath, config.logPath)
+    return withBaseline(config.entries, log, run, proposal, judgeIt)
   }
 
   return (check, run) => {

@@ -36,28 +36,34 @@ const startWatching = (stamps: ReadonlyArray<Stamp>): Watching | undefined => {
   return watch && { watch, restHolds, confirmedAt: -Infinity }
 }
 
-/** The returned function gives the very same array for as long as no entry has been hashed again. */
-export const trackProtectedFiles = (entries: ReadonlyArray<Entry>): ((run: Run) => ReadonlyArray<Survey>) => {
+interface ProtectedFiles {
+  /** Gives the very same array for as long as no entry has been hashed again. */
+  readonly survey: (run: Run) => ReadonlyArray<Survey>
+  /** Makes the next survey look at every file, whatever the watch says. */
+  readonly doubtWatch: () => void
+}
+
+export const trackProtectedFiles = (entries: ReadonlyArray<Entry>): ProtectedFiles => {
   let surveys: ReadonlyArray<Survey> = []
   let watching: Watching | undefined
   let quietChecks = 0
 
-  const isCurrent = (survey: Survey | undefined, run: Run): survey is Survey =>
-    survey !== undefined &&
-    survey.isSettled &&
-    survey.stamps.every((stamp) => {
+  const isCurrent = (known: Survey | undefined, run: Run): known is Survey =>
+    known !== undefined &&
+    known.isSettled &&
+    known.stamps.every((stamp) => {
       run.deadline.check()
       return stillHolds(stamp)
     })
 
-  return (run) => {
+  const survey = (run: Run): ReadonlyArray<Survey> => {
     const now = performance.now()
     if (watching && now - watching.confirmedAt < longestTrustMs && watching.watch.isQuiet() && watching.restHolds()) {
       return surveys
     }
     const wasWatched = watching?.watch.isOn()
     const fresh = entries.map(({ text }, i) => (isCurrent(surveys[i], run) ? surveys[i] : surveyEntry(text, run)))
-    if (fresh.some((survey, i) => survey !== surveys[i])) {
+    if (fresh.some((each, i) => each !== surveys[i])) {
       surveys = fresh
       quietChecks = 0
       watching?.watch.stop()
@@ -68,4 +74,9 @@ export const trackProtectedFiles = (entries: ReadonlyArray<Entry>): ((run: Run) 
       watching = startWatching(surveys.flatMap(({ stamps }) => stamps))
     return surveys
   }
+
+  const doubtWatch = (): void => {
+    if (watching) watching.confirmedAt = -Infinity
+  }
+  return { survey, doubtWatch }
 }

@@ -16,7 +16,7 @@ import { describe, expect, it } from "vitest"
 import { makeJudge } from "../../../../src/internal/engine/judge/check.js"
 import { noDeadline } from "../../../../src/internal/engine/runtime/deadline.js"
 import { watchFiles } from "../../../../src/internal/engine/runtime/fileWatch.js"
-import { create, inputOf, newFileDiff } from "../../../support/calls.js"
+import { create, inputOf, newFileDiff, shell } from "../../../support/calls.js"
 import { project, rows, write } from "../../../support/project.js"
 import { checkIn, now } from "../support.js"
 
@@ -54,7 +54,7 @@ const conversation = (count: number) => {
     }
     throw new Error(`the engine still takes ${looks} looks`)
   }
-  return { root, at, ask, observe, settle }
+  return { root, at, ask, observe, settle, looks: () => looks }
 }
 
 const isWatchable = await (async () => {
@@ -90,6 +90,14 @@ describe.each([
     change(at)
     expect([observe(), observe()]).toEqual([[name.includes("appears") ? "missing" : "db/vault"], []])
   })
+})
+
+it.runIf(isWatchable)("looks at every file after a command, which may write through a memory map", async () => {
+  const { ask, observe, settle, looks } = conversation(120)
+  await settle(0)
+  ask({ input: { ...inputOf(shell("sqlite3 data")), session } })
+  observe()
+  expect(looks()).toBeGreaterThan(120)
 })
 
 it("leaves the file alone while nothing changes, and restores it when it is lost", async () => {

@@ -34,11 +34,11 @@ const imports = Object.keys(manifest.exports)
   .map((entry, i) => `export * as module${i} from "polydeukes-effect${entry.slice(1)}"`)
   .join("\n")
 
-await step("every module loads with Effect 4 alone", async () => {
+await step("every module but PiDurable, which has a peer of its own, loads with Effect 4 alone", async () => {
   write("package.json", JSON.stringify({ private: true, type: "module" }))
   await install(resolve(`${manifest.name}-${manifest.version}-effect4.tgz`), `effect@${effect4}`)
   assert.ok(!existsSync(join(cwd, "node_modules/@effect")))
-  await $`node --input-type=module --eval ${imports}`
+  await $`node --input-type=module --eval ${imports.replace(/.*PiDurable"/, "")}`
 })
 
 await step("the executables work", async () => {

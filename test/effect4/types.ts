@@ -32,12 +32,12 @@ type Files = FileSystem.FileSystem | Path.Path
 const repoRoot = "."
 const input = Schema.decodeUnknownSync(CovenantInput.CovenantInput)({})
 const check = checkCovenant({ repoRoot, input, timeout: { seconds: 5 } })
+const provided = Effect.provide(check, Embedded.layer)
+const caught = Effect.catchTag(check, "Blocked", (no) => Effect.succeed(no.reason))
 
 is<Effect.Effect<Upheld, Blocked | Unjudged, Judge>>()(check)
-is<Effect.Effect<Upheld, Blocked | Unjudged>>()(Effect.provide(check, Embedded.layer))
-is<Effect.Effect<string | Upheld, Unjudged, Judge>>()(
-  Effect.catchTag(check, "Blocked", (no) => Effect.succeed(no.reason))
-)
+is<Effect.Effect<Upheld, Blocked | Unjudged>>()(provided)
+is<Effect.Effect<string | Upheld, Unjudged, Judge>>()(caught)
 is<Layer.Layer<Judge | Memory.Memory>>()(Embedded.layer)
 is<Effect.Effect<CovenantInput.CovenantInput, Unjudged, Files>>()(Evidence.shell({ repoRoot, command: "ls" }))
 is<Stream.Stream<ReplayLog.Rejudged, ReplayLog.ReplayLogError | Unjudged, Judge | Files>>()(

@@ -103,6 +103,13 @@ describe("--format sarif", () => {
     ])
   })
 
+  it("places a result about no file on the config", async () => {
+    const { results } = await sarifOf(repository("app/"), "--root", "app", "--file", "gone")
+    expect(results[0].locations).toEqual([
+      { physicalLocation: { artifactLocation: { uri: "app/polydeukes.config.yaml" } } }
+    ])
+  })
+
   it("tells a clean run from one that judged nothing", async () => {
     expect(await sarifOf(repository())).toMatchObject({ results: [], invocations: [{ executionSuccessful: true }] })
     expect(await sarifOf(repository(), "--file", "gone")).toMatchObject({

@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs"
 import { dirname, isAbsolute, join, relative, resolve } from "node:path"
 import { pathToFileURL } from "node:url"
+import { configNames } from "../../../internal/engine/config/configFile.js"
 import type { Finding, Verdict } from "../../../Verdict.js"
 
 /** Set by the bundler. */
@@ -59,25 +60,26 @@ const uriOf = (path: string): string =>
 // SARIF reads `[text](target)` as a link. Braces are special only in a message that has arguments.
 const sarifMessage = (text: string): object => ({ text: text.replace(/\[([^[\]]*)\]\(/g, "\\[$1\\](") })
 
-const sarifResult = (mark: Finding): object => ({
+// GitHub rejects a whole log for one result with no place, so a result about no file stands on the config.
+const sarifResult = (mark: Finding, config: string): object => ({
   ruleId: mark.rule,
   level: mark.level === "block" ? "error" : "warning",
   message: sarifMessage(explained(mark)),
-  ...(mark.path !== undefined && {
-    locations: [
-      {
-        physicalLocation: {
-          artifactLocation: { uri: uriOf(mark.path) },
-          ...(mark.line !== undefined && { region: { startLine: mark.line } })
-        }
+  locations: [
+    {
+      physicalLocation: {
+        artifactLocation: { uri: uriOf(mark.path ?? config) },
+        ...(mark.line !== undefined && { region: { startLine: mark.line } })
       }
-    ]
-  })
+    }
+  ]
 })
 
 /** SARIF 2.1.0. */
 export const asSarif = (judged: ReadonlyArray<Judged>, root: string): string => {
-  const marks = judged.flatMap((each) => marksOf(each, prefixOf(root)))
+  const prefix = prefixOf(root)
+  const config = join(prefix, configNames.find((name) => existsSync(join(root, name))) ?? configNames[0]!)
+  const marks = judged.flatMap((each) => marksOf(each, prefix))
   const rules = [...new Map(marks.map(({ rule, why }) => [rule, why]))].map(([id, why]) => ({
     id,
     ...(why && { shortDescription: { text: why } })
@@ -87,7 +89,7 @@ export const asSarif = (judged: ReadonlyArray<Judged>, root: string): string => 
   const run = {
     tool: { driver: { name: "pdks-effect", version: PACKAGE_VERSION, rules } },
     invocations: [{ executionSuccessful: judged.every(wasJudged) }],
-    results: marks.map(sarifResult)
+    results: marks.map((mark) => sarifResult(mark, config))
   }
   return JSON.stringify(
     { $schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] },

@@ -8,7 +8,14 @@ export interface Entry {
 
 export const normaliseEntry = (path: string): string => withoutLeadingDots(path.trim()).replace(/(?<!\/)\/+$/, "")
 
-export const makeEntry = (text: string): Entry => ({ text, segments: segmentsOf(text) })
+// No file has a longer name, and composing a long run of accents takes quadratic time.
+const longestName = 1024
+
+/** On macOS, `é` as one character and as `e` with an accent name the same file. */
+const namesIn = (path: string): Segments =>
+  segmentsOf(path).map((segment) => (segment.length > longestName ? segment : segment.normalize()))
+
+export const makeEntry = (text: string): Entry => ({ text, segments: namesIn(text) })
 
 /** The entries, in list order, that some path is at, below or above. */
 export type EntryMatcher = (paths: Iterable<string>) => Array<Entry>
@@ -48,7 +55,7 @@ export const makeEntryMatcher = (entries: ReadonlyArray<Entry>): EntryMatcher =>
   return (paths) => {
     const found = new Set<ReadonlyArray<number>>()
     for (const path of paths) {
-      const written = segmentsOf(path)
+      const written = namesIn(path)
       const folded = fold(written)
       collect(written, found)
       if (folded.length !== written.length) collect(folded, found)

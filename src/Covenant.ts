@@ -15,7 +15,7 @@ import { observed } from "./internal/verbs/observed.js"
 import { processEngine } from "./internal/verbs/processEngine.js"
 import { crashed } from "./internal/verbs/failures.js"
 import { withFileVersions } from "./internal/verbs/fileVersions.js"
-import { announceWrites, repeatAnnouncements } from "./internal/verbs/guardedWrites.js"
+import { announceCheck, makingWrites, UpheldWrites, type Writes } from "./internal/verbs/guardedWrites.js"
 import { type CheckRequest, checkRequest } from "./internal/verbs/requests.js"
 import type { Spawner } from "./Spawner.js"
 import { type Blocked, Unjudged, type Upheld, type Verdict } from "./Verdict.js"
@@ -68,10 +68,10 @@ export interface Options {
   readonly timeout?: Duration.DurationInput | undefined
 }
 
-/** An Upheld write is about to land, and no transaction that is open on the root may undo it. */
+/** An Upheld write may be about to land, so the transactions that are open on the root are told of it. */
 const announcing = (request: CheckRequest, check: ReturnType<Service["check"]>): ReturnType<Service["check"]> =>
   "input" in request && request.input.toolCalls.some(({ fileChange }) => fileChange !== undefined)
-    ? Effect.flatMap(check, (upheld) => Effect.as(announceWrites(request.repoRoot, request.input), upheld))
+    ? Effect.flatMap(check, (upheld) => Effect.as(announceCheck(request.repoRoot, request.input), upheld))
     : check
 
 const makeVerb = <Subject extends "input" | "diff">(verb: string, subject: Subject) => {
@@ -169,14 +169,19 @@ export const guard: {
     check: Effect.Effect<Upheld, E2, R2> & Unhandled<E2>
   ): Effect.Effect<A, E | E2, R | R2>
 } = dual(2, <A, E, R, E2, R2>(action: Effect.Effect<A, E, R>, check: Effect.Effect<unknown, E2, R2>) =>
-  // Checked again at run time, for plain JavaScript and for casts.
-  Effect.flatMap(check, (outcome): Effect.Effect<A, E | Unjudged, R> =>
-    Predicate.isTagged(outcome, "Upheld")
-      ? Effect.flatMap(action, (value) => Effect.as(repeatAnnouncements, value))
-      : Effect.fail(
-          new Unjudged({ kind: "InvalidInput", reason: "guard needs a check that succeeds only with Upheld" })
-        )
-  )
+  Effect.suspend(() => {
+    const upheld: Array<Writes> = []
+    // Checked again at run time, for plain JavaScript and for casts.
+    return Effect.flatMap(
+      Effect.provideService(check, UpheldWrites, upheld),
+      (outcome): Effect.Effect<A, E | Unjudged, R> =>
+        Predicate.isTagged(outcome, "Upheld")
+          ? upheld.reduce((inner, writes) => makingWrites(writes, inner), action)
+          : Effect.fail(
+              new Unjudged({ kind: "InvalidInput", reason: "guard needs a check that succeeds only with Upheld" })
+            )
+    )
+  })
 )
 
 /**

@@ -50,6 +50,38 @@ it("runs none of the repository's hooks", async () => {
   expect([result._tag, existsSync(`${outside}/ran`)]).toEqual(["Blocked", false])
 })
 
+const guardedHooks = { "polydeukes.config.yaml": "protectedPaths: [.git/hooks]\n" }
+
+it.each([
+  "git config core.hooksPath /dev/null",
+  "mkdir own; touch own/pre-push; git config core.hooksPath own",
+  "git config extensions.worktreeConfig true; git config --worktree core.hooksPath /dev/null"
+])("judges a change of the hooks' folder as a change of the hooks: %s", async (action) => {
+  const root = repository(guardedHooks)
+  const { _tag } = await attempt(root, action)
+  expect([_tag, sh(root, "git config core.hooksPath || true")]).toEqual(["Blocked", ""])
+})
+
+it("keeps other settings, and a new repository unless it is given a hook", async () => {
+  const root = repository(guardedHooks)
+  expect((await attempt(root, "git config user.name other; git init -q plain"))._tag).toBe("Kept")
+  const { _tag } = await attempt(root, "git init -q hooked; touch hooked/.git/hooks/pre-push")
+  expect([_tag, existsSync(`${root}/hooked/.git/hooks/pre-push`)]).toEqual(["Blocked", false])
+})
+
+it.each(["mv .git old", "mv out old", "mkdir to; mv out to/old"])("moves back what was not saved: %s", async (move) => {
+  const root = repository({ "out/built": "built\n" })
+  const before = stateOf(root)
+  expect([(await attempt(root, `rm vault/key; ${move}`))._tag, stateOf(root)]).toEqual(["Blocked", before])
+})
+
+it("stores again what was staged, if git has pruned it", async () => {
+  const root = repository()
+  sh(root, `${mine}; git add app.txt`)
+  await attempt(root, "git reset -q --hard; git gc -q --prune=now")
+  expect(sh(root, "git show :app.txt")).toBe("one\nmine\n")
+})
+
 const linkedWorktree = () => {
   const folder = project()
   sh(repository(), `git worktree add -q '${folder}/tree'`)

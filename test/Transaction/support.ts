@@ -52,15 +52,20 @@ export const script = (root: string, text: string) => Effect.sync(() => sh(root,
 export const attempt = (root: string, text: string, settings: Settings = {}) =>
   settled(transaction(root, script(root, text), settings))
 
-export const guardedWrite = (repoRoot: string, path: string, pre: string, post: string) => {
-  const toolCalls = [{ name: "write", fileChange: { kind: "modify", path, pre, post } as const }]
+export const checkWrite = (repoRoot: string, path: string, pre: string | undefined, post: string) => {
+  const fileChange =
+    pre === undefined ? ({ kind: "create", path, post } as const) : ({ kind: "modify", path, pre, post } as const)
+  const toolCalls = [{ name: "write", fileChange }]
   const tools = { mutating: ["write"], shell: [], commandArgs: [] }
   const input = { toolCalls, tools, subagentSpawns: [], userMessages: [] }
-  return guard(
-    Effect.sync(() => write(repoRoot, { [path]: post })),
-    checkCovenant({ repoRoot, input })
-  )
+  return checkCovenant({ repoRoot, input })
 }
+
+export const guardedWrite = (repoRoot: string, path: string, pre: string | undefined, post: string) =>
+  guard(
+    Effect.sync(() => write(repoRoot, { [path]: post })),
+    checkWrite(repoRoot, path, pre, post)
+  )
 
 export const rule = (id: string, declare: object, enforce = "block") => ({ id, enforce, declare })
 

@@ -5,8 +5,10 @@ import { existsSync } from "node:fs"
 import { describe, expect, it } from "vitest"
 import type { Covenant } from "../../src/Covenant.js"
 import * as Embedded from "../../src/Embedded.js"
+import * as Rules from "../../src/Rules.js"
 import type * as Transaction from "../../src/Transaction.js"
-import { attempt, guardedWrite, read, repository, script, settled, sh, transaction } from "./support.js"
+import { project } from "../support/project.js"
+import { attempt, checkWrite, guardedWrite, read, repository, script, settled, sh, transaction } from "./support.js"
 
 /** Runs `beside` in another fiber, between two halves of a transaction's action. */
 const around = (root: string, first: string, beside: Effect.Effect<unknown, unknown, Covenant>, second: string) => {
@@ -24,15 +26,33 @@ describe("a guarded write during a transaction", () => {
     }
   )
 
-  it("is reported if it built on the action's change", async () => {
+  const ruled = (...disciplines: Array<object>) =>
+    project({ "polydeukes.config.json": JSON.stringify({ disciplines }), "app.txt": "one\n" })
+
+  it("stays without the forbidden change that it was made on", async () => {
+    const root = ruled(Rules.forbidText({ in: ["*.txt"], pattern: "TODO" }))
+    const write = guardedWrite(root, "app.txt", "TODO\none\n", "TODO\none\ntwo\n")
+    const { _tag } = await around(root, "printf 'TODO\\none\\n' > app.txt", write, "true")
+    expect([_tag, read(root, "app.txt")]).toEqual(["Blocked", "one\ntwo\n"])
+  })
+
+  it("goes with a forbidden change that alone made it Upheld", async () => {
+    const root = ruled(Rules.appendOnly(["app.txt"]))
+    const { reason } = await around(root, "rm app.txt", guardedWrite(root, "app.txt", undefined, "two\n"), "true")
+    expect([reason, read(root, "app.txt")]).toEqual([expect.stringContaining("went with it: app.txt"), "one\n"])
+  })
+
+  it.each(["true", "echo other > app.txt"])("is not made by the undo if it was only checked: %s", async (next) => {
     const root = repository()
-    const { reason } = await around(
-      root,
-      "rm vault/key; echo two > app.txt",
-      guardedWrite(root, "app.txt", "two\n", "two\nthree\n"),
-      "true"
-    )
-    expect([reason, read(root, "app.txt")]).toEqual([expect.stringContaining("may remain in: app.txt"), "two\nthree\n"])
+    await around(root, "rm vault/key", checkWrite(root, "app.txt", "one\n", "two\n"), next)
+    expect(read(root, "app.txt")).toBe("one\n")
+  })
+
+  it("hides no change of the action's if it was only checked", async () => {
+    const root = ruled(Rules.forbidText({ in: ["*.txt"], pattern: "TODO" }))
+    const check = checkWrite(root, "app.txt", "TODO\n", "TODO\ntwo\n")
+    const { _tag } = await around(root, "true", check, "printf 'TODO\\ntwo\\n' > app.txt")
+    expect([_tag, read(root, "app.txt")]).toEqual(["Blocked", expect.not.stringContaining("TODO")])
   })
 
   it("outlasts it when the action itself made it", async () => {

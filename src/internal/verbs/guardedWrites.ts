@@ -22,10 +22,18 @@ export const surrounding: Effect.Effect<Surrounding> = Effect.map(Effect.service
   Option.getOrElse(found, () => outside)
 )
 
+export interface Writes {
+  readonly repoRoot: string
+  readonly changes: ReadonlyArray<FileChange>
+}
+
 export interface Announcer {
-  readonly announce: (repoRoot: string, changes: ReadonlyArray<FileChange>, within: ReadonlyArray<string>) => void
-  /** Tells transactions that have opened since of the latest writes. */
-  readonly repeat: () => void
+  /** They are permitted, and may never be made. */
+  readonly permitted: (writes: Writes, within: ReadonlyArray<string>, stage: "checked" | "approved") => void
+  /** They are about to be made. Call the result once that has ended, in whatever way. */
+  readonly writing: (writes: Writes, within: ReadonlyArray<string>) => () => void
+  /** The latest permitted writes on each root have landed, if their text is on disk. */
+  readonly confirm: () => void
 }
 
 let announcer: Announcer | undefined
@@ -34,14 +42,34 @@ export const useAnnouncer = (chosen: Announcer): void => {
   announcer = chosen
 }
 
-/** Run it before writing what a person has approved. `checkCovenant` does it for what is Upheld. */
-export const announceWrites = (repoRoot: string, { toolCalls }: Pick<Input, "toolCalls">): Effect.Effect<void> => {
-  const changes = toolCalls.flatMap(({ fileChange }) => fileChange ?? [])
-  if (changes.length === 0) return Effect.void
-  return Effect.map(surrounding, ({ ids, isJudging }) => {
-    if (!isJudging) announcer?.announce(repoRoot, changes, ids)
-  })
-}
+/** Where `guard` collects the writes that its check upholds. */
+export class UpheldWrites extends Context.Tag("polydeukes-effect/UpheldWrites")<UpheldWrites, Array<Writes>>() {}
 
-/** Run it after a slow write, since a transaction in another process may have opened between the check and the write. */
-export const repeatAnnouncements: Effect.Effect<void> = Effect.sync(() => announcer?.repeat())
+const writesIn = (repoRoot: string, { toolCalls }: Pick<Input, "toolCalls">): Writes => ({
+  repoRoot,
+  changes: toolCalls.flatMap(({ fileChange }) => fileChange ?? [])
+})
+
+/** `checkCovenant` runs it for what is Upheld. */
+export const announceCheck = (repoRoot: string, input: Pick<Input, "toolCalls">): Effect.Effect<void> =>
+  Effect.zipWith(surrounding, Effect.serviceOption(UpheldWrites), ({ ids, isJudging }, collected) => {
+    if (isJudging) return
+    const writes = writesIn(repoRoot, input)
+    announcer?.permitted(writes, ids, "checked")
+    if (Option.isSome(collected)) collected.value.push(writes)
+  })
+
+/** Runs the action that makes Upheld writes. Open transactions take those on trust. */
+export const makingWrites = <A, E, R>(writes: Writes, action: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
+  Effect.acquireUseRelease(
+    Effect.map(surrounding, ({ ids }) => announcer?.writing(writes, ids)),
+    () => action,
+    (end) => Effect.sync(() => end?.())
+  )
+
+/** Run it before writing what a person has approved. */
+export const announceWrites = (repoRoot: string, input: Pick<Input, "toolCalls">): Effect.Effect<void> =>
+  Effect.map(surrounding, ({ ids }) => announcer?.permitted(writesIn(repoRoot, input), ids, "approved"))
+
+/** Run it after a write that was not made through `guard`, with the root's write lock held since its check. */
+export const repeatAnnouncements: Effect.Effect<void> = Effect.sync(() => announcer?.confirm())

@@ -57,7 +57,7 @@ export interface Cache {
 
 // The index, and the marks of a merge, rebase or cherry-pick that is under way. They are put back and not judged.
 const gitState =
-  /^(index|sharedindex\..*|(MERGE|CHERRY_PICK|REVERT|REBASE)_HEAD|MERGE_(MSG|MODE|RR|AUTOSTASH)|AUTO_MERGE|SQUASH_MSG|rebase-(merge|apply)|sequencer)$/
+  /^(index|config\.worktree|sharedindex\..*|(MERGE|CHERRY_PICK|REVERT|REBASE)_HEAD|MERGE_(MSG|MODE|RR|AUTOSTASH)|AUTO_MERGE|SQUASH_MSG|rebase-(merge|apply)|sequencer)$/
 
 export const walkOf = (
   area: Area,
@@ -65,11 +65,10 @@ export const walkOf = (
   coverage: Coverage,
   pack: Pack
 ): Walk => {
-  const isGuardedSetting = (name: string): boolean =>
-    ["config", "info"].includes(name) && coverage.isGuarded(joined(area.shownAs, name))
+  const isGuardedInfo = (name: string): boolean => name === "info" && coverage.isGuarded(joined(area.shownAs, name))
   const only = {
     root: undefined,
-    hooks: (name: string) => name === "hooks" || isGuardedSetting(name),
+    hooks: (name: string) => name === "hooks" || name === "config" || isGuardedInfo(name),
     gitState: (name: string) => gitState.test(name)
   }
   const isRoot = area.role === "root"

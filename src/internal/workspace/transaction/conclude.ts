@@ -12,7 +12,8 @@ import { onFiles, withAccount } from "./judge.js"
 import { type Lock, untilWanted } from "./lock.js"
 import type { Call, Options } from "./models.js"
 import { observe, type Observed } from "./observe.js"
-import { review, type Review, sparedPaths } from "./review.js"
+import { review, type Review } from "./review.js"
+import { sparedTexts } from "./spared.js"
 import { undo } from "./undo.js"
 
 export type Restore = <A, E, R>(self: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R>
@@ -56,7 +57,7 @@ const takeBack = <R>({ options }: Setup<R>, open: Open, reviewed: Review, shown:
     // If this look fails, so does the one in `undo`, which reports it.
     const observed =
       (shown === undefined && reviewed.observed) || (yield* Effect.promise(() => observe(open).catch(() => undefined)))
-    const spared = observed && (yield* shielded(sparedPaths(open, observed, shown, options)))
+    const spared = observed && (yield* shielded(sparedTexts(open, observed, shown, options)))
     return yield* Effect.promise(() => undo(open, observed, spared))
   })
 

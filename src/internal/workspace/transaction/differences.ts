@@ -19,20 +19,24 @@ export interface Difference {
 
 export const shownPath = ({ area, path }: Pick<Difference, "area" | "path">): string => joined(area.shownAs, path)
 
-const isSameFolder = (a: Entry | undefined, b: Entry | undefined): boolean =>
+export const isGitSettings = ({ area, path }: Difference): boolean =>
+  area.role !== "root" && (path === "config" || path === "config.worktree")
+
+/** It may have been moved, or have changed inside. */
+export const isSameFolder = (a: Entry | undefined, b: Entry | undefined): boolean =>
   a !== undefined && b !== undefined && a.inode === b.inode && a.size === b.size
 
 /** An ignored folder is only searched for guarded files. Whether it is there is no change. */
 const unlessPartial = (entry: Entry | undefined): Entry | undefined => (entry?.isPartial ? undefined : entry)
 
-/** Every folder comes before what it holds. `ignored` lists the ignored folders that came or went. */
+/** Every folder comes before what it holds. `uncovered` lists the ignored folders and git folders that came or went. */
 export const compareTrees = async (
   area: Area,
   trees: readonly [before: Entry | undefined, after: Entry | undefined],
   coverage: Coverage
-): Promise<{ readonly differences: Array<Difference>; readonly ignored: Array<string> }> => {
+): Promise<{ readonly differences: Array<Difference>; readonly uncovered: Array<Difference> }> => {
   const differences: Array<Difference> = []
-  const ignored: Array<string> = []
+  const uncovered: Array<Difference> = []
 
   // Installing a package is no change to a guarded path that it happens to bring, such as a `migrations` of its own.
   const isMeant = (path: string): boolean => coverage.singlesOut(path, packagesFolderOf(path)!)
@@ -46,12 +50,15 @@ export const compareTrees = async (
       const path = joined(folder, name)
       // A lock that appears beside a guarded file does not make it a replay log.
       const hidesGuarded = before?.kind === "file" && after?.kind === "exempt" && coverage.isGuarded(path)
+      const isGitFolder = name === ".git" && (before ?? after)!.kind === "exempt"
+      if (isGitFolder && !(before && after)) uncovered.push({ area, path, before, after })
       if (!hidesGuarded && (before?.kind === "exempt" || after?.kind === "exempt")) continue
 
       const isPartial = before?.isPartial === true || after?.isPartial === true
       const installs =
         isInstall || ((isPartial || isInIgnored) && isPackageFolder(path) && !isSameFolder(before, after))
-      if (isPartial && !isInIgnored && (before === undefined || after === undefined)) ignored.push(path)
+      if (isPartial && !isInIgnored && (before === undefined || after === undefined))
+        uncovered.push({ area, path, before, after })
       const [from, to] = [unlessPartial(before), unlessPartial(after)]
       const isHidden = after?.state === "unreadable" && before?.state !== "unreadable" && before !== undefined
       if (isHidden && isPartial) {
@@ -66,6 +73,9 @@ export const compareTrees = async (
     }
   }
 
-  if (trees[0] !== trees[1]) await compareChildren("", trees[0], trees[1], false)
-  return { differences, ignored }
+  const [before, after] = trees
+  if (area.role === "root" && before && after && before.mode !== after.mode)
+    differences.push({ area, path: "", before, after })
+  if (before !== after) await compareChildren("", before, after, false)
+  return { differences, uncovered }
 }

@@ -2,6 +2,7 @@
 import { randomBytes } from "node:crypto"
 import { existsSync, readFileSync } from "node:fs"
 import { Obstacle, writeWhole } from "./disk.js"
+import { moveFolder, type Returned } from "./movedFolders.js"
 import { openPack, type Pack } from "./pack.js"
 import { isStillAt, makeMove, type Move, reversedMoves } from "./refs.js"
 import { labelOf, rewrite, type Rewritten, type Step, survey, type Target } from "./rewrite.js"
@@ -16,7 +17,10 @@ export interface Kept {
   /** `replacedBy` is what was put in the place of `wanted`. */
   readonly targets: ReadonlyArray<Target & { readonly replacedBy?: Entry | undefined }>
   readonly moves: ReadonlyArray<Move>
+  readonly returned?: ReadonlyArray<Returned> | undefined
 }
+
+type Replacement = Pick<Kept, "targets" | "moves" | "returned"> & { readonly pack: Pack }
 
 export interface Keeping {
   readonly home: string
@@ -32,7 +36,7 @@ export interface Replaced extends Rewritten {
 
 const withoutChildren = (entry: Entry | undefined): Entry | undefined => entry && { ...entry, children: undefined }
 
-const keep = async (keeping: Keeping, id: string, targets: ReadonlyArray<Target>, moves: ReadonlyArray<Move>) => {
+const keep = async (keeping: Keeping, id: string, { targets, moves, returned }: Replacement) => {
   const folder = `${keeping.home}/kept/${id}`
   makePrivateFolder(folder)
   const saveTo = openPack(`${folder}/pack`)
@@ -46,7 +50,8 @@ const keep = async (keeping: Keeping, id: string, targets: ReadonlyArray<Target>
       targets: steps
         .filter(({ found, wanted }) => !isUnread(found) && !isUnread(wanted))
         .map(({ area, path, found, wanted }) => ({ area, path, wanted: found, replacedBy: withoutChildren(wanted) })),
-      moves: reversedMoves(moves)
+      moves: reversedMoves(moves),
+      returned
     }
     writeWhole(`${folder}/kept.json`, kept)
     return steps
@@ -61,11 +66,11 @@ const keep = async (keeping: Keeping, id: string, targets: ReadonlyArray<Target>
 /** If the copies cannot be made, it throws and changes nothing. */
 export const replaceKeeping = async (
   keeping: Keeping,
-  change: { readonly targets: ReadonlyArray<Target>; readonly moves: ReadonlyArray<Move>; readonly pack: Pack },
+  change: Replacement,
   hooks: { readonly onStart?: () => void; readonly isSpared?: (step: Step) => boolean } = {}
 ): Promise<Replaced> => {
   const keptId = randomBytes(4).toString("hex")
-  const steps = await keep(keeping, keptId, change.targets, change.moves)
+  const steps = await keep(keeping, keptId, change)
   hooks.onStart?.()
   const rewritten = await rewrite(steps, change.pack, `pdks-${keptId}`, hooks.isSpared ?? (() => false))
   const moved: Array<Move> = []
@@ -119,6 +124,10 @@ export const bringBack = async (keeping: Keeping, id: string, overwrites: boolea
   const pack = openPack(`${keeping.home}/kept/${id}/pack`)
   try {
     const replaced = await replaceKeeping(keeping, { targets, moves, pack })
+    for (const folder of kept.returned ?? []) {
+      if (!moveFolder(folder.area, folder.path, folder.movedTo))
+        replaced.failures.push(`${labelOf(folder)} (not moved)`)
+    }
     const stayed = kept.moves.filter((move) => !moves.includes(move))
     replaced.remarks.push(...stayed.map(({ ref, to }) => `${ref} has moved since, and was not set to ${to}`))
     return replaced

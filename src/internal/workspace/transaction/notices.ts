@@ -14,9 +14,11 @@ import {
 } from "node:fs"
 import { tmpdir } from "node:os"
 import { dirname, relative, resolve } from "node:path"
+import { isDeepStrictEqual } from "node:util"
 import type { FileChange } from "../../core/request.js"
-import { useAnnouncer } from "../../verbs/guardedWrites.js"
+import { useAnnouncer, type Writes } from "../../verbs/guardedWrites.js"
 import { isMissing, unlessMissing } from "./disk.js"
+import { judgedText } from "./edit.js"
 import { inheritedIds } from "./enclosing.js"
 import { shortHash } from "./pack.js"
 import { makePrivateFolder, namesIn, realPlace } from "./store.js"
@@ -24,24 +26,23 @@ import { makePrivateFolder, namesIn, realPlace } from "./store.js"
 export interface Notice extends FileChange {
   /** The transactions whose action made the check. */
   readonly within: ReadonlyArray<string>
-  /** It was checked before the transaction opened, and may have been written by then, or never. */
-  readonly isEarly: boolean
+  /** What was only `checked` or `approved` may never be written. A write that ended and did not land is `dropped`. */
+  readonly stage: "checked" | "approved" | "writing" | "landed" | "dropped"
 }
 
 export const noticeFolder = (): string => `${tmpdir()}/polydeukes-effect-${process.getuid?.()}`
 
 export const noticeFile = (root: string, id: string): string => `${noticeFolder()}/${shortHash(root)}.${id}`
 
-interface Announced {
-  readonly repoRoot: string
-  readonly changes: ReadonlyArray<FileChange>
-  readonly within: ReadonlyArray<string>
+interface Announced extends Writes, Pick<Notice, "within" | "stage"> {
   readonly at: number
-  readonly told: Array<string>
+  /** The changes that were on disk before they were made, and so are someone else's. */
+  readonly skips: Set<FileChange>
 }
 
 const [recentCount, recentMs] = [16, 30_000]
 
+/** The writes that a transaction which opens now may yet see land. */
 let recent: Array<Announced> = []
 
 const appendToExisting = (file: string, text: string): void => {
@@ -53,44 +54,74 @@ const appendToExisting = (file: string, text: string): void => {
   }
 }
 
-const deliver = (announced: ReadonlyArray<Announced>, isEarly: boolean): void => {
+/** Whether the file is as the change leaves it. */
+const isOnDisk = (root: string, { path, post }: FileChange): boolean => {
+  const file = resolve(root, path)
+  const stats = unlessMissing(() => statSync(file))
+  return post === undefined ? stats === undefined : stats?.isFile() === true && judgedText(readFileSync(file)) === post
+}
+
+const deliver = ({ repoRoot, changes, within, stage, skips }: Announced, only?: string): void => {
   const folder = noticeFolder()
   if (!existsSync(folder)) return
   try {
-    if (lstatSync(folder).uid !== process.getuid?.()) return
+    const root = realPlace(resolve(repoRoot))
     const open = namesIn(folder)
-    for (const { repoRoot, changes, within, told } of announced) {
-      const root = realPlace(resolve(repoRoot))
-      const key = shortHash(root)
-      for (const name of open.filter((each) => each.startsWith(key) && !told.includes(each))) {
-        const lines = changes.map((change) => {
-          const path = relative(root, realPlace(resolve(root, change.path)))
-          return `\n${JSON.stringify({ ...change, path, within: [...inheritedIds(), ...within], isEarly })}\n`
-        })
-        told.push(name)
-        unlessMissing(() => appendToExisting(`${folder}/${name}`, lines.join("")))
+      .map((name) => `${folder}/${name}`)
+      .filter((file) => file.startsWith(noticeFile(root, "")) && (only ?? file) === file)
+    if (open.length === 0 || lstatSync(folder).uid !== process.getuid?.()) return
+    const lines = changes.map((change) => {
+      const isThere = isOnDisk(root, change)
+      if (isThere && stage !== "landed" && change.pre !== change.post) skips.add(change)
+      if (skips.has(change)) return ""
+      const notice: Notice = {
+        ...change,
+        path: relative(root, realPlace(resolve(root, change.path))),
+        within: [...inheritedIds(), ...within],
+        stage: stage === "landed" && !isThere ? "dropped" : stage
       }
-    }
+      return `\n${JSON.stringify(notice)}\n`
+    })
+    for (const file of open) unlessMissing(() => appendToExisting(file, lines.join("")))
   } catch {
     // A notice that cannot be written must not change a verdict. If its write is then undone, it is still kept.
   }
 }
 
-const repeat = (): void => {
-  if (recent.length === 0) return
-  recent = recent.filter(({ at }) => performance.now() - at < recentMs)
-  deliver(recent, true)
+const announce = (writes: Writes, within: ReadonlyArray<string>, stage: Notice["stage"]): Announced => {
+  const announced = { ...writes, within, stage, at: performance.now(), skips: new Set<FileChange>() }
+  if (stage !== "checked") recent = recent.filter(({ changes }) => !isDeepStrictEqual(changes, writes.changes))
+  if (recent.push(announced) > recentCount) recent.shift()
+  deliver(announced)
+  return announced
+}
+
+const end = (announced: Announced): void => {
+  recent = recent.filter((other) => other !== announced)
+  deliver({ ...announced, stage: "landed" })
+}
+
+/** One that is not on disk may be another root's, which is still to be made. */
+const confirm = (announced: Announced): void => {
+  try {
+    if (announced.changes.every((change) => isOnDisk(announced.repoRoot, change))) end(announced)
+  } catch {
+    // A file that cannot be read is not known to have landed, so an open transaction judges it.
+  }
 }
 
 /** From now on, this process tells open transactions of its Upheld writes. */
 export const shareGuardedWrites = (): void =>
   useAnnouncer({
-    announce: (repoRoot, changes, within) => {
-      const announced = { repoRoot, changes, within, at: performance.now(), told: [] }
-      if (recent.push(announced) > recentCount) recent.shift()
-      deliver([announced], false)
+    permitted: announce,
+    writing: (writes, within) => {
+      const announced = announce(writes, within, "writing")
+      return () => end(announced)
     },
-    repeat
+    confirm: () => {
+      const latest = new Map(recent.map((announced) => [announced.repoRoot, announced]))
+      for (const announced of latest.values()) if (announced.stage !== "writing") confirm(announced)
+    }
   })
 
 export const openNotices = (file: string): void => {
@@ -102,7 +133,8 @@ export const openNotices = (file: string): void => {
     if (isMissing(error) && existsSync(tmpdir())) return openNotices(file)
     throw error
   }
-  repeat()
+  recent = recent.filter(({ at }) => performance.now() - at < recentMs)
+  for (const announced of recent) deliver(announced, file)
 }
 
 export const closeNotices = (file: string): void => {
@@ -126,7 +158,14 @@ export const noticeReader = (file: string): (() => Notices) => {
     for (const line of bytes.toString().split("\n").filter(Boolean)) {
       try {
         const notice = JSON.parse(line) as Notice
-        known.notices.set(notice.path, [...(known.notices.get(notice.path) ?? []), notice])
+        // A later stage of a write takes the place of the earlier ones.
+        const isEarlier = ({ stage, pre, post }: Notice): boolean =>
+          pre === notice.pre &&
+          post === notice.post &&
+          stage !== "landed" &&
+          (stage === "checked" || notice.stage !== "checked")
+        const others = (known.notices.get(notice.path) ?? []).filter((other) => !isEarlier(other))
+        known.notices.set(notice.path, notice.stage === "dropped" ? others : [...others, notice])
       } catch {
         // The line is still being written, or its writer was killed. Either way the write has not begun.
       }

@@ -4,9 +4,10 @@ import { configNames } from "../../engine/config/configFile.js"
 import { walkOf } from "./checkpoint.js"
 import { committedEdits } from "./commits.js"
 import { type Coverage, coverageOf } from "./coverage.js"
-import { compareTrees, type Difference, shownPath } from "./differences.js"
+import { type Area, compareTrees, type Difference, isGitSettings, shownPath } from "./differences.js"
 import { isAtOrBelow, isMissing, isPauseDue, Obstacle, onDisk, pause, readablePath, readPlainFile } from "./disk.js"
 import { type Edit, editBetween, judgedText, textKey } from "./edit.js"
+import { hooksPathEdits, withoutHooksPath } from "./hooks.js"
 import type { Open } from "./journal.js"
 import type { Notice } from "./notices.js"
 import { readRefs, type Refs } from "./refs.js"
@@ -14,12 +15,13 @@ import type { RepositoryPlace } from "./repositories.js"
 import { loadedConfig } from "./rules.js"
 import { scanTree } from "./scan.js"
 import { type Entry, isUnread, savedBytes } from "./tree.js"
+import { type FileText, isTrusted, stepsAround, writesMade } from "./writes.js"
 
 export interface Observed {
   readonly coverage: Coverage
   readonly differences: ReadonlyArray<Difference>
   /** What came or went and was never saved: ignored folders, and git folders. */
-  readonly uncovered: ReadonlyArray<string>
+  readonly uncovered: ReadonlyArray<Difference>
   readonly refs: ReadonlyArray<readonly [RepositoryPlace, before: Refs, after: Refs]>
   /** Why git could not be asked. The files can be put back all the same. */
   readonly gitFailure: Error | undefined
@@ -36,12 +38,10 @@ export const observe = async (open: Open): Promise<Observed> => {
   }
   // Git answers while the tree is walked.
   const asked = readAllRefs().catch((error: Error) => error)
-  let [differences, uncovered]: [Array<Difference>, Array<string>] = [[], []]
+  let differences: Array<Difference> = []
+  let uncovered: Array<Difference> = []
   for (const [area, before] of open.trees) {
-    if (area.role === "gitState" && !existsSync(onDisk(area.folder))) {
-      uncovered.push(area.shownAs)
-      continue
-    }
+    if (area.role === "gitState" && !existsSync(onDisk(area.folder))) continue
     const after = await scanTree(walkOf(area, open, coverage, open.pack), before)
     if (after?.state === "unreadable") {
       differences.push({ area, path: "", before, after })
@@ -49,9 +49,28 @@ export const observe = async (open: Open): Promise<Observed> => {
     }
     const found = await compareTrees(area, [before, after], coverage)
     differences = differences.concat(found.differences)
-    uncovered = uncovered.concat(found.ignored)
+    uncovered = uncovered.concat(found.uncovered)
+  }
+  for (const { area, path, after } of uncovered) {
+    if (after?.kind !== "exempt") continue
+    differences.push(
+      ...(await hooksOfNew(open, { role: "hooks", folder: `${area.folder}/${path}`, shownAs: path }, coverage))
+    )
   }
   return { coverage, differences, uncovered, refs, gitFailure: await asked }
+}
+
+/** The hooks in a git folder that the action made. What every `git init` puts there is no change. */
+const hooksOfNew = async (open: Open, area: Area, coverage: Coverage): Promise<Array<Difference>> => {
+  const after = await scanTree(walkOf(area, open, coverage, open.pack), undefined)
+  const found: Array<Difference> = []
+  for (const difference of (await compareTrees(area, [undefined, after], coverage)).differences) {
+    const settings = isGitSettings(difference) ? ((await textAfter(difference)) ?? "") : ""
+    const isHook =
+      /^hooks(\/|$)/.test(difference.path) && isLeaf(difference.after) && !difference.path.endsWith(".sample")
+    if (isHook || withoutHooksPath(settings) !== settings) found.push(difference)
+  }
+  return found
 }
 
 /** The action has taken away the right to read it, so nobody can tell what it did there. */
@@ -89,39 +108,34 @@ const folderEdit = (difference: Difference, coverage: Coverage): Array<Edit> => 
   return [editBetween(readablePath(guarded), before && "", after && "")]
 }
 
-/** A write that was checked, during this transaction, by something other than its action. */
-export const isBystanders = (open: Open, { isEarly, within }: Notice): boolean =>
-  !isEarly && !within.includes(open.plan.id)
+export const noticesOf = (open: Open, difference: Pick<Difference, "area" | "path">): ReadonlyArray<Notice> =>
+  open.notices().get(readablePath(shownPath(difference))) ?? []
 
-/** The steps from `pre` to `post` that no bystander's write explains. */
-const stepsAround = (
-  path: string,
-  pre: string | undefined,
-  post: string | undefined,
-  writes: ReadonlyArray<Notice>
-) => {
-  const steps: Array<Edit> = []
-  let text = pre
-  for (const write of writes) {
-    const found = write.kind === "create" ? undefined : (write.pre ?? text)
-    // A write that starts from the checkpoint's text shows that those before it never landed.
-    if (found !== text && found !== pre) steps.push(editBetween(path, text, found))
-    text = write.post
-  }
-  return text === post ? steps : [...steps, editBetween(path, text, post)]
-}
+/** The writes to a file that were made beside the action, and judged there. */
+export const trustedWrites = (open: Open, difference: Difference, now: FileText): Array<Notice> =>
+  writesMade(noticesOf(open, difference), now).filter((write) => isTrusted(open.plan.id, write))
 
-const editsOf = async (open: Open, difference: Difference, coverage: Coverage): Promise<Array<Edit>> => {
+/** The edits that take a path from the checkpoint to `post`, but for what `writes` did. */
+export const editsBetween = async (
+  open: Open,
+  difference: Difference,
+  post: FileText,
+  writes: ReadonlyArray<Notice>,
+  coverage: Coverage
+): Promise<Array<Edit>> => {
   const { area, before, after } = difference
   const path = readablePath(shownPath(difference))
-  if (isConcealed(difference)) throw new Obstacle("Spawn", `${path || "the root"} can no longer be read`)
-  if (area.role === "gitState") return []
   const identity = after ? `${after.kind}${after.mode}${isUnread(after) ? after.ctime : after.content}` : ""
+  if (area.role === "gitState" && !isGitSettings(difference)) return []
   if (!isLeaf(before) && !isLeaf(after)) return folderEdit(difference, coverage).map((edit) => ({ ...edit, identity }))
 
-  const [pre, post] = [textBefore(open, difference), await textAfter(difference)]
-  const writes = (open.notices().get(path) ?? []).filter((notice) => isBystanders(open, notice))
+  const pre = textBefore(open, difference)
   const edits = writes.length === 0 ? [editBetween(path, pre, post)] : stepsAround(path, pre, post, writes)
+  if (isGitSettings(difference)) {
+    // Many ordinary git commands write there, so the file itself is judged only if it is guarded.
+    const own = coverage.isGuarded(shownPath(difference)) ? edits : []
+    return [...own, ...(await hooksPathEdits(open, area, [pre, post], coverage))]
+  }
   const aliased = open.aliases.flatMap(([link, target]) => {
     if (area.role !== "root" || !isAtOrBelow(difference.path, target)) return []
     return edits.map((edit) => ({ ...edit, path: readablePath(link + difference.path.slice(target.length)) }))
@@ -143,7 +157,12 @@ export async function* editsFor(
   const seen = new Set<string>()
   for (const difference of differences) {
     if (isPauseDue()) await pause()
-    for (const edit of await editsOf(open, difference, coverage)) {
+    if (isConcealed(difference)) {
+      throw new Obstacle("Spawn", `${readablePath(shownPath(difference)) || "the root"} can no longer be read`)
+    }
+    const post =
+      difference.area.role === "gitState" && !isGitSettings(difference) ? undefined : await textAfter(difference)
+    for (const edit of await editsBetween(open, difference, post, trustedWrites(open, difference, post), coverage)) {
       seen.add(textKey(edit))
       yield edit
     }

@@ -37,7 +37,7 @@ const commonPlaces = async (a: ReadonlyArray<string>, b: ReadonlyArray<string>):
   return []
 }
 
-const keptLines = async (old: ReadonlyArray<string>, fresh: ReadonlyArray<string>): Promise<Array<Pair>> => {
+export const keptLines = async (old: ReadonlyArray<string>, fresh: ReadonlyArray<string>): Promise<Array<Pair>> => {
   // A line that only one side has cannot be kept, and leaving those out makes most comparisons trivial.
   const shared = (lines: ReadonlyArray<string>, others: ReadonlySet<string>): Array<number> =>
     lines.flatMap((line, index) => (others.has(line) ? index : []))
@@ -49,7 +49,7 @@ const keptLines = async (old: ReadonlyArray<string>, fresh: ReadonlyArray<string
   return pairs.map(([x, y]) => [a[x]!, b[y]!])
 }
 
-const linesWithEnds = (text = ""): Array<string> => text.match(/[^\n]*\n|[^\n]+/g) ?? []
+export const linesWithEnds = (text = ""): Array<string> => text.match(/[^\n]*\n|[^\n]+/g) ?? []
 
 const signed = (sign: string, lines: ReadonlyArray<string>): string =>
   lines.map((line) => sign + (line.endsWith("\n") ? line : `${line}\n\\ No newline at end of file\n`)).join("")

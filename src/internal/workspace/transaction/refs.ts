@@ -77,3 +77,25 @@ export const makeMove = async ({ repository, ref, from, to }: Move): Promise<voi
     await git("update-ref", ...why, "-d", ref, from)
   } else await git("update-ref", "--create-reflog", ...why, ref, to, from)
 }
+
+/**
+ * `git gc` drops what was staged once the index has lost it. The files are back, so git can store those again. Gives a
+ * remark for each that had changed since it was staged.
+ */
+export const mendIndex = async (repository: RepositoryPlace, refs: Refs): Promise<Array<string>> => {
+  const ask = (args: Array<string>, stdin?: string) => askGitForLines(repository, args, stdin)
+  const base = commitOf(refs) ?? (await ask(["hash-object", "-t", "tree", "--stdin"]))[0]!
+  const listed = (await askGit(repository, ["diff-index", "--cached", "-z", "--no-renames", base, "--"])).toString()
+  const staged = new Map(
+    Array.from(listed.matchAll(/:\d+ 100\d+ \w+ (\w+) \w+\0([^\0]+)\0/g), (row) => [row[1]!, row[2]!])
+  )
+  const answers = await ask(["cat-file", "--batch-check"], [...staged.keys()].map((id) => `${id}\n`).join(""))
+  const remarks: Array<string> = []
+  for (const [id, answer] of answers.map((line) => line.split(" "))) {
+    if (answer !== "missing") continue
+    const path = staged.get(id!)!
+    const [stored] = await ask(["hash-object", "-w", "--", path]).catch(() => [])
+    if (stored !== id) remarks.push(`git has pruned the staged version of ${path}`)
+  }
+  return remarks
+}

@@ -31,11 +31,11 @@ export interface Rewritten {
 const fileOf = ({ area, path }: Target): string => joined(area.folder, path)
 
 export const labelOf = (target: Target): string => {
-  const path = readablePath(shownPath(target))
+  const path = readablePath(shownPath(target)) || "."
   return /\p{Cc}/u.test(path) ? JSON.stringify(path) : path
 }
 
-const isBehindRealFolders = (area: Area, path: string): boolean => {
+export const isBehindRealFolders = (area: Area, path: string): boolean => {
   const parent = parentOf(path)
   return (
     parent === "" || (isBehindRealFolders(area, parent) && statOf(`${area.folder}/${parent}`)?.isDirectory() === true)

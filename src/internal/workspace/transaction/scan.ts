@@ -36,7 +36,7 @@ const isRecent = ({ ctimeMs }: Stats): boolean => Date.now() - ctimeMs < (ctimeM
 const entryFor = (kind: Entry["kind"], stats: Stats, rest: Partial<Entry> = {}): Entry => ({
   kind,
   mode: stats.mode & 0o7777,
-  size: kind === "folder" ? stats.birthtimeMs : stats.size,
+  size: stats.isDirectory() ? stats.birthtimeMs : stats.size,
   mtime: stats.mtimeMs,
   ctime: stats.ctimeMs,
   inode: stats.ino,

@@ -1,13 +1,13 @@
 // Puts a root back to its checkpoint, but for the guarded writes that landed meanwhile.
 import { chmodSync } from "node:fs"
-import { type Difference, shownPath } from "./differences.js"
-import { joined, onDisk, readablePath } from "./disk.js"
+import { joined, onDisk } from "./disk.js"
 import { markUndoing, type Open } from "./journal.js"
 import { type Replaced, replaceKeeping } from "./kept.js"
-import type { Notices } from "./notices.js"
-import { isBystanders, isConcealed, observe, type Observed, textAfter, textBefore } from "./observe.js"
-import { movesBack } from "./refs.js"
-import { labelOf, type Step, type Target } from "./rewrite.js"
+import { returnFolders } from "./movedFolders.js"
+import { isConcealed, observe, type Observed } from "./observe.js"
+import { mendIndex, movesBack } from "./refs.js"
+import { labelOf, type Step } from "./rewrite.js"
+import { isOvertaken, planUndo, type Spared } from "./targets.js"
 
 export interface Undone {
   /** Whole sentences, for the end of a refusal. */
@@ -54,79 +54,74 @@ const revealed = async (open: Open, observed: Observed): Promise<Observed> => {
   return opened.length === 0 ? observed : revealed(open, await observe(open))
 }
 
-/** Where a path goes back to: the last guarded write if there was one, and otherwise the checkpoint. */
-const targetFor = async (open: Open, difference: Difference, notices: Notices): Promise<Target | undefined> => {
-  const { area, path, before, after } = difference
-  const write = notices.get(readablePath(shownPath(difference)))?.findLast((notice) => isBystanders(open, notice))
-  if (write === undefined || area.role === "gitState") return { area, path, wanted: before }
-  if (write.post === (await textAfter(difference))) return undefined
-  if (write.post === undefined) return { area, path }
-  const model = [before, after].find((entry) => entry?.kind === "file")
-  // A notice does not hold the bytes of a binary file.
-  if (model === undefined || (write.post === "" && textBefore(open, difference) === ""))
-    return { area, path, wanted: before }
-  return { area, path, wanted: { ...model, state: "settled" }, bytes: Buffer.from(write.post) }
-}
-
-/** Whether a guarded write started from what the action had made of the file, and so carries that change along. */
-const isBuiltUpon = (open: Open, difference: Difference, notices: Notices): boolean => {
-  const first = notices.get(readablePath(shownPath(difference)))?.find((notice) => isBystanders(open, notice))
-  return first?.kind === "modify" && first.pre !== textBefore(open, difference)
-}
-
 const retry = "Run `pdks-effect recover --undo` once that is mended, or `pdks-effect recover --keep`."
 
-/** Leaves the paths in `spared` alone. The transaction is settled only if the undo is complete. It never throws. */
-export const undo = async (
-  open: Open,
-  seen: Observed | undefined,
-  spared: ReadonlySet<string> = new Set()
-): Promise<Undone> => {
-  try {
-    const { differences, refs, uncovered, gitFailure } = await revealed(open, seen ?? (await observe(open)))
-    const notices = open.notices()
-    const targets: Array<Target> = []
-    const left: Array<string> = []
-    for (const difference of differences) {
-      const target = spared.has(shownPath(difference)) ? undefined : await targetFor(open, difference, notices)
-      if (target === undefined) left.push(labelOf(difference))
-      else targets.push(target)
-    }
-    const mixed = differences.filter((difference) => isBuiltUpon(open, difference, notices)).map(labelOf)
-    const moves = refs.flatMap(([place, before, after]) => movesBack(place, before, after))
-    const isSpared = (step: Step): boolean => {
-      const path = readablePath(shownPath(step))
-      return open.notices().get(path)?.length !== notices.get(path)?.length
-    }
-    const hooks = { onStart: () => markUndoing(open), isSpared }
-    const hasWork = targets.length + moves.length > 0
-    const replaced = hasWork
-      ? await replaceKeeping({ ...open.plan, home: open.home }, { targets, moves, pack: open.pack }, hooks)
-      : undefined
-
-    const failures = (replaced?.failures ?? []).concat(gitFailure?.message ?? [])
-    if (failures.length === 0) open.settle()
-    const clauses = replaced ? clausesFor(replaced) : []
-    const sentences = [
-      replaced &&
-        `What the undo displaced is kept; a person can bring it back with \`pdks-effect recover --restore ${replaced.keptId}\`.`,
-      left.length > 0 && `Left in place, as changes judged by themselves: ${someOf(left)}.`,
-      mixed.length > 0 && `A guarded write built on the action's change, which may remain in: ${someOf(mixed)}.`,
-      uncovered.length > 0 && `Not covered, and left as the action left them: ${someOf(uncovered.map(readablePath))}.`,
-      replaced?.remarks.length && `Not undone exactly: ${someOf(replaced.remarks)}.`,
-      failures.length > 0 && `Not undone: ${someOf(failures)}. ${retry}`,
-      clauses.length > 0 ? `Undone: ${clauses.join("; ")}.` : "Nothing was undone."
-    ]
-    return {
-      account: sentences.filter(Boolean).join("\n"),
-      isComplete: failures.length === 0,
-      keptId: replaced?.keptId
-    }
-  } catch (error) {
-    return {
-      account: `The changes were not undone: ${(error as Error).message}. ${retry}`,
-      isComplete: false,
-      keptId: undefined
-    }
+const undoOnce = async (open: Open, seen: Observed | undefined, spared: Spared, isLast: boolean) => {
+  const visible = await revealed(open, seen ?? (await observe(open)))
+  const returned = returnFolders(visible, () => markUndoing(open))
+  const { differences, refs, uncovered, gitFailure } = returned.length === 0 ? visible : await observe(open)
+  const planned = open.notices()
+  const { targets, left, entangled } = await planUndo(open, differences, spared)
+  const moves = refs.flatMap(([place, before, after]) => movesBack(place, before, after))
+  const overtaken = new Set<string>()
+  const isSpared = (step: Step): boolean => {
+    if (isOvertaken(open, planned, step)) overtaken.add(labelOf(step))
+    return overtaken.has(labelOf(step))
   }
+  const hooks = { onStart: () => markUndoing(open), isSpared }
+  const hasWork = targets.length + moves.length + returned.length > 0
+  const replaced = hasWork
+    ? await replaceKeeping({ ...open.plan, home: open.home }, { targets, moves, returned, pack: open.pack }, hooks)
+    : undefined
+
+  const hasIndex = targets.some(({ area, path }) => area.role === "gitState" && path === "index")
+  if (hasIndex)
+    for (const [place, before] of refs)
+      replaced!.remarks.push(...(await mendIndex(place, before).catch((error: Error) => [error.message])))
+
+  const failures = [
+    ...(replaced?.failures ?? []),
+    ...[...overtaken].map((label) => `${label} (it was being written)`),
+    ...(gitFailure ? [gitFailure.message] : [])
+  ]
+  if (failures.length === 0) open.settle()
+  const mayGoOn = overtaken.size > 0 || (gitFailure !== undefined && replaced !== undefined)
+  const clauses = replaced ? clausesFor(replaced) : []
+  if (returned.length > 0) clauses.push(`moved back ${someOf(returned.map(labelOf))}`)
+  const sentences = [
+    replaced &&
+      `What the undo displaced is kept; a person can bring it back with \`pdks-effect recover --restore ${replaced.keptId}\`.`,
+    left.length > 0 && `Left in place, as changes judged by themselves: ${someOf(left)}.`,
+    entangled.length > 0 && `A guarded write rested on the refused change, and went with it: ${someOf(entangled)}.`,
+    uncovered.length > 0 && `Not covered, and left as the action left them: ${someOf(uncovered.map(labelOf))}.`,
+    replaced?.remarks.length && `Not undone exactly: ${someOf(replaced.remarks)}.`,
+    failures.length > 0 && (isLast || !mayGoOn) && `Not undone: ${someOf(failures)}. ${retry}`,
+    clauses.length > 0 && `Undone: ${clauses.join("; ")}.`
+  ]
+  return {
+    sentences: sentences.filter((sentence) => typeof sentence === "string"),
+    hasUndone: clauses.length > 0,
+    isComplete: failures.length === 0,
+    mayGoOn,
+    keptId: replaced?.keptId
+  }
+}
+
+const maxRounds = 3
+
+/** The transaction is settled only if the undo is complete. It never throws. */
+export const undo = async (open: Open, seen: Observed | undefined, spared: Spared = new Map()): Promise<Undone> => {
+  const rounds: Array<Awaited<ReturnType<typeof undoOnce>>> = []
+  const said = (): Array<string> => [...new Set(rounds.flatMap(({ sentences }) => sentences))]
+  try {
+    // Another round follows if a write got in the way, or if git can answer only now that its files are back.
+    do
+      rounds.push(await undoOnce(open, rounds.length === 0 ? seen : undefined, spared, rounds.length === maxRounds - 1))
+    while (rounds.at(-1)!.mayGoOn && rounds.length < maxRounds)
+  } catch (error) {
+    const account = [...said(), `The changes were not undone: ${(error as Error).message}. ${retry}`].join("\n")
+    return { account, isComplete: false, keptId: undefined }
+  }
+  const account = said().concat(rounds.some(({ hasUndone }) => hasUndone) ? [] : "Nothing was undone.")
+  return { account: account.join("\n"), isComplete: rounds.at(-1)!.isComplete, keptId: rounds[0]!.keptId }
 }

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import { execa } from "execa"
-import { chownSync, copyFileSync, existsSync } from "node:fs"
-import { resolve } from "node:path"
+import { chownSync, cpSync, existsSync } from "node:fs"
+import { dirname, resolve } from "node:path"
 import { describe, expect, it } from "vitest"
 import * as Embedded from "../../src/Embedded.js"
 import { filesIn, stateOf } from "../commands/snapshot.js"
@@ -46,6 +46,7 @@ describe("exec", () => {
     const root = repository()
     const { exitCode, stderr } = await cli(root, ["exec", inScript(root, forbidden)])
     expect([exitCode, read(root, "app.txt")]).toEqual([2, "one\n"])
+    expect(stderr).toMatch(/: 1 blocking\n\nvault\/key  .*\n\n.*\nUndone: restored app.txt, vault\/key.$/)
     const id = /--restore (\w+)/.exec(stderr)![1]!
     expect((await cli(root, ["recover"])).stdout).toContain(id)
     await cli(root, ["recover", "--restore", id])
@@ -112,13 +113,13 @@ describe("exec", () => {
       "chmod 700 fixed; rm fixed/a; chmod 500 fixed; echo x > vault/key; chmod 0 vault open/b"
     )
     sh(root, "chmod 555 fixed")
-    copyFileSync(program, `${home}/cli.cjs`)
+    cpSync(dirname(program), `${home}/bin`, { recursive: true })
     const user = process.getuid!() === 0 ? { uid: 65534, gid: 65534 } : undefined
     if (user) sh(root, "chown -R 65534 .")
     if (user) chownSync(home, user.uid, user.gid)
     const before = filesIn(root)
     const options = { cwd: root, env: { POLYDEUKES_STORE: home }, reject: false, ...user }
-    const { stderr } = await execa(process.execPath, [`${home}/cli.cjs`, "exec", command], options)
+    const { stderr } = await execa(process.execPath, [`${home}/bin/pdks-effect.cjs`, "exec", command], options)
     expect([stderr, filesIn(root)]).toEqual([expect.stringContaining("can no longer be read"), before])
     sh(root, "chmod 755 fixed")
   })

@@ -7,6 +7,7 @@ import * as Evidence from "../../Evidence.js"
 import { isUnjudgedWrite } from "../../internal/engine/judge/unjudgedWrite.js"
 import { endFamily } from "../../internal/verbs/descendants.js"
 import { transactionEnv } from "../../internal/workspace/transaction/enclosing.js"
+import { accountOf } from "../../internal/workspace/transaction/judge.js"
 import * as Transaction from "../../Transaction.js"
 import { type Blocked, Unjudged, Upheld } from "../../Verdict.js"
 import { type Command, makeCommand, number, type Option, text, texts, toggle } from "./command.js"
@@ -63,10 +64,16 @@ const reportAdvice = (verdict: Upheld, engine: Engine): Effect.Effect<void> => {
   return isSilent ? Effect.void : printAside(describeVerdict(new Upheld({ ...verdict, findings }), engine))
 }
 
+const describeRefusal = (refusal: Blocked | Unjudged, engine: Engine): string => {
+  const described = describeVerdict(refusal, engine)
+  const account = refusal._tag === "Blocked" ? accountOf(refusal) : undefined
+  // Findings are shown in place of the reason, which ends with the account.
+  const hasReason = described === headline(refusal._tag, engine, refusal.reason)
+  return account === undefined || hasReason ? described : `${described}\n\n${account}`
+}
+
 const reportRefusal = (refusal: Blocked | Unjudged, engine: Engine) =>
-  Effect.flatMap(printAside(headline(refusal._tag, engine, refusal.reason)), () =>
-    exitWith(refusal._tag === "Blocked" ? 2 : 3)
-  )
+  Effect.flatMap(printAside(describeRefusal(refusal, engine)), () => exitWith(refusal._tag === "Blocked" ? 2 : 3))
 
 export const exec: Command = makeCommand({
   description: [

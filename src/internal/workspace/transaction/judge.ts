@@ -170,8 +170,15 @@ export const blockedFor = ({ refusals, findings }: Judgment): Blocked => {
   })
 }
 
+const accounts = new WeakMap<Blocked, string>()
+
+/** The end of a refusal's reason, which says what became of the changes. */
+export const accountOf = (refusal: Blocked): string | undefined => accounts.get(refusal)
+
 export const withAccount = (refusal: Blocked | Unjudged, account: string): Blocked | Unjudged => {
   const reason = `${refusal.reason.trimEnd()}\n${account}\n`
   if (refusal._tag === "Unjudged") return new Unjudged({ kind: refusal.kind, reason })
-  return new Blocked({ reason, findings: refusal.findings, ...(refusal.fault && { fault: refusal.fault }) })
+  const blocked = new Blocked({ reason, findings: refusal.findings, ...(refusal.fault && { fault: refusal.fault }) })
+  accounts.set(blocked, account)
+  return blocked
 }

@@ -1,6 +1,6 @@
 // An @effect/ai agent tries to change a protected file twice, reads why not, and writes elsewhere. The model is scripted.
 import { Chat, LanguageModel, type Response, Tool, Toolkit } from "@effect/ai"
-import { Command, FileSystem } from "@effect/platform"
+import { Command, CommandExecutor, FileSystem } from "@effect/platform"
 import { NodeContext, NodeRuntime } from "@effect/platform-node"
 import { Console, Effect, Layer, Schema, Stream } from "effect"
 import { deepStrictEqual } from "node:assert"
@@ -11,7 +11,11 @@ import * as Evidence from "polydeukes-effect/Evidence"
 
 const Files = Toolkit.make(
   Tool.make("write", { parameters: { path: Schema.String, content: Schema.String }, success: Schema.String }),
-  Tool.make("bash", { parameters: { command: Schema.String }, success: Schema.String })
+  Tool.make("bash", {
+    parameters: { command: Schema.String },
+    success: Schema.String,
+    dependencies: [CommandExecutor.CommandExecutor]
+  })
 )
 
 const turns: Array<Response.PartEncoded> = [
@@ -42,7 +46,7 @@ const program = Effect.gen(function* () {
   const handlers = Layer.merge(
     Files.toLayer({
       write: ({ content, path }) => save(path, content).pipe(Effect.as("written"), Effect.orDie),
-      bash: ({ command }) => run(command).pipe(Effect.provide(NodeContext.layer), Effect.orDie)
+      bash: ({ command }) => Effect.orDie(run(command))
     }),
     EffectAi.layerMemorySearch({ root: repoRoot })
   )

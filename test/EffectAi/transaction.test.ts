@@ -1,5 +1,7 @@
-import { expect } from "@effect/vitest"
+import { Command } from "@effect/platform"
+import { describe, expect } from "@effect/vitest"
 import { Deferred, Effect, Fiber, Runtime, TestClock } from "effect"
+import { spawnSync } from "node:child_process"
 import { readFileSync } from "node:fs"
 import { join } from "node:path"
 import { Blocked } from "../../src/index.js"
@@ -31,6 +33,18 @@ test("a handler that dies is judged, and dies as it would if its changes are Uph
   expect(yield* generate(toolkit, [bash("a")])).toMatchObject([{ result: { _tag: "Blocked" } }])
   expect(yield* Effect.catchAllDefect(generate(toolkit, [bash("b")]), Effect.succeed)).toBeInstanceOf(SyntaxError)
   expect([read(root, "vault/key"), read(root, "b")]).toEqual(["old", "new"])
+})
+
+// Effect 4 has no `Command`.
+describe.skipIf(Command === undefined)("a handler's Command", () => {
+  test("has what it leaves running ended before the verdict", embedded, function* () {
+    const root = vaultProject()
+    const start = Command.make("sh", "-c", "sleep 60 >/dev/null 2>&1 & echo $! > pid")
+    const handler = () => Effect.map(Command.exitCode(Command.workingDirectory(start, root)), String)
+    expect(yield* generate(transacting(root, { bash: handler }), [bash("make")])).toMatchObject([{ result: "0" }])
+    const { stdout } = spawnSync("ps", ["-o", "state=", "-p", read(root, "pid").trim()], { encoding: "utf8" })
+    expect(stdout.trim()).toMatch(/^(Z|$)/)
+  })
 })
 
 test("a write beside a command neither waits for it nor is undone with it", embedded, function* () {

@@ -25,6 +25,8 @@ interface ToolCall<A, E> {
   readonly decodedParams: Effect.Effect<unknown, unknown>
   /** The handler, from its start to its very end. */
   readonly run: Effect.Effect<A, E>
+  /** Takes the place of `run` in a transaction. */
+  readonly runInTransaction?: Effect.Effect<A, E>
 }
 
 export interface ToolGuard {
@@ -67,13 +69,13 @@ export const makeToolGuard = (
     return {
       allows: (name) => own(choices, name) === "allow",
       guard: (call) => {
-        const { name: tool, params: args, run } = call
+        const { name: tool, params: args, run, runInTransaction } = call
         const mapping = Object.hasOwn(tools, tool) ? own(choices, tool) : undefined
         if (typeof mapping !== "function") {
           return Effect.succeed({ _tag: "Refused", refusal: "check" in settings ? unmapped(tool) : settings })
         }
         const evidence = withServices(describe(call, mapping as AnyMapping))
-        return guardedCall({ covenant, tool, args, describe: evidence, run }, settings)
+        return guardedCall({ covenant, tool, args, describe: evidence, run, runInTransaction }, settings)
       }
     }
   })

@@ -4,7 +4,7 @@ import { Deferred, Effect, Fiber, Runtime, TestClock } from "effect"
 import { spawnSync } from "node:child_process"
 import { readFileSync } from "node:fs"
 import { join } from "node:path"
-import { Blocked } from "../../src/index.js"
+import { Blocked, Covenant } from "../../src/index.js"
 import * as Transaction from "../../src/Transaction.js"
 import { project, vaultProject, write as save } from "../support/project.js"
 import { afterCheck } from "../support/waits.js"
@@ -33,6 +33,19 @@ test("a handler that dies is judged, and dies as it would if its changes are Uph
   expect(yield* generate(toolkit, [bash("a")])).toMatchObject([{ result: { _tag: "Blocked" } }])
   expect(yield* Effect.catchAllDefect(generate(toolkit, [bash("b")]), Effect.succeed)).toBeInstanceOf(SyntaxError)
   expect([read(root, "vault/key"), read(root, "b")]).toEqual(["old", "new"])
+})
+
+test("changes that a user's service never judges are undone at the deadline", embedded, function* () {
+  const [root, reached] = [vaultProject({ notes: "old" }), yield* Deferred.make()]
+  const hanging = Effect.updateService(Covenant.Covenant, ({ check }) => ({
+    check: (request) =>
+      read(root, "notes") === "old" ? check(request) : Effect.zipRight(Deferred.succeed(reached, true), Effect.never)
+  }))
+  const toolkit = hanging(transacting(root, { bash: () => Effect.sync(() => (save(root, { notes: "new" }), "built")) }))
+  const turn = yield* Effect.fork(generate(toolkit, [bash("make")]))
+  yield* Deferred.await(reached)
+  yield* TestClock.adjust("30 seconds")
+  expect([yield* Fiber.join(turn), read(root, "notes")]).toMatchObject([[{ result: { kind: "Timeout" } }], "old"])
 })
 
 // Effect 4 has no `Command`.

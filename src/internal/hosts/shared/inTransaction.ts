@@ -1,10 +1,11 @@
 // Runs a permitted shell call in a transaction, which judges what the command really changed.
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import { Covenant } from "../../../Covenant.js"
+import { Covenant, type Service } from "../../../Covenant.js"
 import type { CovenantInput } from "../../../CovenantInput.js"
 import { isUnjudgedWrite } from "../../engine/judge/unjudgedWrite.js"
 import { Enclosing, surrounding } from "../../verbs/guardedWrites.js"
+import { withHostDeadline } from "../../verbs/hostDeadline.js"
 import { announceApprovedWrites } from "../../workspace/openActions.js"
 import { runTransaction } from "../../workspace/transaction/run.js"
 import type { Advice, Call, Outcome } from "./call.js"
@@ -29,6 +30,8 @@ export const inTransaction = <A, E>(
       hasStarted = true
       return Effect.map(Effect.exit(call.runInTransaction ?? call.run), (exit) => (ended = exit))
     })
+    // A user's service may have no deadline, and a check that hung would hold the root for ever.
+    const bounded: Service = { check: (request) => withHostDeadline(covenant.check(request), check.timeout) }
     const judged = runTransaction(asHandler(action, call, settings), {
       ...transaction,
       ...check,
@@ -36,7 +39,7 @@ export const inTransaction = <A, E>(
       actor: input.actor,
       session: input.session,
       approve: approve && ((verdict, { changes }) => approve(verdict, { tool, args, input, changes }))
-    }).pipe(Effect.provideService(Covenant, covenant))
+    }).pipe(Effect.provideService(Covenant, bounded))
 
     const inTurn = Effect.flatMap(outwaitHandlers(call, settings), () => judged)
     const nested = Effect.flatMap(call.enclosing ?? surrounding, (around) =>

@@ -31,6 +31,26 @@ test("a yes lets one call through, and the same call is asked about again", func
   })
 })
 
+test("after a yes the model reads the advisories, and nothing of what was approved", function* () {
+  const root = ruledProject({ "make.sh": "echo 'secret todo' > made; touch vault/made" })
+  const approve = () => Effect.succeed(true)
+  const agent = yield* agentIn(root, { approve, transaction: { store: project() } })
+  const results = yield* agent.run([write("notes", "secret\ntodo\n")], [bash("sh make.sh")])
+  expect(results.map(({ text }) => text.match(/^- \S+ \S+/gm))).toEqual([["- notes:2 no-todo"], ["- made:1 no-todo"]])
+})
+
+test("nor is it warned of approved changes that were set aside for another command", function* () {
+  const root = ruledProject({ "make.sh": "echo new > vault/key" })
+  const [asked, answer] = [yield* Deferred.make(), yield* Deferred.make()]
+  const approve = () => Effect.zipRight(Deferred.succeed(asked, true), Deferred.await(answer))
+  const transaction = { store: project() }
+  const turn = yield* Effect.fork((yield* agentIn(root, { approve, transaction })).run([bash("sh make.sh")]))
+  yield* Deferred.await(asked)
+  expect(yield* (yield* agentIn(root, { transaction })).run([bash("true")])).toEqual([success()])
+  yield* Deferred.succeed(answer, true)
+  expect([yield* Fiber.join(turn), read(root, "vault/key")]).toEqual([[success(/^$/)], "new\n"])
+})
+
 test("a file that changed meanwhile is judged and shown again", function* () {
   const root = ruledProject()
   const { approve, shown } = person(() => (writeFileSync(join(root, "vault/key"), "theirs"), true), false)

@@ -32,7 +32,9 @@ export interface Advice {
   readonly findings: ReadonlyArray<Finding>
 }
 
-export const noAdvice: Advice = { advisories: "", findings: [] }
+/** A yes settles the findings that blocked a call. The model has yet to hear the others. */
+export const advisoryFindings = (findings: ReadonlyArray<Finding> = []): ReadonlyArray<Finding> =>
+  findings.filter(({ level }) => level === "advise")
 
 export type Outcome<A> =
   | { readonly _tag: "Ran"; readonly value: A; readonly advice: Advice }

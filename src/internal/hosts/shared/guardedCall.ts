@@ -12,7 +12,7 @@ import { repeatAnnouncements } from "../../verbs/guardedWrites.js"
 import { withHostDeadline } from "../../verbs/hostDeadline.js"
 import { asApprovedWrite } from "../../workspace/openActions.js"
 import { type Place, queueForWriteLock, withOwnLocks } from "../../workspace/writeLock.js"
-import { type Advice, type Call, noAdvice, type Outcome, type Refusal } from "./call.js"
+import { type Advice, advisoryFindings, type Call, type Outcome, type Refusal } from "./call.js"
 import { inTransaction } from "./inTransaction.js"
 import type { Settings } from "./settings.js"
 
@@ -62,7 +62,7 @@ const attempt = <A, E, R>(
 
     const isCovered = approval !== undefined && isDeepStrictEqual(approval.input.toolCalls, input?.toolCalls)
     if (approval !== undefined && !isCovered && call.whenOutdated !== undefined) return yield* call.whenOutdated
-    const permission = isCovered ? Effect.as(recordApproval(approval.verdict), noAdvice) : judge(call, settings, input)
+    const permission = isCovered ? accept(approval) : judge(call, settings, input)
     const advice = yield* orRefusal(call, permission)
     if (advice instanceof Refused) return { _tag: "Refused", refusal: advice.refusal, input }
 
@@ -92,6 +92,9 @@ const judge = (
       : Effect.fail(invalidInput("the check succeeded with no Upheld"))
   )
 }
+
+const accept = ({ verdict }: Approval): Effect.Effect<Advice, Refusal> =>
+  Effect.as(recordApproval(verdict), { advisories: "", findings: advisoryFindings(verdict.findings) })
 
 // These two see an input that has not been validated yet.
 const runsCommand = (input: CovenantInput): boolean => {

@@ -3,12 +3,13 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import { Covenant, type Service } from "../../../Covenant.js"
 import type { CovenantInput } from "../../../CovenantInput.js"
+import type { Blocked } from "../../../Verdict.js"
 import { isUnjudgedWrite } from "../../engine/judge/unjudgedWrite.js"
 import { Enclosing, surrounding } from "../../verbs/guardedWrites.js"
 import { withHostDeadline } from "../../verbs/hostDeadline.js"
 import { announceApprovedWrites } from "../../workspace/openActions.js"
 import { runTransaction } from "../../workspace/transaction/run.js"
-import type { Advice, Call, Outcome } from "./call.js"
+import { type Advice, advisoryFindings, type Call, type Outcome } from "./call.js"
 import { asHandler, outwaitHandlers } from "./handlers.js"
 import type { Settings } from "./settings.js"
 
@@ -23,6 +24,7 @@ export const inTransaction = <A, E>(
     const { args, covenant, tool } = call
     const { approve, check, transaction } = settings
     let hasStarted = false
+    let shown: Blocked | undefined
     let ended: Exit.Exit<A, E> | undefined
 
     // The tool's end is carried as a value, so that every failure of the transaction is the transaction's own.
@@ -38,7 +40,7 @@ export const inTransaction = <A, E>(
       tool,
       actor: input.actor,
       session: input.session,
-      approve: approve && ((verdict, { changes }) => approve(verdict, { tool, args, input, changes }))
+      approve: approve && ((verdict, { changes }) => approve((shown = verdict), { tool, args, input, changes }))
     }).pipe(Effect.provideService(Covenant, bounded))
 
     const inTurn = Effect.flatMap(outwaitHandlers(call, settings), () => judged)
@@ -47,7 +49,11 @@ export const inTransaction = <A, E>(
     )
     return Effect.matchEffect(nested, {
       onSuccess: (result) =>
-        Effect.map(result.value, (value): Outcome<A> => ({ _tag: "Ran", value, advice: together(advice, result) })),
+        Effect.map(result.value, (value): Outcome<A> => ({
+          _tag: "Ran",
+          value,
+          advice: together(advice, result, shown)
+        })),
       onFailure: (refusal): Effect.Effect<Outcome<A>> =>
         Effect.succeed(
           hasStarted
@@ -57,7 +63,12 @@ export const inTransaction = <A, E>(
     })
   })
 
-const together = (ofText: Advice, ofChanges: Advice): Advice => ({
-  advisories: ofText.advisories + ofChanges.advisories,
-  findings: [...ofText.findings.filter((finding) => !isUnjudgedWrite(finding)), ...ofChanges.findings]
-})
+/** Changes that a person approved are not judged again, so their findings are those of the verdict that was shown. */
+const together = (ofText: Advice, ofChanges: Advice, approved: Blocked | undefined): Advice => {
+  const all = [...ofText.findings, ...(approved?.findings ?? []), ...ofChanges.findings]
+  const findings = advisoryFindings(all).filter((finding) => !isUnjudgedWrite(finding))
+  return {
+    advisories: ofText.advisories + ofChanges.advisories,
+    findings: [...new Map(findings.map((finding) => [JSON.stringify(finding), finding])).values()]
+  }
+}

@@ -19,7 +19,7 @@ test("the documented rule permits an edit only after a read of that file succeed
     [["read", { path: "./a.ts" }]],
     [editA, write("fresh.ts")]
   )
-  expect(results).toEqual([success(), failure(/^/), unread, success(), success(), success()])
+  expect(results).toEqual([success(), failure(/^/), unread, success(), success(), success(/^.*fresh\.ts$/)])
   expect(read(root, "a.ts")).toBe("new")
 })
 

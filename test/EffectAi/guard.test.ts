@@ -402,3 +402,15 @@ test("a misspelt option refuses every mapped call, and an unrelated key none", e
     { result: "written" }
   ])
 })
+
+test("a relative root stays the same folder when the process changes its own", embedded, function* () {
+  const [root, before] = [vaultProject({ "vault/key": "old" }), process.cwd()]
+  const turn = Effect.gen(function* () {
+    process.chdir(root)
+    const toolkit = yield* agent(".", {}, { write: () => Effect.succeed("written") }).toolkit
+    process.chdir("vault")
+    return yield* generate(toolkit, [write(join(root, "vault/key"))])
+  })
+  const goBack = Effect.sync(() => process.chdir(before))
+  expect(yield* Effect.ensuring(turn, goBack)).toMatchObject([{ result: { _tag: "Blocked" } }])
+})

@@ -49,7 +49,7 @@ export const makeToolGuard = (
   options: ToolkitOptions
 ): Effect.Effect<ToolGuard, never, Covenant> =>
   Effect.map(Effect.context<Covenant>(), (context) => {
-    const { actor, approve, history, repoRoot, tools: choices = {} } = options
+    const { actor, approve, history, tools: choices = {} } = options
     const covenant = Context.get(context, Covenant)
     const names = toolNamesOf(tools)
     // For mappings and `approve` alone: these services would displace the ones that a handler was made with.
@@ -59,6 +59,8 @@ export const makeToolGuard = (
       approve !== undefined && "check" in parsed
         ? { ...parsed, approve: (verdict, call) => withServices(approve(verdict, call)) }
         : parsed
+    // Absolute, so that a mapping and the check mean one folder after the process has changed its own.
+    const { repoRoot } = "check" in parsed ? parsed.check : options
 
     const describe = Effect.fnUntraced(function* (call: ToolCall<unknown, unknown>, mapping: AnyMapping) {
       const params = yield* call.decodedParams

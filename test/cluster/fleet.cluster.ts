@@ -9,7 +9,7 @@ import * as Embedded from "polydeukes-effect/Embedded"
 import * as SqlReplayLog from "polydeukes-effect/SqlReplayLog"
 import { vaultProject, write as writeFiles } from "../support/project.js"
 import { clientOf, newDatabase } from "./database.js"
-import { quickFailover, startFleet } from "./fleet.js"
+import { quickPolls, startFleet } from "./fleet.js"
 import { startPostgres } from "./postgres.js"
 
 const server = await startPostgres()
@@ -33,10 +33,10 @@ const verdictsOn = (url: string, path: string) =>
 it.scopedLive("a worker is killed between Upheld and the write: the survivor judges again", () =>
   Effect.gen(function* () {
     const url = yield* newDatabase(server)
-    const { workers, startWorker, write, checkoutOf, nextPaused } = yield* startFleet(
+    const { workers, startWorker, write, checkoutOf, nextPaused, stopPausing } = yield* startFleet(
       url,
       newCheckouts(),
-      quickFailover
+      quickPolls
     )
     const checkout = checkoutOf("one")
     for (const name of ["one", "two"]) {
@@ -50,6 +50,8 @@ it.scopedLive("a worker is killed between Upheld and the write: the survivor jud
     const survivor = victim === "one" ? "two" : "one"
     writeFiles(checkout, { "polydeukes.config.yaml": "protectedPaths: [schema.sql]\n" })
     yield* workers[victim].kill
+    // A survivor that was wrongly permitted must write and fail the test, not wait for ever.
+    yield* stopPausing
 
     const refusal = yield* Effect.flip(Fiber.join(call))
     expect(refusal).toBeInstanceOf(Blocked)
@@ -65,7 +67,7 @@ it.scopedLive("a worker is killed between Upheld and the write: the survivor jud
 it.scopedLive("the database stops: nothing runs unlogged, and the call ends once it is back", () =>
   Effect.gen(function* () {
     const url = yield* newDatabase(server)
-    const { workers, write, checkoutOf, nextPaused } = yield* startFleet(url, newCheckouts(), quickFailover)
+    const { workers, write, checkoutOf, nextPaused, stopPausing } = yield* startFleet(url, newCheckouts(), quickPolls)
     const file = join(checkoutOf("one"), "notes.md")
     const call = yield* Effect.fork(write(checkoutOf("one"), "notes.md", "before the check"))
     const worker = workers[yield* nextPaused]
@@ -73,12 +75,13 @@ it.scopedLive("the database stops: nothing runs unlogged, and the call ends once
     yield* Effect.promise(server.stop)
     yield* worker.send("go on")
     // It is back at the same stage, so its check was refused and is being retried.
-    yield* nextPaused
+    const retrying = workers[yield* nextPaused]
     const wasWritten = existsSync(file)
     yield* Effect.promise(server.start)
     expect(wasWritten).toBe(false)
 
-    for (const { send } of Object.values(workers)) yield* Effect.fork(Effect.forever(Effect.delay(send("go on"), 100)))
+    yield* retrying.send("go on")
+    yield* stopPausing
     const writer = yield* Fiber.join(call)
     expect([existsSync(file), (yield* verdictsOn(url, "notes.md"))[writer]?.at(-1)]).toEqual([true, "Upheld"])
   })

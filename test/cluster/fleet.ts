@@ -6,12 +6,13 @@ import { clientOf } from "./database.js"
 import { freePort } from "./postgres.js"
 import { start } from "./processes.js"
 
-/** Cluster settings that notice a dead worker in seconds. */
+export const quickPolls = { ENTITY_MESSAGE_POLL_INTERVAL: "1 second", REFRESH_ASSIGNMENTS_INTERVAL: "1 second" }
+
+/** Notices a dead worker in seconds. On a busy machine live ones lose their shards too, so no test uses it. */
 export const quickFailover = {
+  ...quickPolls,
   SHARD_LOCK_EXPIRATION: "15 seconds",
-  SHARD_LOCK_REFRESH_INTERVAL: "3 seconds",
-  ENTITY_MESSAGE_POLL_INTERVAL: "1 second",
-  REFRESH_ASSIGNMENTS_INTERVAL: "1 second"
+  SHARD_LOCK_REFRESH_INTERVAL: "3 seconds"
 }
 
 /** Two workers and a client. It is ready once the checkouts are shared out. `checkoutOf` names one of a worker's. */
@@ -37,5 +38,9 @@ export const startFleet = Effect.fnUntraced(function* (url: string, checkouts: A
   while (new Set(served).size < 2 || !isDeepStrictEqual(before, served)) [before, served] = [served, yield* probe]
   const checkoutOf = (name: string) => checkouts[served.indexOf(name)]
   // On a busy machine shards move, so a test asks which worker has paused.
-  return { workers, startWorker, write, checkoutOf, nextPaused: Queue.take(pauses) }
+  const nextPaused = Queue.take(pauses)
+  const stopPausing = Effect.forkScoped(
+    Effect.forever(Effect.flatMap(nextPaused, (name) => workers[name].send("go on")))
+  )
+  return { workers, startWorker, write, checkoutOf, nextPaused, stopPausing }
 })

@@ -11,7 +11,8 @@ export const start = (script: string, args: Array<string>, env = {}) =>
       const [exited, messages] = [once(child, "exit"), on(child, "message")]
       const ended = exited.then(() => new Promise((resolve) => setTimeout(resolve, 100, { value: ["ended"] })))
       return {
-        send: (message) => Effect.sync(() => child.send(message)),
+        // Without a callback, a message that meets a dying process would fail `exited`. `next` reports the death.
+        send: (message) => Effect.sync(() => child.send(message, () => {})),
         next: Effect.promise(async () => (await Promise.race([messages.next(), ended])).value[0]),
         kill: Effect.promise(() => (child.kill("SIGKILL"), exited))
       }

@@ -4,6 +4,7 @@ import * as Exit from "effect/Exit"
 import * as Logger from "effect/Logger"
 import { dispatch } from "./cli/dispatch.js"
 import { exitStatus, warnNow } from "./cli/output.js"
+import { abortOnSignals, hearSignals } from "./cli/signals.js"
 
 // Until a command has ended, whatever ends the process must not read as consent.
 process.exitCode = 3
@@ -14,12 +15,11 @@ const logger = Logger.replace(
   Logger.make(({ message }) => warnNow(String(message)))
 )
 
-// A signal interrupts the command, which then ends its children and removes what it has made.
-const signals = new AbortController()
-for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => signals.abort())
+const signal = abortOnSignals()
 
 const main = Effect.provide(exitStatus(dispatch(process.argv.slice(2))), logger)
 
-void Effect.runPromiseExit(main, { signal: signals.signal }).then((exit) =>
-  process.exit(signals.signal.aborted ? 130 : Exit.isSuccess(exit) ? exit.value : 3)
-)
+void Effect.runPromiseExit(main, { signal }).then(async (exit) => {
+  await hearSignals()
+  process.exit(signal.aborted ? 130 : Exit.isSuccess(exit) ? exit.value : 3)
+})

@@ -1,8 +1,10 @@
 import Ajv from "ajv"
 import { execa } from "execa"
+import { once } from "node:events"
 import { readFileSync } from "node:fs"
+import { setTimeout as sleep } from "node:timers/promises"
 import { describe, expect, it } from "vitest"
-import { bin, forbid, stub } from "../support/calls.js"
+import { bin, forbid, newFileDiff, stub } from "../support/calls.js"
 import { commitAll, git, project, write } from "../support/project.js"
 
 const config = {
@@ -146,4 +148,19 @@ it("says why a file that git status hides is judged", async () => {
   const root = repository()
   write(root, { ".git/info/exclude": ".DS_Store\n", "vault/.DS_Store": "" })
   expect((await diff(root)).stdout).toMatch(/vault\/\.DS_Store.*\.gitignore/)
+})
+
+it.each(["SIGTERM", "SIGHUP"] as const)("%s does not wait for a runaway pattern", async (signal) => {
+  // The warning of a glob is the last thing that is printed before the check.
+  const root = project({
+    "polydeukes.config.yaml": { protectedPaths: ["*.pem"], disciplines: [forbid("(a+)+$")] },
+    patch: newFileDiff("a", `${"a".repeat(99)}!`)
+  })
+  const running = diff(root, "--file", "patch", "--timeout", "20")
+  await once(running.stderr, "data")
+  await sleep(500)
+  running.kill(signal)
+  const ended = await running
+  expect(ended.stdout).toBe("")
+  expect([signal, 130]).toContain(ended.signal ?? ended.exitCode)
 })

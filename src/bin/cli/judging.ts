@@ -2,7 +2,7 @@
 import * as Schema from "@effect/schema/Schema"
 import * as Effect from "effect/Effect"
 import { createReadStream } from "node:fs"
-import type * as Covenant from "../../Covenant.js"
+import * as Covenant from "../../Covenant.js"
 import { tooLarge } from "../../internal/verbs/failures.js"
 import { Unjudged, Verdict } from "../../Verdict.js"
 import { openStdin, readUpToLimit } from "../readUpToLimit.js"
@@ -12,6 +12,7 @@ import { exitWith, inline, mistake, print, type Stop } from "./output.js"
 import { warnOfGlobs } from "./protectedEntries.js"
 import { asGithub, asSarif, type Judged } from "./report/annotations.js"
 import { describeVerdict, headline } from "./report/text.js"
+import { killable } from "./signals.js"
 
 /** What every check is given. */
 export const checkOptions = {
@@ -74,7 +75,13 @@ export const judgeAndReport = (
     if (json && format !== "json") return yield* mistake("give only one of --json and --format")
     const engine = chooseEngine(given)
     yield* warnOfGlobs(root)
-    const judged = yield* Effect.provide(judge(covenantOptions(given, engine)), engine.layer)
+    const judged = yield* judge(covenantOptions(given, engine)).pipe(
+      // Git has ended and its scratch folder is gone by the time of a check, but a pdks would be left running.
+      Effect.updateService(Covenant.Covenant, (covenant) =>
+        engine.name === "embedded" ? { check: (request) => killable(covenant.check(request)) } : covenant
+      ),
+      Effect.provide(engine.layer)
+    )
     const tags = judged.map(({ verdict }) => verdict._tag)
     const gravest = (["Unjudged", "Blocked"] as const).find((tag) => tags.includes(tag)) ?? "Upheld"
     const formats = {

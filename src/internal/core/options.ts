@@ -5,7 +5,7 @@ import { isObject } from "./values.js"
 
 const squashed = (name: string): string => name.toLowerCase().replace(/[-_ ]/g, "")
 
-const endings = /^(s|ed|ment|ms|millis|milliseconds|secs?|seconds|path|file|dir|hash)$/
+const endings = /^(s|ed|ment|ms|millis|milliseconds|secs?|seconds|path|file|dir|hash){1,2}$/
 
 /** Whether one letter was added, dropped, replaced, or swapped with its neighbour. */
 const isOneSlipFrom = (a: string, b: string): boolean => {

@@ -20,6 +20,7 @@ it.effect.each([
   ["timeoutMs", "timeout"],
   ["timout", "timeout"],
   ["telemetry", "telemetryPath"],
+  ["configLayerFilePath", "configLayer"],
   ["enforcement", "enforce"],
   ["executablePath", "executable"]
 ])("a check refuses %s", ([wrong, right]) =>

@@ -1,7 +1,7 @@
 import Ajv from "ajv"
 import { execa } from "execa"
 import { once } from "node:events"
-import { readFileSync } from "node:fs"
+import { readFileSync, symlinkSync } from "node:fs"
 import { setTimeout as sleep } from "node:timers/promises"
 import { describe, expect, it } from "vitest"
 import { bin, forbid, newFileDiff, stub } from "../support/calls.js"
@@ -64,6 +64,12 @@ describe("--format github", () => {
         "Blocked (engine: embedded)"
       ]
     ])
+  })
+
+  it("names a file by its real folder when the root is a link", async () => {
+    const root = broken("app/")
+    symlinkSync("app", `${root}/link`)
+    expect((await diff(root, "--root", "link", "--format", "github")).stdout).toContain("file=app/a.ts,line=2,")
   })
 
   it("marks a check that could not be made", async () => {

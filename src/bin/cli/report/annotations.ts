@@ -1,8 +1,9 @@
 // Verdicts for the services that mark up a pull request.
 import { existsSync } from "node:fs"
-import { dirname, isAbsolute, join, relative, resolve } from "node:path"
+import { dirname, isAbsolute, join, relative } from "node:path"
 import { pathToFileURL } from "node:url"
 import { configNames } from "../../../internal/engine/config/configFile.js"
+import { enterRoot } from "../../../internal/verbs/root.js"
 import type { Finding, Verdict } from "../../../Verdict.js"
 
 /** Set by the bundler. */
@@ -17,8 +18,10 @@ export interface Judged {
 }
 
 /** These services place a file from the top of its repository, which may be above the root. */
-const prefixOf = (root: string): string => {
-  for (let folder = resolve(root); folder !== dirname(folder); folder = dirname(folder)) {
+const prefixOf = (givenRoot: string): string => {
+  const root = enterRoot(givenRoot)
+  if (typeof root !== "string") return ""
+  for (let folder = root; folder !== dirname(folder); folder = dirname(folder)) {
     if (existsSync(join(folder, ".git"))) return relative(folder, root)
   }
   return ""

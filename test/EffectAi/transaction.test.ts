@@ -133,3 +133,14 @@ test("an approved write stays, though a transaction opens before it lands", embe
   yield* Fiber.join(command)
   expect([results, asked, read(root, "vault/key")]).toMatchObject([[{ result: "written" }], ["write"], "new"])
 })
+
+test("a yes to a write does not cover a later command that makes the same change", embedded, function* () {
+  const root = vaultProject({ "vault/key": "old" })
+  const approve = (_, { tool }) => Effect.succeed(tool === "write")
+  const handlers = { bash: () => Effect.sync(() => (save(root, { "vault/key": "new" }), "built")) }
+  const { toolkit } = agent(root, { transaction: { store: project() }, approve }, handlers)
+  expect(yield* generate(toolkit, [write("vault/key", "new")])).toMatchObject([{ result: "written" }])
+  save(root, { "vault/key": "old" })
+  const results = yield* generate(toolkit, [bash("make")])
+  expect([results, read(root, "vault/key")]).toMatchObject([[{ result: { _tag: "Blocked" } }], "old"])
+})

@@ -30,14 +30,7 @@ export const asApprovedWrite = <A, E, R>(
   input: Pick<Input, "toolCalls">
 ): Effect.Effect<A, E, R> => {
   const announce = Effect.provideService(announceWrites(repoRoot, input), Enclosing, { ids: [], isJudging: false })
-  return listedWhile(
-    approvedWrites,
-    announce,
-    Effect.ensuring(
-      Effect.flatMap(announce, () => write),
-      announce
-    )
-  )
+  return listedWhile(approvedWrites, announce, Effect.zipRight(announce, write))
 }
 
 /** Run it at the start of a transaction's action. */

@@ -16,7 +16,8 @@ const tools = project()
 symlinkSync(bin("pdks-effect"), join(tools, "pdks-effect"))
 symlinkSync(process.execPath, join(tools, "node"))
 
-const sh = (cwd: string, script: string) => execa("/bin/sh", ["-ec", script], { cwd, env: { PATH: tools } })
+const sh = (cwd: string, script: string) =>
+  execa("/bin/sh", ["-ec", `npx() { "$@"; }\n${script}`], { cwd, env: { PATH: tools } })
 
 const [examples, ...configs] = blocksOf("rules", "yaml")
 

@@ -35,33 +35,18 @@ const toEffect = (next) => (value) => {
 
 export const NodeContext = NodeServices
 
-// The test clock of Effect 4 does not say who sleeps on it, so each test's clock is watched.
-const watchSleeps = E.Effect.clockWith((clock) => {
-  const [{ sleep }, sleeps] = [clock, new Set()]
-  const watched = (duration) =>
-    E.Effect.acquireUseRelease(
-      E.Effect.sync(() => [...sleeps.add({ duration })].at(-1)),
-      () => sleep(duration),
-      (entry) => E.Effect.sync(() => sleeps.delete(entry))
-    )
-  return E.Effect.succeed(Object.assign(clock, { sleep: watched, sleeps }))
-})
-
 export const TestClock = {
   ...Testing.TestClock,
-  sleeps: () => E.Effect.clockWith((clock) => E.Effect.succeed([...clock.sleeps]))
+  sleeps: () => E.Effect.clockWith((clock) => E.Effect.succeed(clock.stateUnsafe().sleeps))
 }
-
-const scoped = (name, body, ...rest) =>
-  Vitest.it.effect(name, (context) => E.Effect.flatMap(watchSleeps, () => body(context)), ...rest)
 
 export const it = Object.assign((...args) => Vitest.it(...args), {
   each: (cases) => Vitest.it.each(cases),
   runIf: (condition) => Vitest.it.runIf(condition),
   skipIf: (condition) => Vitest.it.skipIf(condition),
-  effect: Object.assign(scoped, { each: Vitest.it.effect.each }),
+  effect: Vitest.it.effect,
   live: Vitest.it.live,
-  scoped,
+  scoped: Vitest.it.effect,
   scopedLive: Vitest.it.live
 })
 

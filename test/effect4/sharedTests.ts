@@ -24,6 +24,7 @@ const replaced = [
 
 const membersInTests = {
   ...members,
+  "Cause.isDie": "Cause.hasDies",
   "Config.duration": "Config.Duration",
   "Config.string": "Config.String",
   "ConfigProvider.fromJson": "ConfigProvider.fromUnknown",

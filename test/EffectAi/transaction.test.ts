@@ -1,5 +1,5 @@
 import { Command } from "@effect/platform"
-import { describe, expect } from "@effect/vitest"
+import { expect } from "@effect/vitest"
 import { Deferred, Effect, Fiber, Runtime, TestClock } from "effect"
 import { spawnSync } from "node:child_process"
 import { readFileSync } from "node:fs"
@@ -48,16 +48,13 @@ test("changes that a user's service never judges are undone at the deadline", em
   expect([yield* Fiber.join(turn), read(root, "notes")]).toMatchObject([[{ result: { kind: "Timeout" } }], "old"])
 })
 
-// Effect 4 has no `Command`.
-describe.skipIf(Command === undefined)("a handler's Command", () => {
-  test("has what it leaves running ended before the verdict", embedded, function* () {
-    const root = vaultProject()
-    const start = Command.make("sh", "-c", "sleep 60 >/dev/null 2>&1 & echo $! > pid")
-    const handler = () => Effect.map(Command.exitCode(Command.workingDirectory(start, root)), String)
-    expect(yield* generate(transacting(root, { bash: handler }), [bash("make")])).toMatchObject([{ result: "0" }])
-    const { stdout } = spawnSync("ps", ["-o", "state=", "-p", read(root, "pid").trim()], { encoding: "utf8" })
-    expect(stdout.trim()).toMatch(/^(Z|$)/)
-  })
+test("what a handler's Command leaves running is ended before the verdict", embedded, function* () {
+  const root = vaultProject()
+  const start = Command.make("sh", "-c", "sleep 60 >/dev/null 2>&1 & echo $! > pid")
+  const handler = () => Effect.map(Command.exitCode(Command.workingDirectory(start, root)), String)
+  expect(yield* generate(transacting(root, { bash: handler }), [bash("make")])).toMatchObject([{ result: "0" }])
+  const { stdout } = spawnSync("ps", ["-o", "state=", "-p", read(root, "pid").trim()], { encoding: "utf8" })
+  expect(stdout.trim()).toMatch(/^(Z|$)/)
 })
 
 test("a write beside a command neither waits for it nor is undone with it", embedded, function* () {

@@ -3,7 +3,9 @@ import { NodeServices } from "@effect/platform-node"
 import { describe, expect, it } from "@effect/vitest"
 import { Cause, Deferred, Duration, Effect, Fiber, FileSystem, Layer, Schema, Stream } from "effect"
 import { Prompt, Response, Tool, Toolkit } from "effect/ai"
+import { ChildProcess, ChildProcessSpawner } from "effect/process"
 import { TestClock } from "effect/testing"
+import { spawnSync } from "node:child_process"
 import { readFileSync } from "node:fs"
 import { join } from "node:path"
 import { Blocked, checkChangeSet, CovenantInput, Upheld, Verdict, verdict } from "polydeukes-effect"
@@ -13,7 +15,7 @@ import * as Evidence from "polydeukes-effect/Evidence"
 import * as Pipeline from "polydeukes-effect/Pipeline"
 import { agent, bash, generate, mappings, stream, write } from "../EffectAi/support.js"
 import { inputOf, newFileDiff } from "../support/calls.js"
-import { vaultProject } from "../support/project.js"
+import { project, vaultProject } from "../support/project.js"
 
 const layer = Layer.merge(Embedded.layer, NodeServices.layer)
 const test = (name: string, body) => it.effect(name, () => Effect.provide(Effect.gen(body), layer))
@@ -136,7 +138,7 @@ describe("the AI guard", () => {
     expect([preImages(), readFileSync(join(root, "a"), "utf8")]).toEqual([["old", "old"], "kept"])
   })
 
-  test("runs nothing when the parameters or the deadline are invalid", function* () {
+  test("runs nothing on invalid parameters, or with an invalid deadline", function* () {
     const { ran, toolkit } = agent(vaultProject())
     const results = yield* Stream.runCollect(Stream.unwrap((yield* toolkit).handle("write", { path: 1 })))
     expect([results, ran]).toMatchObject([[{ isFailure: true, result: { kind: "InvalidInput" } }], []])
@@ -168,6 +170,21 @@ describe("the AI guard", () => {
     )
     const [, refused] = yield* generate(toolkit, [bash("ls"), bash("rm vault")])
     expect([ids, refused.result]).toEqual([["1.0"], expect.any(Blocked)])
+  })
+
+  test("ends what a ChildProcess leaves running before the verdict, and keeps its environment", function* () {
+    const root = vaultProject()
+    const start = ChildProcess.make("sh", ["-c", "setsid sleep 60 >/dev/null 2>&1 & echo $! > pid; echo $HOME"], {
+      cwd: root
+    })
+    const handler = () =>
+      ChildProcessSpawner.ChildProcessSpawner.use((spawner) =>
+        spawner.string(ChildProcess.pipeTo(start, ChildProcess.make("cat")))
+      )
+    const { toolkit } = agent(root, { transaction: { store: project() } }, { bash: handler })
+    expect(yield* generate(toolkit, [bash("make")])).toMatchObject([{ result: `${process.env.HOME}\n` }])
+    const pid = readFileSync(join(root, "pid"), "utf8").trim()
+    expect(spawnSync("ps", ["-o", "state=", "-p", pid], { encoding: "utf8" }).stdout.trim()).toMatch(/^(Z|$)/)
   })
 
   test("cannot guard a tool that the client runs, and says so", function* () {

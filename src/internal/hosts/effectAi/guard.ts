@@ -1,13 +1,10 @@
 // Joins the guard to a toolkit of `@effect/ai`.
 import * as Tool from "@effect/ai/Tool"
 import type * as Toolkit from "@effect/ai/Toolkit"
-import * as Command from "@effect/platform/Command"
-import { CommandExecutor, makeExecutor } from "@effect/platform/CommandExecutor"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
-import { transactionEnv } from "../../workspace/transaction/enclosing.js"
+import { markingCommands } from "./markingCommands.js"
 import { type ToolResult, toToolResult } from "./results.js"
 import { widened } from "./schemas.js"
 import { makeToolGuard, type ToolkitOptions } from "./toolGuard.js"
@@ -18,17 +15,6 @@ interface Handled {
 }
 
 const runsAtProvider = (tool: Tool.Any): boolean => Tool.isProviderDefined(tool) && !tool.requiresHandler
-
-/** Marks each `Command` that the handler starts, so that the transaction ends what it leaves running. */
-const markingCommands = <A, E>(handler: Effect.Effect<A, E>): Effect.Effect<A, E> =>
-  Effect.gen(function* () {
-    const executor = yield* Effect.serviceOption(CommandExecutor)
-    if (Option.isNone(executor)) return yield* handler
-    const marking = makeExecutor((command) =>
-      Effect.flatMap(transactionEnv, (variables) => executor.value.start(Command.env(command, variables)))
-    )
-    return yield* Effect.provideService(handler, CommandExecutor, marking)
-  })
 
 export const guardToolkit = (
   toolkit: Effect.Effect<Toolkit.WithHandler<Record<string, Tool.Any>>, unknown, unknown>,

@@ -10,6 +10,7 @@ import type { ParseOptions } from "effect/SchemaAST"
 import * as Stream from "effect/Stream"
 import type { Outcome } from "../shared/call.js"
 import { advisoryText } from "../shared/modelText.js"
+import { markingCommands } from "./markingCommands.js"
 import { toToolResult } from "./results.js"
 import { widened } from "./schemas.js"
 import { makeToolGuard, type ToolkitOptions } from "./toolGuard.js"
@@ -72,11 +73,13 @@ export const guardToolkit = (
       const results = Stream.unwrap(Effect.suspend(() => handle(name, params, id, parseOptions)))
       return Effect.map(Toolkit.PreliminaryBuffer, (size) =>
         Stream.callback<Result, unknown>(
-          (queue) =>
-            guard({ name, params, decodedParams, run: finalResult(results, (each) => Queue.offer(queue, each)) }).pipe(
+          (queue) => {
+            const run = finalResult(results, (each) => Queue.offer(queue, each))
+            return guard({ name, params, decodedParams, run, runInTransaction: markingCommands(run) }).pipe(
               Effect.flatMap((outcome) => Queue.offer(queue, resultOf(outcome))),
               Queue.into(queue)
-            ),
+            )
+          },
           { bufferSize: size === "unbounded" ? undefined : size }
         )
       )

@@ -29,8 +29,21 @@ const format = SchemaIssue.makeFormatterStandardSchemaV1({
   leafHook: (issue) => words[issue._tag] ?? SchemaIssue.defaultLeafHook(issue)
 })
 
-export const formatIssueSync = (issue: ParseIssue): ReadonlyArray<Complaint> =>
-  format(issue).issues as ReadonlyArray<Complaint>
+// The members of a union are spelt at such length that the value would be cut off.
+const shortened = (message: string): string => message.replaceAll(/\{ readonly "type": ("\w+"), \.\.\. \}/g, "type $1")
+
+/** A schema's own message replaces the complaints of its parts, which Effect 4 would prefer. */
+export const formatIssueSync = (issue: ParseIssue, path: Complaint["path"] = []): ReadonlyArray<Complaint> => {
+  if (issue._tag === "Pointer") return formatIssueSync(issue.issue, [...path, ...issue.path])
+  if ((issue._tag === "AnyOf" || issue._tag === "Composite") && issue.issues.length > 0) {
+    const message = issue.ast.annotations?.message
+    return typeof message === "string"
+      ? [{ message, path }]
+      : issue.issues.flatMap((part) => formatIssueSync(part, path))
+  }
+  const complaints = format(issue).issues as ReadonlyArray<Complaint>
+  return complaints.map((each) => ({ message: shortened(each.message), path: [...path, ...each.path] }))
+}
 
 export const make = (schema: Schema.Top): object => {
   const { schema: root, definitions } = Schema.toJsonSchemaDocument(schema)

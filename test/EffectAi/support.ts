@@ -37,6 +37,8 @@ export const generate = (toolkit, calls, options = {}) =>
 export const stream = (toolkit, calls) =>
   Stream.runCollect(LanguageModel.streamText({ prompt: "go", toolkit })).pipe(
     Effect.map((parts) => [...parts].filter(({ type }) => type === "tool-result")),
+    // Results stream as their calls finish.
+    Effect.map((results) => results.sort((a, b) => a.id.localeCompare(b.id, "en", { numeric: true }))),
     model(calls).provide
   )
 

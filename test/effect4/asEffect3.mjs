@@ -3,6 +3,7 @@ import * as NodeServices from "@effect/platform-node/NodeServices"
 import * as Vitest from "@effect/vitest"
 import * as E from "effect"
 import * as Ai from "effect/ai"
+import * as Sql from "effect/sql"
 import * as Testing from "effect/testing"
 import * as Workflows from "effect/workflow"
 import * as EffectAdapter from "../../dist/internal/adapters/Effect.js"
@@ -144,6 +145,14 @@ export const LanguageModel = {
 }
 
 export const Toolkit = Ai.Toolkit
+
+export const SqlError = {
+  SqlError: class extends Sql.SqlError.SqlError {
+    constructor(fields) {
+      super({ reason: new Sql.SqlError.ConnectionError(fields) })
+    }
+  }
+}
 
 export const Prompt = { ...Ai.Prompt, merge: Ai.Prompt.concat }
 

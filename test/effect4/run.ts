@@ -54,6 +54,7 @@ await install(
   ...["@effect/platform-node", "@effect/vitest"].map((name) => `${name}@${effect4}`),
   ...pinned(...Object.keys(manifest.devDependencies).filter((name) => name.startsWith("@earendil-works/"))),
   ...pinned("ajv", "canonicalize", "execa", "sql.js", "tsx", "typescript"),
+  "fast-check@3",
   "vitest@5.1.2",
   "@types/node@24"
 )

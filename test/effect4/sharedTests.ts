@@ -19,7 +19,8 @@ const leftOut = [
 const replaced = [
   "when the parameters or the deadline are invalid",
   "and every part still encodes",
-  `"Branch"} is refused`
+  `"Branch"} is refused`,
+  "a handler's Command"
 ]
 
 const membersInTests = {
@@ -28,7 +29,7 @@ const membersInTests = {
   "Config.duration": "Config.Duration",
   "Config.string": "Config.String",
   "ConfigProvider.fromJson": "ConfigProvider.fromUnknown",
-  "Duration.lessThan": "Duration.isLessThan",
+  "Runtime.runPromise": "Effect.runPromiseWith",
   ".unsafeInterruptAsFork(fiber.id())": ".interruptUnsafe(fiber.id)"
 }
 
@@ -36,7 +37,9 @@ const barrels = /^(effect|@effect\/[\w-]+)$/
 
 const forEffect4 = (file: string) =>
   translate(
-    readFileSync(file, "utf8").replace(/^import \* as (\w+) from "@?effect\/.*"/gm, 'import { $1 } from "effect"'),
+    readFileSync(file, "utf8")
+      .replace('"effect/FastCheck"', '"fast-check"')
+      .replace(/^import \* as (\w+) from "@?effect\/.*"/gm, 'import { $1 } from "effect"'),
     {
       modules: [[barrels, "adapters/asEffect3"], ...modules],
       members: membersInTests,
@@ -65,6 +68,7 @@ export const stageTests = (cwd: string) => {
     include: ["test/**/*.test.ts", "test/effect4/*.effect4.ts"],
     exclude: leftOut,
     testNamePattern: `^(?!.*(${replaced.map((name) => name.replace(/[^\w ]/g, "\\$&")).join("|")}))`,
+    env: { POLYDEUKES_STORE: join(cwd, "../store") },
     testTimeout: 120_000,
     hookTimeout: 120_000
   }

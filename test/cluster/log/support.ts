@@ -45,7 +45,7 @@ export const intercepting = (sql, intercept) => {
 /** Scales the pauses between looks at a claim, and between its renewals, but no deadline. */
 const withPausesTimes = (factor: number) => {
   const clock = Clock.make()
-  const sleep = (pause) => clock.sleep(Duration.lessThan(pause, "3 seconds") ? Duration.times(pause, factor) : pause)
+  const sleep = (pause) => clock.sleep(Duration.toMillis(pause) < 3000 ? Duration.times(pause, factor) : pause)
   return Effect.withClock(Object.assign(Object.create(clock), { sleep }))
 }
 

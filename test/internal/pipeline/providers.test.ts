@@ -23,7 +23,7 @@ describe("providers", () => {
       [call("demo.print", { text: '{"error":{"code":"E1","message":"no"}}', status: 1 }), /^E1: no$/],
       [call("demo.print", { text: '{"result":{}}', status: 7 }), /status 7/],
       [call("demo.print", { text: '{"result":{},"error":{"message":"no"}}' }), /neither a result nor an error/],
-      [call("demo.print", { text: '{"error":"no"}' }), /answer\.error: Expected .*message/],
+      [call("demo.print", { text: '{"error":"no"}' }), /answer\.error: Expected (object|.*message)/],
       [call("demo.print", { text: '{"result":{"ids":[12345678901234567890]}}' }), /result\.ids: .*lose digits/],
       [call("demo.print", { text: "done" }), /not JSON/],
       [call("demo.crash"), /<provider>\/demo\.mjs.*out of order/s]

@@ -7,7 +7,7 @@ import { maxFindings } from "../../core/limits.js"
 import { invalidInput } from "../../verbs/failures.js"
 import { Enclosing } from "../../verbs/guardedWrites.js"
 import { Obstacle } from "./disk.js"
-import type { Edit } from "./edit.js"
+import { asJudged, type Edit } from "./edit.js"
 import type { Open } from "./journal.js"
 import { patchHeader, patchHunks } from "./patch.js"
 import { changedRuleFiles, type Rules, standInFor, telemetryFile, withBoundFilesOfToday } from "./rules.js"
@@ -68,7 +68,7 @@ const [editsPerCall, charactersPerCall] = [400, 1024 * 1024]
 async function* inBatches(edits: AsyncIterable<Edit> | Iterable<Edit>): AsyncGenerator<Array<Edit>> {
   let [batch, characters]: [Array<Edit>, number] = [[], 0]
   for await (const edit of edits) {
-    const length = (edit.pre?.length ?? 0) + (edit.post?.length ?? 0)
+    const length = (asJudged(edit).pre?.length ?? 0) + (edit.post?.length ?? 0)
     if (batch.length === editsPerCall || (batch.length > 0 && characters + length > charactersPerCall)) {
       yield batch
       batch = []
@@ -82,7 +82,7 @@ async function* inBatches(edits: AsyncIterable<Edit> | Iterable<Edit>): AsyncGen
 
 const inputFor = ({ plan: { tool, actor } }: Open, edits: ReadonlyArray<Edit>, { session }: Asking): CovenantInput =>
   ({
-    toolCalls: edits.map(({ kind, path, pre, post }) => ({
+    toolCalls: edits.map(asJudged).map(({ kind, path, pre, post }) => ({
       name: tool,
       args: { file_path: path },
       fileChange: { kind, path, pre, post }
@@ -113,11 +113,11 @@ const diffsFor = async (edits: AsyncIterable<Edit>, all: Array<Edit>): Promise<A
   const parts: Array<{ readonly header: string; readonly hunks: string; readonly diff: number }> = []
   let [last, bytes] = [0, 0]
   for await (const edit of edits) {
-    const hunks = await patchHunks(edit)
+    const hunks = await patchHunks(asJudged(edit))
     const size = Buffer.byteLength(hunks)
     if (bytes > 0 && bytes + size > bytesPerDiff) [last, bytes] = [last + 1, 0]
     bytes += size
-    parts.push({ header: patchHeader(edit), hunks, diff: last })
+    parts.push({ header: patchHeader(asJudged(edit)), hunks, diff: last })
     all.push(edit)
   }
   return Array.from({ length: parts.length === 0 ? 0 : last + 1 }, (_, index) =>

@@ -9,6 +9,7 @@ import { isAtOrBelow, isMissing, isPauseDue, Obstacle, onDisk, pause, readablePa
 import { type Edit, editBetween, judgedText, textKey } from "./edit.js"
 import { hooksPathEdits, withoutHooksPath } from "./hooks.js"
 import type { Open } from "./journal.js"
+import { withMoves } from "./moves.js"
 import type { Notice } from "./notices.js"
 import { readRefs, type Refs } from "./refs.js"
 import type { RepositoryPlace } from "./repositories.js"
@@ -148,13 +149,7 @@ export const editsBetween = async (
   return all.map((edit) => ({ ...edit, identity }))
 }
 
-/** The texts are read as they are asked for, so that a large change need not fit in memory. */
-export async function* editsFor(
-  open: Open,
-  { coverage, differences, refs, gitFailure }: Observed
-): AsyncGenerator<Edit> {
-  if (gitFailure !== undefined) throw gitFailure
-  const seen = new Set<string>()
+async function* editsOnDisk(open: Open, { coverage, differences }: Observed): AsyncGenerator<Edit> {
   for (const difference of differences) {
     if (isPauseDue()) await pause()
     if (isConcealed(difference)) {
@@ -162,13 +157,21 @@ export async function* editsFor(
     }
     const post =
       difference.area.role === "gitState" && !isGitSettings(difference) ? undefined : await textAfter(difference)
-    for (const edit of await editsBetween(open, difference, post, trustedWrites(open, difference, post), coverage)) {
-      seen.add(textKey(edit))
-      yield edit
-    }
+    yield* await editsBetween(open, difference, post, trustedWrites(open, difference, post), coverage)
   }
-  for (const [place, before, after] of refs) {
-    for await (const edit of committedEdits(place, [before, after], open.plan.root, open.plan.maxFileBytes)) {
+}
+
+/** The texts are read as they are asked for, so that a large change need not fit in memory. */
+export async function* editsFor(open: Open, observed: Observed): AsyncGenerator<Edit> {
+  if (observed.gitFailure !== undefined) throw observed.gitFailure
+  const seen = new Set<string>()
+  for await (const edit of withMoves(open, editsOnDisk(open, observed))) {
+    seen.add(textKey(edit))
+    yield edit
+  }
+  for (const [place, before, after] of observed.refs) {
+    const committed = committedEdits(place, [before, after], open.plan.root, open.plan.maxFileBytes)
+    for await (const edit of withMoves(open, committed)) {
       if (isPauseDue()) await pause()
       if (!seen.has(textKey(edit))) yield edit
     }

@@ -65,11 +65,13 @@ export const patchHeader = ({ kind, path }: Edit): string => {
   return `diff --git ${a} ${b}\n--- ${kind === "create" ? "/dev/null" : a}\n+++ ${kind === "delete" ? "/dev/null" : b}\n`
 }
 
-export const patchHunks = async ({ pre, post }: Edit): Promise<string> => {
+export const patchHunks = async ({ pre, post, movedText }: Edit): Promise<string> => {
   const [old, fresh] = [linesWithEnds(pre), linesWithEnds(post)]
+  // Every line of a moved file is new to a rule that did not cover its old place.
+  const kept = movedText === undefined ? await keptLines(old, fresh) : []
   let hunks = ""
   let [x, y] = [0, 0]
-  for (const [nextX, nextY] of [...(await keptLines(old, fresh)), [old.length, fresh.length] as const]) {
+  for (const [nextX, nextY] of [...kept, [old.length, fresh.length] as const]) {
     if (nextX > x || nextY > y) {
       hunks += `@@ -${span(x, nextX)} +${span(y, nextY)} @@\n`
       hunks += signed("-", old.slice(x, nextX)) + signed("+", fresh.slice(y, nextY))

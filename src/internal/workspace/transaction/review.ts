@@ -27,7 +27,7 @@ async function* unapproved(open: Open, observed: Observed, { keepsText, approved
   const isApproved = (edit: Edit): boolean => approved.size > 0 && approved.has(approvalKey(edit))
   const waitsForAll = open.plan.changeSet && approved.size > 0
   for await (const edit of editsFor(open, observed)) {
-    all.push(keepsText ? edit : { ...edit, pre: undefined, post: undefined })
+    all.push(keepsText ? edit : { ...edit, pre: undefined, post: undefined, movedText: undefined })
     if (!waitsForAll && !isApproved(edit)) yield edit
   }
   if (waitsForAll && !(all.length === approved.size && all.every(isApproved))) yield* all

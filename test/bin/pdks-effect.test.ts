@@ -216,6 +216,7 @@ it.each([
   ["diff --each-commit", "needs --range"],
   ["diff --json --format sarif", "only one of"],
   ["diff extra", "does not take 'extra'"],
+  ["exec npm test", "put the whole command in quotes"],
   ["diff --root gone", "does not exist"],
   ["diff --file gone", "cannot read gone"],
   ["diff --file /dev/zero", "64 MiB"],

@@ -131,6 +131,7 @@ export const readOptions = (name: string, command: Command, { flags, operands }:
   const missing = expected[operands.length]
   ensure(!missing?.startsWith("<"), `${name} needs ${missing}; see --help`)
   const surplus = expected.at(-1)?.includes("...") ? undefined : operands[expected.length]
-  ensure(surplus === undefined, `${name} does not take '${surplus}'; see --help`)
+  const remedy = expected.at(-1) === "<COMMAND>" ? "put the whole command in quotes" : "see --help"
+  ensure(surplus === undefined, `${name} does not take '${surplus}'; ${remedy}`)
   return Object.fromEntries(values)
 }

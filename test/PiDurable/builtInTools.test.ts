@@ -189,3 +189,15 @@ describe("what cannot be seen is Unjudged:", () => {
     expect(existsSync(join(root, "a"))).toBe(false)
   })
 })
+
+test("a command that names the config is told how to read it, and no other is", function* () {
+  const root = ruledProject()
+  const config = readdirSync(root).find((name) => name.startsWith("polydeukes.config."))
+  const commands = [`cat ${config}`, `cat ${config} vault/key`, `echo > ${config}`].map(bash)
+  expect(yield* (yield* agentIn(root)).run(commands, [["read", { path: config }]])).toEqual([
+    failure(/Blocked: .*did not run\. The config may be read/),
+    failure(/another route/),
+    failure(/another route/),
+    success(/vault/)
+  ])
+})

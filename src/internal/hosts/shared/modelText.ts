@@ -1,6 +1,7 @@
 // What the model reads about a verdict.
 import type { Finding } from "../../../Verdict.js"
 import type { JudgeFault } from "../../core/outcome.js"
+import { configNames } from "../../engine/config/configFile.js"
 import { escapeName } from "../../engine/runtime/escapes.js"
 import type { Advice, Refusal } from "./call.js"
 
@@ -71,6 +72,9 @@ const faultCauses: Readonly<Record<JudgeFault, string>> = {
   Evaluation: "the project's rules could not be applied"
 }
 
+const onlyNamesConfig = ({ rule, message, path = "" }: Finding): boolean =>
+  rule === "shell-mod" && configNames.includes(path) && message.endsWith("without read-only proof")
+
 const heading = (refusal: Refusal, hasRun: boolean): string => {
   if (refusal._tag === "Unjudged") {
     return hasRun
@@ -80,6 +84,10 @@ const heading = (refusal: Refusal, hasRun: boolean): string => {
   if (refusal.fault !== undefined) {
     const result = hasRun ? "this action's changes could not be checked" : "this action was not checked and did not run"
     return `Blocked: ${faultCauses[refusal.fault]}, so ${result}.`
+  }
+  // An agent that wants to learn the rules should not be told to give up.
+  if (!hasRun && refusal.findings?.length > 0 && refusal.findings.every(onlyNamesConfig)) {
+    return "Blocked: a command may not name the project's config, so this one did not run. The config may be read with a tool that only reads files. Do not change it by any route."
   }
   return hasRun
     ? "Blocked: this action ran, and its changes break the project's rules. Do not attempt them by another route."

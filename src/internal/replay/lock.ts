@@ -4,7 +4,7 @@
 import { randomBytes } from "node:crypto"
 import * as fs from "node:fs"
 import { ReplayLogError } from "./error.js"
-import { newOwner, ownerState } from "./owner.js"
+import { newOwner, ownerState } from "../workspace/owner.js"
 
 const attempts = 5
 

@@ -20,6 +20,9 @@ export const members = {
   "Cause.isInterruptedOnly": "Cause.hasInterruptsOnly",
   "Cause.isUnknownException": "Cause.isUnknownError",
   "Config.Config.Wrap": "Config.Wrap",
+  "Config.duration": "Config.Duration",
+  "Config.redacted": "Config.Redacted",
+  "Config.string": "Config.String",
   "Deferred.unsafeDone": "Deferred.doneUnsafe",
   "Deferred.unsafeMake": "Deferred.makeUnsafe",
   "Duration.DurationInput": "Duration.Input",
@@ -38,6 +41,7 @@ export const members = {
   "Layer.unwrapEffect": "Layer.unwrap",
   "Metric.Metric.Counter": "Metric.Counter",
   "Metric.fromMetricKey": "",
+  NodeContext: "NodeServices",
   "Predicate.isObject": "Predicate.isObjectKeyword",
   "Predicate.isRecord": "Predicate.isObject",
   "Runtime.runPromiseExit": "Runtime.runPromiseExitWith",
@@ -53,9 +57,17 @@ export const members = {
   ".unsafeCurrentTimeNanos": ".currentTimeNanosUnsafe"
 }
 
-/** The few places where one file's types or literals differ. The build fails when one of them no longer matches. */
+/** The few places where one file's types, literals or examples differ. The build fails when one of them no longer matches. */
 export const edits = {
-  "EffectAi.ts": [[/(Config\["failure"\])\["Context"\]/, '$1["DecodingServices"], $1["EncodingServices"]']],
+  "EffectAi.ts": [
+    [/(Config\["failure"\])\["Context"\]/, '$1["DecodingServices"], $1["EncodingServices"]'],
+    [/parameters: (\{ command.*?\})/, "parameters: Schema.Struct($1)"],
+    [/`chat\.history`/, "`Ref.get(chat.history)`"]
+  ],
+  "GuardedActivity.ts": [
+    [/Workflow\.make\(\{\n.* name: ("\w+"),/, "Workflow.make($1, {"],
+    [/Schedule\.intersect\((.*)\)/, "Schedule.max([$1])"]
+  ],
   "Verdict.ts": [
     [/^type MakeOptions = .*/m, "type MakeOptions = Schema.MakeOptions"],
     [/Schema\.optional\(Schema\.Array\(Finding\)\)/g, "Schema.absentWhenEmpty(Finding)"],

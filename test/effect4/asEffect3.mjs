@@ -1,11 +1,12 @@
 // Effect 4 under the names and habits that the shared tests use. Only tests see it: the package gets the real thing.
-import * as NodeServices from "@effect/platform-node/NodeServices"
 import * as Vitest from "@effect/vitest"
 import * as E from "effect"
 import * as Ai from "effect/ai"
+import * as Rpcs from "effect/rpc"
 import * as Sql from "effect/sql"
 import * as Testing from "effect/testing"
 import * as Workflows from "effect/workflow"
+import * as FastCheck from "fast-check"
 import * as EffectAdapter from "../../dist/internal/adapters/Effect.js"
 import * as Parsing from "../../dist/internal/adapters/Parsing.js"
 import * as SchemaAdapter from "../../dist/internal/adapters/Schema.js"
@@ -13,13 +14,17 @@ import * as Either from "../../dist/internal/adapters/Either.js"
 
 export * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
 export * as NodePath from "@effect/platform-node/NodePath"
+export * as NodeServices from "@effect/platform-node/NodeServices"
+export * as NodeSocket from "@effect/platform-node/NodeSocket"
+export * as NodeSocketServer from "@effect/platform-node/NodeSocketServer"
 export * from "@effect/vitest"
 export * from "effect"
 export { Response } from "effect/ai"
 export { Reactivity } from "effect/reactivity"
+export * from "effect/rpc"
 export * from "effect/sql"
 export * from "effect/workflow"
-export { Either }
+export { Either, FastCheck }
 
 const { dual } = E.Function
 
@@ -34,7 +39,12 @@ const toEffect = (next) => (value) => {
   return E.Effect.isEffect(result) ? result : E.Effect.succeed(result)
 }
 
-export const NodeContext = NodeServices
+export const Arbitrary = {
+  make: (schema) =>
+    FastCheck.nat().map(
+      (seed) => E.Effect.runSync(E.Arbitrary.sampleEffect(E.Arbitrary.schema(schema), { count: 1, seed }))[0]
+    )
+}
 
 export const TestClock = {
   ...Testing.TestClock,
@@ -145,6 +155,8 @@ export const LanguageModel = {
 }
 
 export const Toolkit = Ai.Toolkit
+
+export const RpcSerialization = { ...Rpcs.RpcSerialization, layerMsgPack: Rpcs.RpcSerialization.layerSchemaBinary() }
 
 export const SqlError = {
   SqlError: class extends Sql.SqlError.SqlError {

@@ -138,6 +138,15 @@ describe("the AI guard", () => {
     expect([preImages(), readFileSync(join(root, "a"), "utf8")]).toEqual([["old", "old"], "kept"])
   })
 
+  test("runs a call once, however often its stream is read", function* () {
+    const { ran, toolkit } = agent(vaultProject())
+    const call = (yield* toolkit).handle("bash", { command: "ls" })
+    const results = yield* call
+    expect([yield* Stream.runCount(results), yield* Stream.runCount(results), ran]).toEqual([1, 0, ["ls"]])
+    yield* Stream.runDrain(yield* call)
+    expect(ran).toEqual(["ls", "ls"])
+  })
+
   test("runs nothing on invalid parameters, or with an invalid deadline", function* () {
     const { ran, toolkit } = agent(vaultProject())
     const results = yield* Stream.runCollect(Stream.unwrap((yield* toolkit).handle("write", { path: 1 })))

@@ -1,9 +1,19 @@
 // Installs the Effect 4 tarball beside Effect 4, and runs the same tests there. `--update` rewrites the API snapshot.
 import { execa } from "execa"
 import assert from "node:assert/strict"
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs"
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync
+} from "node:fs"
 import { tmpdir } from "node:os"
-import { join, resolve } from "node:path"
+import { basename, join, resolve } from "node:path"
 import { stageTests } from "./sharedTests.js"
 
 assert.ok(Number.parseInt(process.versions.node) >= 22, "Effect 4 needs Node 22.19 or later")
@@ -21,6 +31,8 @@ mkdirSync(cwd)
 const $ = execa({ cwd, preferLocal: true })
 const write = (name: string, text: string) => writeFileSync(join(cwd, name), text)
 const install = (...packages: Array<string>) => $`npm install --prefer-offline --no-audit --no-fund ${packages}`
+const compile = (...files: Array<string>) =>
+  $`tsc --strict --module nodenext --types node --skipLibCheck --noEmit ${files}`
 
 const step = async (name: string, work: () => Promise<unknown>) => {
   await work()
@@ -51,7 +63,7 @@ await step("the executables work", async () => {
 })
 
 await install(
-  ...["@effect/platform-node", "@effect/vitest"].map((name) => `${name}@${effect4}`),
+  ...["@effect/platform-node", "@effect/sql-pg", "@effect/vitest"].map((name) => `${name}@${effect4}`),
   ...pinned(...Object.keys(manifest.devDependencies).filter((name) => name.startsWith("@earendil-works/"))),
   ...pinned("ajv", "canonicalize", "execa", "sql.js", "tsx", "typescript"),
   "fast-check@3",
@@ -70,7 +82,23 @@ await step("the README's first example runs, with the imports that it gives for 
 await step("the types are Effect 4's own", async () => {
   write("imports.ts", imports)
   cpSync("test/effect4/types.ts", join(cwd, "types.ts"))
-  await $`tsc --strict --module nodenext --types node --skipLibCheck --noEmit imports.ts readme.ts types.ts`
+  await compile("imports.ts", "readme.ts", "types.ts")
+})
+
+await step("the examples in the declarations compile", async () => {
+  const dist = join(cwd, "node_modules/polydeukes-effect/dist")
+  const examples = readdirSync(dist)
+    .filter((name) => name.endsWith(".d.ts"))
+    .flatMap((name) => {
+      const text = readFileSync(join(dist, name), "utf8").replace(/^ +\*( |$)/gm, "")
+      return [...text.matchAll(/^```ts\n(.*?)^```/gms)].map(([, code], i) => [
+        `${basename(name, ".d.ts")}${i}.ts`,
+        code
+      ])
+    })
+  assert.ok(examples.length > 0)
+  for (const [name, code] of examples) write(name, `${code}\nexport {}\n`)
+  await compile(...examples.map(([name]) => name))
 })
 
 await step("a log written on one line opens on the other, and has the same hashes", async () => {

@@ -7,12 +7,12 @@ import { translate } from "../../src/effect4/translate.mjs"
 /** Test files that are not run again. Any other, and so any new one, is. */
 const leftOut = [
   // These use no Effect, or only the executables, which are the same files on both lines.
-  "test/internal/{core,engine,pdks}/**",
+  "test/internal/{engine,pdks}/**",
   "test/{bin,conformance,docs}/**",
   // These are about the repository.
   "test/{architecture,docs,schema}.test.ts",
-  // These are about packages that stop at Effect 3.
-  "test/{Rpc,SchemaBridge}.test.ts"
+  // Effect 4 has only one kind of schema.
+  "test/SchemaBridge.test.ts"
 ]
 
 /** Tests that lean on something that only Effect 3 has. `native.effect4.ts` has each in Effect 4's terms. */
@@ -26,8 +26,6 @@ const replaced = [
 const membersInTests = {
   ...members,
   "Cause.isDie": "Cause.hasDies",
-  "Config.duration": "Config.Duration",
-  "Config.string": "Config.String",
   "ConfigProvider.fromJson": "ConfigProvider.fromUnknown",
   "Runtime.runPromise": "Effect.runPromiseWith",
   ".unsafeInterruptAsFork(fiber.id())": ".interruptUnsafe(fiber.id)"

@@ -10,9 +10,9 @@ export type ParseIssue = SchemaIssue.Issue
 export type MessageAnnotation = string
 
 export const decodeUnknownEither =
-  <A, I>(schema: Schema.Codec<A, I>) =>
+  <A, I>(schema: Schema.Codec<A, I>, defaults?: ParseOptions) =>
   (input: unknown, options?: ParseOptions): Either.Either<A, ParseIssue> =>
-    Result.match(SchemaParser.decodeUnknownResult(schema)(input, { ...options, reportInput: true }), {
+    Result.match(SchemaParser.decodeUnknownResult(schema)(input, { ...defaults, ...options, reportInput: true }), {
       onFailure: Either.left,
       onSuccess: Either.right
     })

@@ -42,6 +42,12 @@ const finalResult = Effect.fnUntraced(function* (
   return final ?? (yield* Effect.die(new Error("the tool's handler gave no final result")))
 })
 
+/** A toolkit runs a handler once for each call, however often the call's stream is read. */
+const once = <A, E>(results: Stream.Stream<A, E>): Stream.Stream<A, E> => {
+  const unread = [results]
+  return Stream.suspend(() => unread.pop() ?? Stream.empty)
+}
+
 const resultOf = (outcome: Outcome<Result>): Result => {
   const result: Result = { ...toToolResult(outcome), preliminary: false }
   const text = outcome._tag === "Ran" ? advisoryText(outcome.advice) : undefined
@@ -81,7 +87,7 @@ export const guardToolkit = (
             )
           },
           { bufferSize: size === "unbounded" ? undefined : size }
-        )
+        ).pipe(once)
       )
     }
 

@@ -66,10 +66,18 @@ const canMatchLineEnd = (token: string): boolean => /^[\\[]/.test(token) && comp
 export const dependsOnLines = (pattern: string): boolean =>
   hasDotAll(pattern) || tokensOf(pattern).some((token) => isAnchor(token) || canMatchLineEnd(token))
 
-/** To a shell, a line that ends in a backslash goes on, so a repeated `.` must follow it. */
+const isGap = (token: string | undefined): boolean => token === " " || token === String.raw`\s`
+
+/** To a shell, a line that ends in a backslash goes on, so a repeated `.` and a gap between words must follow it. */
 const acrossContinuations = (tokens: ReadonlyArray<string>): string =>
   tokens
-    .map((token, index) => (token === "." && /^[*+{]$/.test(tokens[index + 1] ?? "") ? String.raw`(?:\\\n|.)` : token))
+    .map((token, index) => {
+      const next = tokens[index + 1] ?? ""
+      const continued = String.raw`(?:\\\n|${token})`
+      if (/^[*+{]$/.test(next)) return token === "." || isGap(token) ? continued : token
+      // Before anything but a word or a group, a longer gap would multiply the backtracking or slip past a lookahead.
+      return isGap(token) && /^(?:[\w-]|\(\??)$/.test(next) ? `${continued}+` : token
+    })
     .join("")
 
 /** For a whole command. In a script of several lines, `^` and `$` hold at each of them. */

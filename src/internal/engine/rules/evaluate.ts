@@ -35,7 +35,7 @@ const supplied = ({ sources, supply }: Declaration, world: World, source: string
   const list = world.read(sources.get(source)!)
   if (list !== undefined) return list
   const policy = supply.get(source)
-  if (policy === "empty") return world.nothing
+  if (policy === "empty") return world.memo.nothing
   return { cause: policy === "pass" ? undefined : `${source} — the world carries no source named '${source}'` }
 }
 

@@ -69,7 +69,7 @@ export const extractionOf = (steps: ReadonlyArray<Step>, firstOp: unknown): Extr
     const text = whole?.value
     if (start.items.length !== 1 || !isString(text)) return plainly(start, memo)
     // A bound file is read for every file of a diff, and gains more from the memo.
-    if (whole!.source !== "file" && mayKeepLineOf?.(text) === false) return { items: [] }
+    if (whole!.source !== "file" && mayKeepLineOf?.(text) === false) return memo.nothing
     if (text.length < longText) return plainly(start, memo)
     const list = memo.derive(start, afterLines, undefined, () => inBatches(whole!, text, afterLines))
     return list && rest(list, memo)

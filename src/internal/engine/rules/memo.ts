@@ -4,6 +4,8 @@ import { spend } from "../runtime/deadline.js"
 import { ensureFewItems, type Item, type List } from "./items.js"
 
 export interface Memo {
+  /** The empty list. All the files of a check share it, and so share what is derived from it. */
+  readonly nothing: List
   /** Remembers what `operation` made of `list` and, for a combinator or a relation, of `other`. */
   readonly derive: (
     list: List,
@@ -21,6 +23,7 @@ export const makeMemo = (): Memo => {
   let holders: Array<List> = []
   let size = 0
   return {
+    nothing: { items: [] },
     derive: (list, operation, other, make) => {
       const known = list.derived?.get(operation)
       if (known !== undefined && known.other === other) return known.list

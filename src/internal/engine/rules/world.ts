@@ -17,8 +17,6 @@ export interface World {
   readonly read: (origin: Origin) => List | undefined
   /** The item's line in the file's new text, if it came from there. */
   readonly lineOf: (item: Item) => number | undefined
-  /** The empty list. All the worlds of a run share it, and so share what is derived from it. */
-  readonly nothing: List
   readonly memo: Memo
 }
 
@@ -55,7 +53,6 @@ export const worldsOf = (
     actor: present("actor", actor),
     sidecar: present("sidecar", session?.channels?.sidecar)
   }
-  const nothing: List = { items: [] }
   const memo = makeMemo()
   const files = new Map([...texts].map(([path, text]) => [path, present("file", text)]))
   const changes: { first?: List; second?: List } = {}
@@ -85,7 +82,6 @@ export const worldsOf = (
       lineOf,
       subject: path ?? "-",
       hasFile: path !== undefined,
-      nothing,
       memo,
       read: (origin) => {
         switch (origin.kind) {

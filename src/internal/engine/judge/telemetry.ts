@@ -18,7 +18,8 @@ export const telemetryPath = (run: Run, flag: string | undefined, configured?: s
 export const logField = (text: string): string =>
   /[^ -~]/.test(text) ? escapeName(text.replace(/[\t\r\n]/g, " ")) : text
 
-const rowsPerAppend = 50_000
+// A longer text would outlive a collection, and be copied piece by piece.
+const rowsPerAppend = 1000
 
 /** Gives the number of bytes that the log should have grown by. */
 export const appendRows = (run: Run, path: string, rows: ReadonlyArray<Row>): number => {

@@ -19,6 +19,9 @@ export interface Memo {
 
 const mostKeptBetweenRules = 500_000
 
+// To forget a list later, the memo must hold on to it. A small file's lists are better left to die with the file.
+const mostNotWorthForgetting = 32
+
 export const makeMemo = (): Memo => {
   let holders: Array<List> = []
   let size = 0
@@ -33,7 +36,7 @@ export const makeMemo = (): Memo => {
       spend(1000 * (list.items.length + indexed + 1))
       const items = make()
       if (items !== list.items) ensureFewItems((size += items?.length ?? 0))
-      if (list.derived === undefined) holders.push(list)
+      if ((items?.length ?? 0) + (other?.items.length ?? 0) > mostNotWorthForgetting) holders.push(list)
       const made = items && { items }
       list.derived = (list.derived ?? new Map()).set(operation, { other, list: made })
       return made

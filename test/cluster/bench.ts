@@ -68,7 +68,8 @@ Effect.gen(function* () {
     note(`logged checks of a 2 KB edit, ${chains.length} of 2 workers`, summary(rates, "a second"))
   }
   for (const [name, settings] of Object.entries({ default: {}, quick: quickFailover })) {
-    const failover = Effect.flatMap(newDatabase(server), (url) => failoverSeconds(url, settings))
+    const database = Effect.suspend(() => newDatabase(server))
+    const failover = Effect.flatMap(database, (url) => failoverSeconds(url, settings))
     note(`failover with the ${name} settings`, summary(yield* Effect.replicateEffect(failover, failovers), "s"))
   }
 }).pipe(Effect.scoped, NodeRuntime.runMain)

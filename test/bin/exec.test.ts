@@ -114,12 +114,15 @@ describe("exec", () => {
     )
     sh(root, "chmod 555 fixed")
     cpSync(dirname(program), `${home}/bin`, { recursive: true })
-    const user = process.getuid!() === 0 ? { uid: 65534, gid: 65534 } : undefined
-    if (user) sh(root, "chown -R 65534 .")
-    if (user) chownSync(home, user.uid, user.gid)
+    const isRoot = process.getuid!() === 0
+    if (isRoot) sh(root, "chown -R 65534 .")
+    if (isRoot) chownSync(home, 65534, 65534)
+    // Node gives up root only once it runs, as it may lie in a folder that no other user can enter.
+    const asNobody = "--import=data:text/javascript,process.setgroups([]);process.setgid(65534);process.setuid(65534)"
+    const args = [...(isRoot ? [asNobody] : []), `${home}/bin/pdks-effect.cjs`, "exec", command]
     const before = filesIn(root)
-    const options = { cwd: root, env: { POLYDEUKES_STORE: home }, reject: false, ...user }
-    const { stderr } = await execa(process.execPath, [`${home}/bin/pdks-effect.cjs`, "exec", command], options)
+    const options = { cwd: root, env: { POLYDEUKES_STORE: home }, reject: false }
+    const { stderr } = await execa(process.execPath, args, options)
     expect([stderr, filesIn(root)]).toEqual([expect.stringContaining("can no longer be read"), before])
     sh(root, "chmod 755 fixed")
   })

@@ -63,12 +63,14 @@ const isOnDisk = (root: string, { path, post }: FileChange): boolean => {
 
 const deliver = ({ repoRoot, changes, within, stage, skips }: Announced, only?: string): void => {
   const folder = noticeFolder()
-  if (!existsSync(folder)) return
+  if (changes.length === 0 || !existsSync(folder)) return
   try {
     const root = realPlace(resolve(repoRoot))
+    const prefix = `${shortHash(root)}.`
     const open = namesIn(folder)
+      .filter((name) => name.startsWith(prefix))
       .map((name) => `${folder}/${name}`)
-      .filter((file) => file.startsWith(noticeFile(root, "")) && (only ?? file) === file)
+      .filter((file) => (only ?? file) === file)
     if (open.length === 0 || lstatSync(folder).uid !== process.getuid?.()) return
     const lines = changes.map((change) => {
       const isThere = isOnDisk(root, change)

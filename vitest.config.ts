@@ -1,16 +1,18 @@
-import { mkdtempSync, rmSync } from "node:fs"
+import { chmodSync, mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { defineConfig } from "vitest/config"
 
-// No test may leave checkpoints in the store of whoever runs it.
-const store = mkdtempSync(join(tmpdir(), "pdks-store-"))
-process.on("exit", () => rmSync(store, { recursive: true, force: true }))
+// No test may leave checkpoints, or a killed transaction's notices, among those of whoever runs it.
+const scratch = mkdtempSync(join(tmpdir(), "pdks-test-"))
+process.on("exit", () => rmSync(scratch, { recursive: true, force: true }))
+// One test runs as another user.
+chmodSync(scratch, 0o1777)
 
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
-    env: { POLYDEUKES_STORE: store },
+    env: { POLYDEUKES_STORE: join(scratch, "store"), TMPDIR: scratch },
     // Many tests start real processes; the generous limit only catches hangs.
     testTimeout: 120_000,
     hookTimeout: 120_000

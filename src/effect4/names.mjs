@@ -36,6 +36,7 @@ export const members = {
   "Effect.zipRight": "Effect.andThen",
   "Exit.isInterrupted": "Exit.hasInterrupts",
   "FiberId.none": "",
+  "Fiber.RuntimeFiber": "Fiber.Fiber",
   "Layer.scoped": "Layer.effect",
   "Layer.scopedContext": "Layer.effectContext",
   "Layer.unwrapEffect": "Layer.unwrap",

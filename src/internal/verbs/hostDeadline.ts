@@ -1,8 +1,10 @@
 // A host's own deadline, for a check that may have none, such as that of a `Covenant` service that a user wrote.
+import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
-import type * as Duration from "effect/Duration"
+import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
+import { clearImmediate, setImmediate } from "node:timers"
 import type { Unjudged } from "../../Verdict.js"
 import { timedOut } from "./failures.js"
 
@@ -14,6 +16,16 @@ class HostDeadline extends Context.Reference<HostDeadline>()("polydeukes-effect/
   defaultValue: (): Deadline => ({})
 }) {}
 
+/** Waits for the fiber, but no longer than this turn of the event loop. */
+const endsInThisTurn = (fiber: Fiber.RuntimeFiber<unknown, unknown>): Effect.Effect<boolean> =>
+  Effect.async<boolean>((resume) => {
+    const nextTurn = setImmediate(() => resume(Effect.succeed(false)))
+    fiber.addObserver(() => {
+      clearImmediate(nextTurn)
+      resume(Effect.succeed(true))
+    })
+  })
+
 /** Interrupts `self` when the time is up, waits for it to stop, and fails. */
 export const withHostDeadline = <A, E, R>(
   self: Effect.Effect<A, E, R>,
@@ -21,21 +33,19 @@ export const withHostDeadline = <A, E, R>(
 ): Effect.Effect<A, E | Unjudged, R> =>
   Effect.gen(function* () {
     const deadline: Deadline = {}
-    let hasEnded = false
-    const work = Effect.ensuring(
-      Effect.interruptible(Effect.provideService(self, HostDeadline, deadline)),
-      Effect.sync(() => (hasEnded = true))
-    )
-    const fiber = yield* Effect.fork(work)
-    const expiry = Effect.flatMap(Effect.sleep(duration), () => {
+    const start = yield* Clock.currentTimeMillis
+    const fiber = yield* Effect.fork(Effect.interruptible(Effect.provideService(self, HostDeadline, deadline)))
+    const expiry = Effect.gen(function* () {
+      const elapsed = Math.max((yield* Clock.currentTimeMillis) - start, 0)
+      yield* Effect.sleep(Math.max(Duration.toMillis(duration) - elapsed, 0))
       deadline.refusal = timedOut(duration)
-      return Effect.fail(deadline.refusal)
+      return yield* Effect.fail(deadline.refusal)
     })
-    // An embedded check ends in its first turn, and a race with a timer would cost more than the check.
-    const result = Effect.flatMap(Effect.yieldNow(), () =>
+    // Most work ends in its first turn, and a race with a timer would cost more than an embedded check.
+    const result = Effect.flatMap(endsInThisTurn(fiber), (hasEnded) =>
       hasEnded ? Fiber.join(fiber) : Effect.raceFirst(Fiber.join(fiber), expiry)
     )
-    return yield* Effect.ensuring(Effect.interruptible(result), Fiber.interrupt(fiber))
+    return yield* Effect.onError(Effect.interruptible(result), () => Fiber.interrupt(fiber))
   })
 
 /** For a log whose check was interrupted: the refusal that the host is about to give, if its deadline is the cause. */

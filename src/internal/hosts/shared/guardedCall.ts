@@ -7,7 +7,7 @@ import * as Covenant from "../../../Covenant.js"
 import type { CovenantInput } from "../../../CovenantInput.js"
 import { type Blocked, isUnjudged, type Unjudged } from "../../../Verdict.js"
 import { isApproved, recordApproval } from "../../verbs/approval.js"
-import { invalidInput, timedOut } from "../../verbs/failures.js"
+import { invalidInput } from "../../verbs/failures.js"
 import { repeatAnnouncements } from "../../verbs/guardedWrites.js"
 import { withHostDeadline } from "../../verbs/hostDeadline.js"
 import { asApprovedWrite } from "../../workspace/openActions.js"
@@ -74,10 +74,7 @@ const attempt = <A, E, R>(
   })
 
 const describe = <R>(call: Call<unknown, unknown, R>, { check }: Settings): Effect.Effect<CovenantInput, unknown, R> =>
-  Effect.timeoutFail(Effect.interruptible(Effect.catchAllDefect(call.describe, Effect.fail)), {
-    duration: check.timeout,
-    onTimeout: () => timedOut(check.timeout)
-  })
+  withHostDeadline(Effect.catchAllDefect(call.describe, Effect.fail), check.timeout)
 
 const judge = (
   { covenant }: Call<unknown, unknown, unknown>,

@@ -21,3 +21,12 @@ it("undoes and brings back from a store of version 1", async () => {
   await bringBack({ ...pending.plan, home }, id!, true)
   expect(read(root, "vault/key")).toBe("kept\n")
 })
+
+it.each(["", "a", undefined])("refuses a journal whose id is %j, which other processes would match", async (id) => {
+  const home = project()
+  cpSync("test/fixtures/transaction-store-1", home, { recursive: true })
+  const file = `${home}/level-0/pending.json`
+  const journal = JSON.parse(readFileSync(file, "utf8"))
+  writeFileSync(file, JSON.stringify({ ...journal, plan: { ...journal.plan, id } }))
+  await expect(reopen(home, `${home}/level-0`)).rejects.toThrow(`the id in ${file} is damaged`)
+})

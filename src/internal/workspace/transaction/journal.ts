@@ -156,6 +156,8 @@ export const begin = async (
   }
 }
 
+const uuid = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/
+
 /** The transaction that a killed process left open at this level, if any. */
 export const reopen = async (home: string, level: string): Promise<Open | undefined> => {
   const file = journalIn(level)
@@ -164,6 +166,8 @@ export const reopen = async (home: string, level: string): Promise<Open | undefi
   try {
     const journal = JSON.parse(readFileSync(file, "utf8")) as Journal
     ensureVersion(journal, file)
+    // Recovery kills each process whose environment holds the id, and a short one is in every environment.
+    if (!uuid.test(journal.plan.id)) throw new Error(`the id in ${file} is damaged`)
     const files = journal.ruleFiles.map(
       ([name, text]) => [name, text === null ? undefined : Buffer.from(text, "base64")] as const
     )

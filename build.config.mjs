@@ -1,10 +1,10 @@
 // Compiles the library, and bundles each executable so that it starts fast.
 import { build } from "esbuild"
-import { execFileSync } from "node:child_process"
+import { isAscii } from "node:buffer"
+import { execFileSync, spawnSync } from "node:child_process"
+import { createHash } from "node:crypto"
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { createRequire } from "node:module"
-import { setFlagsFromString } from "node:v8"
-import { Script } from "node:vm"
 
 const require = createRequire(import.meta.url)
 const { version } = JSON.parse(readFileSync("package.json", "utf8"))
@@ -28,47 +28,51 @@ const lazyBuiltIns = {
   }
 }
 
+// Node starts CommonJS faster than a module.
+const forNode = { outdir: "dist/bin", bundle: true, platform: "node", target: "node20", format: "cjs" }
+
+const names = ["pdks-effect", "pdks-embedded", "quick-hook"]
+
 const { metafile } = await build({
-  entryPoints: ["src/bin/pdks-effect.ts", "src/bin/pdks-embedded.ts"],
-  outdir: "dist/bin",
+  ...forNode,
+  entryPoints: names.map((name) => `src/bin/${name}.ts`),
   outExtension: { ".js": ".bundle.js" },
-  bundle: true,
   minify: true,
   // It is large and rarely needed, so it stays in node_modules until a pattern calls for it.
   external: ["regexpu-core"],
   plugins: [lazyBuiltIns],
   metafile: true,
-  platform: "node",
-  target: "node20",
-  // Node starts CommonJS faster than a module.
-  format: "cjs",
+  banner: { js: "(function (module, require, __filename) {" },
+  footer: { js: "})" },
   define: { "import.meta.url": "__filename", PACKAGE_VERSION: JSON.stringify(version) },
   logLevel: "warning"
 })
 
-// Compiling a bundle takes longer than most commands do, so its bytecode is saved beside it. That fits only the Node
-// that built it. Any other finds no such file, and compiles the bundle as usual.
-const launcher = (name) => `#!/usr/bin/env node
-const { existsSync, readFileSync } = require("node:fs")
-const { Script } = require("node:vm")
-const filename = \`\${__dirname}/${name}.bundle.js\`
-const bytecode = \`\${__dirname}/${name}.\${process.version}-\${process.platform}-\${process.arch}.bytecode\`
-const cachedData = existsSync(bytecode) ? readFileSync(bytecode) : undefined
-new Script(readFileSync(filename, "utf8"), { filename, cachedData }).runInThisContext()(require, __filename)
-`
+const { inputs } = metafile.outputs["dist/bin/quick-hook.bundle.js"]
+const heavy = Object.keys(inputs).find((file) => /node_modules\/@?effect/.test(file))
+if (heavy !== undefined) throw new Error(`quick-hook must load no Effect, and has ${heavy}`)
 
-for (const name of ["pdks-effect", "pdks-embedded"]) {
-  const filename = `dist/bin/${name}.bundle.js`
-  const source = `(function (require, __filename) {${readFileSync(filename, "utf8").replace(/^#!.*/, "")}})`
-  writeFileSync(filename, source)
-  // V8 would otherwise leave each function uncompiled until its first call.
-  setFlagsFromString("--no-lazy")
-  const script = new Script(source, { filename })
-  setFlagsFromString("--lazy")
-  const { version, platform, arch } = process
-  writeFileSync(`dist/bin/${name}.${version}-${platform}-${arch}.bytecode`, script.createCachedData())
-  writeFileSync(`dist/bin/${name}.cjs`, launcher(name), { mode: 0o755 })
+const hash = createHash("sha256")
+for (const name of names) {
+  const bundle = readFileSync(`dist/bin/${name}.bundle.js`)
+  if (!isAscii(bundle)) throw new Error(`${name} must be ASCII: use escapes in regular expressions and raw strings`)
+  hash.update(bundle)
 }
+
+await build({
+  ...forNode,
+  entryPoints: ["src/bin/start/pdks-effect.ts", "src/bin/start/pdks-embedded.ts"],
+  outExtension: { ".js": ".cjs" },
+  define: { BUNDLES_HASH: JSON.stringify(hash.digest("hex").slice(0, 12)) },
+  logLevel: "warning"
+})
+
+await build({ ...forNode, entryPoints: ["src/internal/workspace/snapshot/stampsHelper.ts"], logLevel: "warning" })
+writeFileSync("dist/bin/package.json", '{ "type": "commonjs" }\n')
+
+// These runs save each bundle's bytecode for this version of Node.
+spawnSync(process.execPath, ["dist/bin/pdks-effect.cjs", "hook", "claude"], { input: "PreToolUse" })
+spawnSync(process.execPath, ["dist/bin/pdks-embedded.cjs"])
 
 const bundled = Object.values(metafile.outputs)
   .flatMap(({ inputs }) => Object.keys(inputs))

@@ -1,5 +1,5 @@
 import { chmodSync, mkdtempSync, rmSync } from "node:fs"
-import { tmpdir } from "node:os"
+import { availableParallelism, tmpdir } from "node:os"
 import { join } from "node:path"
 import { defineConfig } from "vitest/config"
 
@@ -13,6 +13,8 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     env: { POLYDEUKES_STORE: join(scratch, "store"), TMPDIR: scratch },
+    // By default one core is left idle, which on a machine with two doubles the time.
+    maxWorkers: availableParallelism(),
     // Many tests start real processes; the generous limit only catches hangs.
     testTimeout: 120_000,
     hookTimeout: 120_000

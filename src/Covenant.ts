@@ -15,7 +15,7 @@ import { observed } from "./internal/verbs/observed.js"
 import { processEngine } from "./internal/verbs/processEngine.js"
 import { crashed } from "./internal/verbs/failures.js"
 import { withFileVersions } from "./internal/verbs/fileVersions.js"
-import { announceCheck, makingWrites, UpheldWrites, type Writes } from "./internal/verbs/guardedWrites.js"
+import { collectingReceipts, type Receipt } from "./internal/verbs/receipts.js"
 import { type CheckRequest, checkRequest } from "./internal/verbs/requests.js"
 import type { Spawner } from "./Spawner.js"
 import { type Blocked, Unjudged, type Upheld, type Verdict } from "./Verdict.js"
@@ -54,25 +54,19 @@ export const layer: Layer.Layer<Covenant, never, ExecutableResolver | Spawner> =
  * @category models
  */
 export interface Options {
-  /** The folder that holds the config. A relative one is taken from the caller's working directory. */
+  /** The folder that holds the config. A relative path starts at the caller's working directory. */
   readonly repoRoot: string
   /** `"block"` by default. Under `"advise"`, a broken rule is Upheld with an advisory. */
   readonly enforce?: "block" | "advise" | undefined
   /** A second file of disciplines, relative to the root. */
   readonly configLayer?: string | undefined
-  /** Where telemetry rows go, relative to the root. */
+  /** The file to which telemetry rows are appended, relative to the root. */
   readonly telemetryPath?: string | undefined
-  /** The path of `pdks`, relative to the caller's working directory. The embedded engine refuses one. */
+  /** The path of `pdks`, relative to the caller's working directory. The embedded engine refuses this option. */
   readonly executable?: string | undefined
-  /** Without one here or on the layer, there is no deadline. */
+  /** The deadline of the check. If neither the call nor the layer sets one, there is none. */
   readonly timeout?: Duration.DurationInput | undefined
 }
-
-/** An Upheld write may be about to land, so the transactions that are open on the root are told of it. */
-const announcing = (request: CheckRequest, check: ReturnType<Service["check"]>): ReturnType<Service["check"]> =>
-  "input" in request && request.input.toolCalls.some(({ fileChange }) => fileChange !== undefined)
-    ? Effect.flatMap(check, (upheld) => Effect.as(announceCheck(request.repoRoot, request.input), upheld))
-    : check
 
 const makeVerb = <Subject extends "input" | "diff">(verb: string, subject: Subject) => {
   const observe = observed(`Covenant.${verb}`, verb)
@@ -80,7 +74,7 @@ const makeVerb = <Subject extends "input" | "diff">(verb: string, subject: Subje
     Effect.flatMap(Covenant, (covenant) =>
       Effect.suspend(() => checkRequest(options, subject)).pipe(
         Effect.flatMap(withFileVersions),
-        Effect.flatMap((request) => announcing(request, covenant.check(request))),
+        Effect.flatMap((request) => covenant.check(request)),
         Effect.catchAllDefect((defect) => Effect.fail(crashed(defect))),
         observe
       )
@@ -137,7 +131,7 @@ export const checkChangeSet: (
   options: Options & { readonly diff: string | Uint8Array }
 ) => Effect.Effect<Upheld, Blocked | Unjudged, Covenant> = makeVerb("checkChangeSet", "diff")
 
-/** Holds only for a check that can still fail in both ways. */
+/** Causes a type error unless the check can still fail with both Blocked and Unjudged. */
 type Unhandled<E> = [Blocked | Unjudged] extends [E]
   ? unknown
   : { readonly "handle Blocked and Unjudged after guard, not before": never }
@@ -170,16 +164,14 @@ export const guard: {
   ): Effect.Effect<A, E | E2, R | R2>
 } = dual(2, <A, E, R, E2, R2>(action: Effect.Effect<A, E, R>, check: Effect.Effect<unknown, E2, R2>) =>
   Effect.suspend(() => {
-    const upheld: Array<Writes> = []
-    // Checked again at run time, for plain JavaScript and for casts.
-    return Effect.flatMap(
-      Effect.provideService(check, UpheldWrites, upheld),
-      (outcome): Effect.Effect<A, E | Unjudged, R> =>
-        Predicate.isTagged(outcome, "Upheld")
-          ? upheld.reduce((inner, writes) => makingWrites(writes, inner), action)
-          : Effect.fail(
-              new Unjudged({ kind: "InvalidInput", reason: "guard needs a check that succeeds only with Upheld" })
-            )
+    const receipts: Array<Receipt> = []
+    // The tag is checked again at run time, for plain JavaScript and for casts.
+    return Effect.flatMap(collectingReceipts(check, receipts), (outcome): Effect.Effect<A, E | Unjudged, R> =>
+      Predicate.isTagged(outcome, "Upheld")
+        ? receipts.reduce((inner, { around }) => around?.(inner) ?? inner, action)
+        : Effect.fail(
+            new Unjudged({ kind: "InvalidInput", reason: "guard needs a check that succeeds only with Upheld" })
+          )
     )
   })
 )

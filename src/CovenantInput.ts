@@ -61,8 +61,8 @@ export const ToolCall = Schema.Struct({
 export type ToolCall = typeof ToolCall.Type
 
 /**
- * The host's roster: which tools change files, which run a shell, and which arguments hold the command. Protected
- * paths apply only to the tools that it names.
+ * Says which of the host's tools change files, which run a shell, and which arguments hold the command. Protected paths
+ * apply only to the tools that are named here.
  *
  * @since 0.1.0
  * @category schemas
@@ -110,7 +110,8 @@ export const Session = Schema.Struct({
 export type Session = typeof Session.Type
 
 /**
- * The input, which is sent as it was built. `Evidence` builds one for a write, a delete or a shell command.
+ * The input of `checkCovenant`. It reaches the judge exactly as you built it. `Evidence` builds one for a read, a
+ * write, a deletion or a shell command.
  *
  * @since 0.1.0
  * @category schemas
@@ -122,7 +123,12 @@ export const CovenantInput = Schema.Struct({
   actor: Schema.optional(Schema.Struct({ agentType: Schema.optional(Schema.String) })),
   tools: Schema.optional(Tools),
   session: Schema.optional(Session)
-}).annotations({ identifier: "CovenantInput" })
+}).annotations({
+  identifier: "CovenantInput",
+  // Unknown keys are refused, because dropping a misspelt key on the way to a worker would hide evidence from the
+  // judge. The annotation belongs to `effect/Schema`, so it takes effect after `SchemaBridge` has converted this.
+  [Symbol.for("effect/annotation/ParseOptions")]: { onExcessProperty: "error" }
+})
 
 /**
  * @since 0.1.0

@@ -33,8 +33,8 @@ import type { Blocked, Unavailable, Unjudged } from "./Verdict.js"
 export type { BlockedCall }
 
 /**
- * Says what a call is about to do, usually by passing `call` on to `Evidence`. It may fail with Blocked to refuse
- * the call; any other failure is Unjudged.
+ * A mapping describes what a call is about to do, usually by passing `call` on to `Evidence`. It can refuse the call by
+ * failing with Blocked. Any other failure makes the call Unjudged.
  *
  * @since 0.1.0
  * @category models
@@ -45,7 +45,8 @@ export type Mapping<Params, R = never> = (
 ) => Effect.Effect<CovenantInput, unknown, R>
 
 /**
- * For every tool, a mapping, or `"allow"` to run it with no check. A tool that the provider runs can only be allowed.
+ * Gives every tool a mapping, or `"allow"` to run it without a check. A tool that the provider runs can only be
+ * allowed.
  *
  * @since 0.1.0
  * @category models
@@ -62,14 +63,22 @@ export type Mappings<Tools extends Record<string, Tool.Any>> = {
  */
 export interface Options<M, R = never> extends Covenant.Options {
   readonly tools: M
-  /** For a call's mapping, for its check, and for waiting behind another: 30 seconds each by default. */
+  /**
+   * The deadline for a call's mapping, for its check and for its wait behind other calls. Each is 30 seconds by
+   * default.
+   */
   readonly timeout?: Duration.DurationInput | undefined
   readonly actor?: CovenantInput["actor"]
   /** The conversation so far, such as `chat.history`, for rules about earlier tool calls. */
   readonly history?: Effect.Effect<Prompt.Prompt> | undefined
-  /** Asks a person about a Blocked call, for as long as it takes. Only `true` lets that one call through. */
+  /**
+   * Asks a person about a Blocked call, with no deadline. Only `true` lets the call through, and only that one call.
+   */
   readonly approve?: Approve<BlockedCall, R> | undefined
-  /** Runs each shell command in a transaction, which judges what it changed and undoes that unless Upheld. */
+  /**
+   * By default each shell command runs in a transaction, which judges what it changed. Pass the transaction's settings,
+   * or `false` to judge only the command's text.
+   */
   readonly transaction?: boolean | Transaction.Settings | undefined
 }
 
@@ -98,8 +107,8 @@ export type Guarded<Tools extends Record<string, Tool.Any>, M extends Mappings<T
 }
 
 /**
- * A toolkit whose handlers run only after Upheld. A refusal goes back to the model as the tool's failure, whatever
- * the tool's failure schema and mode, and the generation goes on.
+ * Wraps a toolkit so that its handlers run only after Upheld. A refusal goes back to the model as the tool's failure,
+ * whatever the tool's failure schema and mode are, and the generation continues.
  *
  * @example
  * ```ts
@@ -112,7 +121,6 @@ export type Guarded<Tools extends Record<string, Tool.Any>, M extends Mappings<T
  *
  * const toolkit = EffectAi.guard(Tools, {
  *   repoRoot: ".",
- *   transaction: true,
  *   tools: { bash: ({ command }, call) => Evidence.shell({ ...call, command }) }
  * })
  *
@@ -151,7 +159,7 @@ const readOnly = <Name extends string, Fields extends Schema.Struct.Fields>(tool
     .annotate(Tool.OpenWorld, false)
 
 /**
- * The `memory_search` tool. A search that did not run is the tool's failure, never an empty answer.
+ * The `memory_search` tool. If the search cannot run, the tool fails rather than returning an empty answer.
  *
  * @since 0.1.0
  * @category memory

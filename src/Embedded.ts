@@ -14,11 +14,13 @@
  * @since 0.1.0
  */
 import type * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type { Covenant } from "./Covenant.js"
 import { embeddedEngine } from "./internal/verbs/embeddedEngine.js"
 import { servicesOver } from "./internal/verbs/services.js"
-import { shareGuardedWrites } from "./internal/workspace/transaction/notices.js"
+import { sharedConfigs } from "./internal/workspace/steps/rules.js"
+import { withWriteReceipts } from "./internal/workspace/steps/writeReceipts.js"
 import type { Memory } from "./Memory.js"
 
 /**
@@ -27,29 +29,32 @@ import type { Memory } from "./Memory.js"
  */
 export interface Options {
   /**
-   * For calls that set no deadline. The engine works on the calling thread, so only a deadline, and not an
-   * interruption, stops a rule whose pattern backtracks without end.
+   * The deadline for calls that set none. The engine works on the calling thread, so an interruption cannot stop a
+   * pattern that backtracks without end. Only a deadline can.
    */
   readonly timeout?: Duration.DurationInput | undefined
-  /** Write no telemetry, baseline or search log. Verdicts are the same. */
+  /** If true, no telemetry, baseline or search log is written. The verdicts are the same. */
   readonly dryRun?: boolean | undefined
 }
 
 /**
- * Both services, with defaults for their calls.
+ * Provides `Covenant` and `Memory`, with defaults for their calls.
  *
  * @since 0.1.0
  * @category layers
  */
 export const layerWith = (options: Options = {}): Layer.Layer<Covenant | Memory> =>
-  Layer.syncContext(() => {
-    const { dryRun = false } = options
-    if (!dryRun) shareGuardedWrites()
-    return servicesOver(embeddedEngine(dryRun), options, ["timeout", "dryRun"])
-  })
+  Layer.effectContext(
+    Effect.map(sharedConfigs, (configs) => {
+      const { dryRun = false } = options
+      const engine = embeddedEngine(dryRun, configs)
+      return servicesOver(dryRun ? engine : withWriteReceipts(engine), options, ["timeout", "dryRun"])
+    })
+  )
 
 /**
- * Both services. Build it once: it keeps compiled configs and parsed documents while their bytes stay the same.
+ * Provides `Covenant` and `Memory`. Build it once, because it caches compiled configs and parsed documents for as long
+ * as their files are unchanged.
  *
  * @since 0.1.0
  * @category layers

@@ -1,5 +1,5 @@
 /**
- * Checks one write, delete or shell command, or builds the input for `checkCovenant` that describes it.
+ * Checks one read, write, delete or shell command, or builds the input for `checkCovenant` that describes it.
  *
  * @example
  * ```ts
@@ -14,14 +14,17 @@
  *
  * @since 0.1.0
  */
-import type { FileSystem } from "@effect/platform/FileSystem"
+import { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Covenant from "./Covenant.js"
 import type { CovenantInput, FileChange, Session, ToolCall, Tools } from "./CovenantInput.js"
+import { judgedCommands, judgedNames } from "./internal/workspace/evidence/aliases.js"
+import { readText, textWithinLimit } from "./internal/workspace/evidence/disk.js"
 import { locate } from "./internal/workspace/evidence/locate.js"
-import { refuseRemove, refuseShell, refuseWrite } from "./internal/workspace/evidence/options.js"
-import { readPreImage, judgedText } from "./internal/workspace/evidence/preImage.js"
+import { refusePath, refuseShell, refuseWrite } from "./internal/workspace/evidence/options.js"
+import { planStep } from "./internal/workspace/steps/plan.js"
+import { present } from "./internal/workspace/steps/present.js"
 import { shellWord } from "./internal/core/shellWord.js"
 import { unlessRefused } from "./internal/verbs/requests.js"
 import type { Blocked, Unjudged, Upheld } from "./Verdict.js"
@@ -32,10 +35,15 @@ import type { Blocked, Unjudged, Upheld } from "./Verdict.js"
  */
 export interface Options {
   readonly repoRoot: string
-  /** Where the tool works, and where its relative paths start: absolute or relative to the root, the default. */
+  /**
+   * The tool's working directory, from which relative paths start. It is absolute or relative to the root, and is the
+   * root by default.
+   */
   readonly cwd?: string | undefined
-  /** The tool's name in reasons and rules: `write`, `delete` or `shell` by default. */
+  /** The tool's name in reasons and rules: `read`, `write`, `delete` or `shell` by default. */
   readonly tool?: string | undefined
+  /** The config layer that the check will use. It is needed here because its rules may know a file by another name. */
+  readonly configLayer?: string | undefined
   readonly actor?: CovenantInput["actor"]
   readonly session?: Session | undefined
 }
@@ -51,7 +59,7 @@ const inputOf = ({ actor, session }: Options, toolCalls: ReadonlyArray<ToolCall>
   ...(session && { session })
 })
 
-// Joined as text: normalising would cancel a `..` against a link's name.
+// The parts are joined as text. Normalising would resolve a `..` wrongly if the name before it is a link.
 const pathOf = ({ cwd, path }: Options & { readonly path: string }): string =>
   !cwd || path.startsWith("/") ? path : `${cwd}/${path}`
 
@@ -63,8 +71,8 @@ const changesTo = (options: Options, name: string, changes: ReadonlyArray<FileCh
   )
 
 /**
- * A write of `content` to `path`, which is absolute or relative to `cwd`. One that passes through a link is
- * judged under each of its names. Binary bytes are judged by path alone: rules see them as empty text.
+ * Describes a write of `content` to `path`, which is absolute or relative to `cwd`. A file with several names, such as
+ * a link's target, is judged under each name. Rules see binary content as empty text, so only its path is judged.
  *
  * @since 0.1.0
  * @category constructors
@@ -73,11 +81,12 @@ export const write = (options: Options & { readonly path: string; readonly conte
   Effect.gen(function* () {
     yield* unlessRefused(refuseWrite(options), options)
     const files = yield* locate(options.repoRoot, pathOf(options), { transcript: options.session?.evidencePath })
-    const post = yield* judgedText("content", options.content)
+    const post =
+      typeof options.content === "string" ? options.content : yield* textWithinLimit("content", options.content)
     const changes: Array<FileChange> = []
-    for (const { names, real } of files) {
-      const pre = yield* readPreImage(real)
-      for (const path of names) {
+    for (const file of files) {
+      const pre = file.exists ? yield* readText(yield* FileSystem, file.real) : undefined
+      for (const path of yield* judgedNames(file, options.configLayer, true)) {
         changes.push(pre === undefined ? { kind: "create", path, post } : { kind: "modify", path, pre, post })
       }
     }
@@ -85,29 +94,46 @@ export const write = (options: Options & { readonly path: string; readonly conte
   })
 
 /**
- * The deletion of one file, or of a link itself. A folder is Unjudged: judge its files one by one.
+ * Describes the deletion of one file. Deleting a link deletes the link, not its target. A folder is Unjudged, so judge
+ * its files one by one.
  *
  * @since 0.1.0
  * @category constructors
  */
 export const remove = (options: Options & { readonly path: string }): Built =>
   Effect.gen(function* () {
-    yield* unlessRefused(refuseRemove(options), options)
+    yield* unlessRefused(refusePath(options), options)
     const files = yield* locate(options.repoRoot, pathOf(options), {
       transcript: options.session?.evidencePath,
       stopAtLastLink: true
     })
     const changes: Array<FileChange> = []
-    for (const { isLink, names, real } of files) {
-      const pre = isLink ? undefined : yield* readPreImage(real)
-      for (const path of names) changes.push({ kind: "delete", path, ...(pre !== undefined && { pre }) })
+    for (const file of files) {
+      const pre = file.exists && !file.isLink ? yield* readText(yield* FileSystem, file.real) : undefined
+      for (const path of yield* judgedNames(file, options.configLayer))
+        changes.push({ kind: "delete", path, ...(pre !== undefined && { pre }) })
     }
     return changesTo(options, options.tool ?? "delete", changes)
   })
 
 /**
- * A shell command, which is judged by its text. `env` holds the variables that it is given: each is shown to the
- * judge as an `export` line, so that a protected path in one counts as a mention.
+ * Describes the reading of one file, which a `secret` rule may refuse.
+ *
+ * @since 0.1.0
+ * @category constructors
+ */
+export const read = (options: Options & { readonly path: string }): Built =>
+  Effect.gen(function* () {
+    yield* unlessRefused(refusePath(options), options)
+    const files = yield* locate(options.repoRoot, pathOf(options), {})
+    const names = yield* Effect.forEach(files, (file) => judgedNames(file, options.configLayer))
+    const calls = names.flat().map((file_path) => ({ name: options.tool ?? "read", args: { file_path } }))
+    return inputOf(options, calls, { mutating: [], shell: [], commandArgs: [] })
+  })
+
+/**
+ * Describes a shell command, which is judged by its text. `env` holds the command's variables. The judge sees each as
+ * an `export` line, so a protected path in a variable counts as if the command had named it.
  *
  * @since 0.1.0
  * @category constructors
@@ -120,26 +146,34 @@ export const shell = (
 ): Built =>
   Effect.gen(function* () {
     yield* unlessRefused(refuseShell(options), options)
-    const { tool: name = "shell", env = {} } = options
-    const folders = options.cwd === undefined ? [{ names: ["."] }] : yield* locate(options.repoRoot, options.cwd, {})
-    const directories = folders.flatMap(({ names }) => names)
+    const { tool: name = "shell", env = {}, configLayer } = options
+    const folders = yield* locate(options.repoRoot, options.cwd ?? "", {})
+    const directories = (yield* Effect.forEach(folders, (folder) => judgedNames(folder, configLayer))).flat()
+    const commands = yield* judgedCommands(options.command, folders[0]!, configLayer)
     const exports = Object.entries(env).map(
       ([key, value]) => `export ${/^\w+$/.test(key) ? key : shellWord(key)}=${shellWord(value)}`
     )
     const calls = directories.flatMap((cwd) =>
-      [options.command, ...exports].map((command) => ({ name, args: { command }, ...(cwd !== "." && { cwd }) }))
+      [...commands, ...exports].map((command) => ({ name, args: { command }, ...(cwd !== "." && { cwd }) }))
     )
     return inputOf(options, calls, { mutating: [], shell: [name], commandArgs: ["command"] })
   })
 
-type Check<Subject> = (
+type Checker<Subject> = (
   options: Subject & Covenant.Options
 ) => Effect.Effect<Upheld, Blocked | Unjudged, Covenant.Covenant | FileSystem | Path>
 
 const checking =
-  <Subject>(build: (options: Subject) => Built): Check<Subject> =>
+  <Subject>(build: (options: Subject) => Built): Checker<Subject> =>
   (options) =>
-    Effect.flatMap(build(options), (input) => Covenant.checkCovenant({ ...options, input }))
+    Effect.gen(function* () {
+      const { repoRoot, configLayer } = options
+      const built = yield* build(options)
+      // If the store is unusable, no file counts as one that the agent created. That can only make the check stricter.
+      const planned = yield* Effect.orElseSucceed(planStep({ repoRoot, configLayer, tool: "check" }), () => undefined)
+      const { input } = planned === undefined ? { input: built } : yield* present(planned, built, false)
+      return yield* Covenant.checkCovenant({ ...options, input })
+    })
 
 /**
  * Judges what `write` describes. It also takes the options of `checkCovenant`.
@@ -147,7 +181,7 @@ const checking =
  * @since 0.1.0
  * @category checks
  */
-export const checkWrite: Check<Parameters<typeof write>[0]> = checking(write)
+export const checkWrite: Checker<Parameters<typeof write>[0]> = checking(write)
 
 /**
  * Judges what `remove` describes. It also takes the options of `checkCovenant`.
@@ -155,7 +189,15 @@ export const checkWrite: Check<Parameters<typeof write>[0]> = checking(write)
  * @since 0.1.0
  * @category checks
  */
-export const checkRemove: Check<Parameters<typeof remove>[0]> = checking(remove)
+export const checkRemove: Checker<Parameters<typeof remove>[0]> = checking(remove)
+
+/**
+ * Judges what `read` describes. It also takes the options of `checkCovenant`.
+ *
+ * @since 0.1.0
+ * @category checks
+ */
+export const checkRead: Checker<Parameters<typeof read>[0]> = checking(read)
 
 /**
  * Judges what `shell` describes. It also takes the options of `checkCovenant`.
@@ -163,4 +205,4 @@ export const checkRemove: Check<Parameters<typeof remove>[0]> = checking(remove)
  * @since 0.1.0
  * @category checks
  */
-export const checkShell: Check<Parameters<typeof shell>[0]> = checking(shell)
+export const checkShell: Checker<Parameters<typeof shell>[0]> = checking(shell)

@@ -23,7 +23,7 @@ import type { Unjudged } from "./Verdict.js"
  * @category models
  */
 export interface Service {
-  /** The command for the caller's `executable`, or for the default one when it is `undefined`. */
+  /** Returns the command to run for the caller's `executable`, or the default command if that is `undefined`. */
   readonly resolve: (executable: string | undefined) => Effect.Effect<string, Unjudged>
 }
 

@@ -1,12 +1,9 @@
 /**
  * Produces diffs for `checkChangeSet`, with paths relative to the root.
  *
- * No git setting, variable or attribute changes their form, no hook runs, and nothing is written to the repository. A
- * moved file is a deletion and a creation, so its content is judged in its new place. A failure of git is Unjudged,
- * never an empty diff.
- *
- * Pass a diff to `checkChangeSet` as it is. A copy of its bytes no longer tells rules to read the staged or committed
- * version of the files that they bind.
+ * No git setting, variable or attribute can change the format of these diffs. No hook runs, and nothing is written to
+ * the repository. If git fails, the result is Unjudged, never an empty diff. Each diff holds everything that the rules
+ * need, so a copy of it gets the same verdict.
  *
  * @example
  * ```ts
@@ -30,6 +27,7 @@ import * as Effect from "effect/Effect"
 import { argument } from "./internal/core/options.js"
 import { type GitRequest, gitRequest, inRepository, makeDiff } from "./internal/workspace/git/diffs.js"
 import { parentsInHook, startingTree } from "./internal/workspace/git/merges.js"
+import { withoutOwnFiles } from "./internal/workspace/git/ownFiles.js"
 import { patchBetween } from "./internal/workspace/git/patch.js"
 import { commitsOf, parentsOf, rangeTrees } from "./internal/workspace/git/revisions.js"
 import { stagedTree } from "./internal/workspace/git/trees.js"
@@ -43,9 +41,9 @@ import type { Unjudged } from "./Verdict.js"
 export interface Options {
   /** The top of a work tree, or any folder in one. Changes outside it are left out. */
   readonly repoRoot: string
-  /** The layer that the check will use. Its rules, like the config's, decide how binary and huge files are shown. */
+  /** The config layer that the check will use. It is needed here because its rules decide what the diff must hold. */
   readonly configLayer?: string | undefined
-  /** When it passes, git and whatever git started are killed. Without one there is no deadline. */
+  /** When this deadline passes, git and every process that it started are killed. By default there is no deadline. */
   readonly timeout?: Duration.DurationInput | undefined
 }
 
@@ -55,18 +53,23 @@ export interface Options {
  */
 export interface Commit {
   readonly id: string
-  /** The first line of its message. */
+  /** The first line of the commit's message. */
   readonly subject: string
-  /** What the commit adds to its parents. It is made when it is run, so a long range need not fit in memory. */
+  /** The commit's changes. The diff is made only when this effect runs, so a long range need not fit in memory. */
   readonly diff: Effect.Effect<Uint8Array, Unjudged>
 }
 
 const diffToDisk = (request: GitRequest, revision?: string): Effect.Effect<Uint8Array, Unjudged> =>
-  makeDiff(request, "usual", (repository) => Effect.map(patchToDisk(repository, revision), (patch) => [patch, "disk"]))
+  makeDiff(request, "usual", (repository) =>
+    Effect.map(patchToDisk(repository, { since: revision, configLayer: request.configLayer }), (patch) => ({
+      patch,
+      followsBranch: revision === undefined
+    }))
+  )
 
 /**
- * From `HEAD` to the files on disk, with every untracked file that no `.gitignore` excludes. During a merge, what the
- * merge brings is left out.
+ * The diff from `HEAD` to the files on disk, including every untracked file that no `.gitignore` excludes. During a
+ * merge, the changes that come from the merge are left out.
  *
  * @since 0.1.0
  * @category diffs
@@ -78,8 +81,8 @@ export const workingTree = (options: Options): Effect.Effect<Uint8Array, Unjudge
   )
 
 /**
- * Commits and uncommitted work together: from the last commit that `HEAD` shares with the revision to the files on
- * disk.
+ * The diff from the merge base of `HEAD` and the revision to the files on disk. It covers both commits and uncommitted
+ * work.
  *
  * @since 0.1.0
  * @category diffs
@@ -91,7 +94,8 @@ export const since = (options: Options & { readonly revision: string }): Effect.
   )
 
 /**
- * From `HEAD` to the index: what a commit would record now. During a merge, what the merge brings is left out.
+ * The diff from `HEAD` to the index, which is what a commit would record now. During a merge, the changes that come
+ * from the merge are left out.
  *
  * @since 0.1.0
  * @category diffs
@@ -101,14 +105,15 @@ export const staged = (options: Options): Effect.Effect<Uint8Array, Unjudged> =>
     makeDiff(request, "committing", (repository) =>
       Effect.gen(function* () {
         const to = yield* stagedTree(repository)
-        const from = yield* startingTree(repository, yield* parentsInHook(repository), to)
-        return [yield* patchBetween(repository, [from, to]), "index"] as const
+        const start = yield* startingTree(repository, yield* parentsInHook(repository), to)
+        const from = yield* withoutOwnFiles(repository, request.configLayer, [start, to])
+        return { patch: yield* patchBetween(repository, [from, to]), to, followsBranch: true }
       })
     )
   ).pipe(Effect.withSpan("Git.staged"))
 
 /**
- * From `A` to `B` for `A..B`, or from their merge base to `B` for `A...B`. An omitted side is `HEAD`.
+ * The diff from `A` to `B` for `A..B`, or from their merge base to `B` for `A...B`. An omitted side is `HEAD`.
  *
  * @since 0.1.0
  * @category diffs
@@ -118,7 +123,7 @@ export const range = (options: Options & { readonly range: string }): Effect.Eff
     makeDiff(request, "usual", (repository) =>
       Effect.gen(function* () {
         const trees = yield* rangeTrees(repository, options.range)
-        return [yield* patchBetween(repository, trees), { tree: trees[1] }] as const
+        return { patch: yield* patchBetween(repository, trees), to: trees[1] }
       })
     )
   ).pipe(Effect.withSpan("Git.range"))
@@ -127,13 +132,13 @@ const diffOfCommit = (request: GitRequest, id: string): Effect.Effect<Uint8Array
   makeDiff(request, "usual", (repository) =>
     Effect.gen(function* () {
       const from = yield* startingTree(repository, yield* parentsOf(repository, id), id)
-      return [yield* patchBetween(repository, [from, id]), { tree: id }] as const
+      return { patch: yield* patchBetween(repository, [from, id]), to: id }
     })
   ).pipe(Effect.withSpan("Git.commitDiff"))
 
 /**
- * The commits that `B` has and `A` lacks, oldest first, for `A..B` and `A...B` alike. A merge's diff holds only what
- * was edited on top of merging its parents.
+ * Lists the commits that `B` has and `A` lacks, oldest first, for both `A..B` and `A...B`. The diff of a merge commit
+ * holds only the edits that were made on top of git's automatic merge.
  *
  * @example
  * ```ts

@@ -1,8 +1,8 @@
 /**
  * An `@effect/workflow` activity that builds its evidence, checks it and acts in one step.
  *
- * A workflow stores each activity's result. A check that is an activity of its own would have its Upheld replayed
- * after a crash, under rules that may have changed since. Here no verdict is stored apart from the action.
+ * A workflow stores each activity's result. If the check were a separate activity, its Upheld would be replayed after a
+ * crash, although the rules may have changed since. This activity never stores a verdict without the action.
  *
  * @since 0.1.0
  */
@@ -22,7 +22,7 @@ import type * as Transaction from "./Transaction.js"
 import { Blocked, Unjudged } from "./Verdict.js"
 
 /**
- * Blocked or Unjudged. Put it in the workflow's `error`, and the client receives each as its own class.
+ * The schema of Blocked or Unjudged. Use it as the workflow's `error`, and the client receives each as its own class.
  *
  * @since 0.1.0
  * @category schemas
@@ -31,34 +31,44 @@ export const Refusal: Schema.Schema<Blocked | Unjudged, typeof Blocked.Encoded |
   Schema.Union(toEffectSchema(Blocked), toEffectSchema(Unjudged))
 
 /**
- * The deadline is 30 seconds by default, for the evidence and for the check.
+ * The options of a guarded activity. The evidence and the check each have a deadline of 30 seconds by default.
  *
  * @since 0.1.0
  * @category models
  */
 export interface Options<Success extends Schema.Schema.Any, Error extends Schema.Schema.All, R, R2>
   extends Covenant.Options {
-  /** Unique within the workflow, which stores the result under it. */
+  /** The activity's name. It must be unique within the workflow, which stores the result under it. */
   readonly name: string
-  /** What `execute` is about to do, usually from `Evidence`. Its failure is Unjudged. It may run no activity. */
+  /**
+   * Describes what `execute` is about to do, usually through `Evidence`. If it fails, the activity is Unjudged. It must
+   * not run another activity.
+   */
   readonly evidence: Effect.Effect<CovenantInput, unknown, R>
-  /** Runs only after Upheld. After a crash it is judged and run again, so it must be safe to repeat. */
+  /**
+   * The action, which runs only after Upheld. After a crash it is judged and run again, so it must be safe to repeat.
+   */
   readonly execute: Effect.Effect<Success["Type"], Error["Type"], R2>
   readonly success?: Success | undefined
-  /** The failures of `execute`. */
+  /** The schema of the errors that `execute` can fail with. */
   readonly error?: Error | undefined
   /**
-   * When to try again after an Unjudged that may pass: `Timeout`, `Spawn`, `Signal` or `Status`. Each try builds new
-   * evidence. Nothing is retried by default, and never once `execute` has started.
+   * When to try again after an Unjudged that may be temporary: `Timeout`, `Spawn`, `Signal` or `Status`. Each try
+   * builds new evidence. By default nothing is retried, and nothing is ever retried once `execute` has started.
    */
   readonly retry?: Schedule.Schedule<unknown, Unjudged> | undefined
-  /** Asks a person about a Blocked call. Only `true` is a yes. It is not stored, so a crash asks again. */
+  /**
+   * Asks a person about a Blocked call. Only `true` approves it. The answer is not stored, so it is asked again after a
+   * crash.
+   */
   readonly approve?: Approve<BlockedCall> | undefined
-  /** For `Evidence.shell`: also judges what the command changed, and undoes that unless Upheld. */
+  /**
+   * Runs a command from `Evidence.shell` in a transaction, which judges what it changed and undoes what breaks a rule.
+   */
   readonly transaction?: boolean | Transaction.Settings | undefined
 }
 
-// Stored evidence would describe the files as they were before a crash.
+// Evidence must not run an activity, because its stored result would describe the files as they were before a crash.
 const withoutActivities = <A, E, R>(evidence: Effect.Effect<A, E, R>): Effect.Effect<A, E, R | WorkflowEngine> =>
   Effect.updateService(evidence, WorkflowEngine, (engine) => ({
     ...engine,
@@ -121,7 +131,7 @@ export const make = <
     error: Schema.Union(Refusal, error),
     execute: guardedStep<Success["Type"], Error["Type"], R | R2 | WorkflowEngine>({
       ...options,
-      // Anything else is refused with the other options.
+      // Evidence that is not an effect is passed on, so that validation reports it.
       evidence: Effect.isEffect(evidence) ? withoutActivities(evidence) : evidence
     })
   })

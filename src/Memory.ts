@@ -26,7 +26,7 @@ export interface Service {
 }
 
 /**
- * The search. `Embedded.layer` and `NodePdks.layer` each provide one.
+ * The service that searches the memory. `Embedded.layer` and `NodePdks.layer` each provide one.
  *
  * @since 0.1.0
  * @category services
@@ -49,22 +49,22 @@ export const layer: Layer.Layer<Memory, never, ExecutableResolver | Spawner> = L
  * @category models
  */
 export interface Options {
-  /** The folder that holds the config. A relative one is taken from the caller's working directory. */
+  /** The folder that holds the config. A relative path starts at the caller's working directory. */
   readonly root: string
   /** Free text. Nothing in it is an operator or a flag. */
   readonly query: string
   /** The most hits to return. Engines default to 20. */
   readonly limit?: number | undefined
-  /** The path of `pdks`, relative to the caller's working directory. The embedded engine refuses one. */
+  /** The path of `pdks`, relative to the caller's working directory. The embedded engine refuses this option. */
   readonly executable?: string | undefined
-  /** Without one here or on the layer, there is no deadline. */
+  /** The deadline of the search. If neither the call nor the layer sets one, there is none. */
   readonly timeout?: Duration.DurationInput | undefined
 }
 
 const observe = observed("Memory.memorySearch", "memorySearch")
 
 /**
- * Finds the sections that match a query. Only a search that ran is ever Empty.
+ * Finds the sections that match a query. A search that could not run is Unavailable, never Empty.
  *
  * @example
  * ```ts

@@ -38,11 +38,11 @@ export type { Section }
  * @category models
  */
 export interface Options {
-  /** The folder that holds the config. A relative one is taken from the caller's working directory. */
+  /** The folder that holds the config. A relative path starts at the caller's working directory. */
   readonly root: string
   /** A hit's `id`. A document's id, as in `conceptId` and `supersededBy`, gives the whole document. */
   readonly id: string
-  /** Without one, there is no deadline. */
+  /** The deadline of the read. By default there is none. */
   readonly timeout?: Duration.DurationInput | undefined
 }
 
@@ -61,8 +61,8 @@ const readChecked = (options: Options): Effect.Effect<Section, NoAnswer | Unjudg
 }
 
 /**
- * Reads a section by its id, from the documents that the config's `memory` includes and from no others. Any other id
- * is Unavailable with the kind `NotFound`.
+ * Reads a section by its id. Only the documents that the config's `memory` block includes can be read. Any other id is
+ * Unavailable, with the kind `NotFound`.
  *
  * @since 0.1.0
  * @category verbs

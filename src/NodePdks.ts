@@ -11,12 +11,13 @@ import * as Layer from "effect/Layer"
 import { resolve } from "node:path"
 import type { Covenant } from "./Covenant.js"
 import { ExecutableResolver } from "./ExecutableResolver.js"
+import { makeBesidePdks } from "./internal/verbs/besidePdks.js"
 import { boundedSpawn } from "./internal/verbs/child.js"
 import { findOnPath } from "./internal/pdks/executables.js"
 import { droppingUnreadHistory } from "./internal/verbs/longHistory.js"
-import { processEngine } from "./internal/verbs/processEngine.js"
+import { BesidePdks, processEngine } from "./internal/verbs/processEngine.js"
 import { servicesOver } from "./internal/verbs/services.js"
-import { shareGuardedWrites } from "./internal/workspace/transaction/notices.js"
+import { withWriteReceipts } from "./internal/workspace/steps/writeReceipts.js"
 import type { Memory } from "./Memory.js"
 import { Spawner } from "./Spawner.js"
 import { Unjudged } from "./Verdict.js"
@@ -26,16 +27,18 @@ import { Unjudged } from "./Verdict.js"
  * @category models
  */
 export interface Options {
-  /** For calls that name no executable. Without one, `pdks` is looked up on `PATH`. */
+  /** The executable for calls that name none. By default, `pdks` is looked up on `PATH`. */
   readonly executable?: string | undefined
-  /** For calls that set no deadline. */
+  /** The deadline for calls that set none. */
   readonly timeout?: Duration.DurationInput | undefined
-  /** The most children alive at once, 32 by default. Further calls wait before their deadline starts. */
+  /**
+   * The most `pdks` processes to run at once, 32 by default. Further calls wait, and their deadlines start afterwards.
+   */
   readonly maxConcurrency?: number | undefined
 }
 
 /**
- * Takes an explicit executable as a file path, and otherwise the first `pdks` in an absolute `PATH` directory.
+ * Treats an explicit executable as a file path. Without one, it finds the first `pdks` in an absolute `PATH` directory.
  *
  * @since 0.1.0
  * @category layers
@@ -50,19 +53,24 @@ export const layerResolver: Layer.Layer<ExecutableResolver> = Layer.succeed(Exec
     })
 })
 
-// Three descriptors each, which leaves the host more than half of macOS's default limit of 256.
+// Each child takes three file descriptors, so this leaves the host more than half of macOS's default limit of 256.
 const defaultConcurrency = 32
 
 const boundedSpawner = (maxConcurrency = defaultConcurrency): Layer.Layer<Spawner> =>
-  Layer.sync(Spawner, () => ({
-    spawn:
-      Number.isSafeInteger(maxConcurrency) && maxConcurrency > 0
-        ? boundedSpawn(maxConcurrency)
-        : () => new Unjudged({ kind: "InvalidInput", reason: "maxConcurrency must be a positive whole number" })
-  }))
+  Layer.merge(
+    Layer.sync(Spawner, () => ({
+      spawn:
+        Number.isSafeInteger(maxConcurrency) && maxConcurrency > 0
+          ? boundedSpawn(maxConcurrency)
+          : () => new Unjudged({ kind: "InvalidInput", reason: "maxConcurrency must be a positive whole number" })
+    })),
+    Layer.sync(BesidePdks, makeBesidePdks)
+  )
 
 /**
- * Starts real child processes, at most 32 at once.
+ * Starts real child processes, at most 32 at once. This layer also makes `Covenant.layer` apply the rules under
+ * `adapters.effect`, which `pdks` ignores. To keep those rules with a spawner of your own, build it on this one with
+ * `Layer.provideMerge`.
  *
  * @since 0.1.0
  * @category layers
@@ -72,21 +80,20 @@ export const layerSpawner: Layer.Layer<Spawner> = boundedSpawner()
 const optionNames = ["executable", "timeout", "maxConcurrency"]
 
 /**
- * Both services, with defaults for their calls.
+ * Provides `Covenant` and `Memory`, with defaults for their calls.
  *
  * @since 0.1.0
  * @category layers
  */
 export const layerWith = (options: Options = {}): Layer.Layer<Covenant | Memory> =>
   Layer.effectContext(
-    Effect.map(processEngine, (engine) => {
-      shareGuardedWrites()
-      return servicesOver(droppingUnreadHistory(engine), options, optionNames)
-    })
+    Effect.map(processEngine, (engine) =>
+      servicesOver(withWriteReceipts(droppingUnreadHistory(engine)), options, optionNames)
+    )
   ).pipe(Layer.provide([layerResolver, boundedSpawner(options.maxConcurrency)]))
 
 /**
- * Both services, with defaults from Effect's `Config`.
+ * Provides `Covenant` and `Memory`, with defaults from Effect's `Config`.
  *
  * @example
  * ```ts
@@ -106,7 +113,7 @@ export const layerConfig = (options: Config.Config.Wrap<Options>): Layer.Layer<C
   Layer.unwrapEffect(Effect.map(Config.unwrap(options), layerWith))
 
 /**
- * Both services, with the `pdks` on `PATH` and no deadline.
+ * Provides `Covenant` and `Memory`, with the `pdks` on `PATH` and no deadline.
  *
  * @since 0.1.0
  * @category layers

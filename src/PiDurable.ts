@@ -19,6 +19,7 @@ import { makeSessionReader } from "./internal/hosts/piDurable/session.js"
 import { type BlockedCall, type ContextOf, parseSettings } from "./internal/hosts/shared/settings.js"
 import type { Approve } from "./internal/verbs/approval.js"
 import { invalidInput } from "./internal/verbs/failures.js"
+import { sharedProjects } from "./internal/workspace/steps/secrets.js"
 import type * as Memory from "./Memory.js"
 import type * as MemorySection from "./MemorySection.js"
 import type * as Transaction from "./Transaction.js"
@@ -27,21 +28,21 @@ import type { Unjudged } from "./Verdict.js"
 export type { BlockedCall }
 
 /**
- * Says what a call is about to do, usually by passing `call` on to `Evidence`. The harness has validated `args`
- * against the tool's parameters, so annotate them as those. It may fail with Blocked to refuse the call; any other
- * failure is Unjudged.
+ * A mapping describes what a call is about to do, usually by passing `call` on to `Evidence`. The harness has already
+ * validated `args`, so you can give them the type of the tool's parameters. A mapping can refuse the call by failing
+ * with Blocked. Any other failure makes the call Unjudged.
  *
  * @since 0.1.0
  * @category models
  */
 export type Mapping<Args, R = never> = {
-  // As a method, so that a mapping of any arguments fits `Options`.
+  // TypeScript checks a method's parameters loosely, which lets a mapping with any type of arguments fit `Options`.
   mapping(args: Args, call: Evidence.Options): Effect.Effect<CovenantInput, unknown, R | FileSystem | Path>
 }["mapping"]
 
 /**
- * For each tool of your own: a mapping, `"intercept"` to judge what it does through `api.env`, or `"allow"` to run it
- * with no check.
+ * Says how to guard each tool of your own. Give a mapping, or `"intercept"` to judge what the tool does through
+ * `api.env`, or `"allow"` to run it without a check.
  *
  * @since 0.1.0
  * @category models
@@ -54,16 +55,24 @@ export type Mappings<R = never> = Readonly<Record<string, Mapping<object, R> | "
  */
 export interface Options<M = Mappings, R = never> extends Covenant.Options {
   readonly tools?: M | undefined
-  /** For any other tool that the guard does not know. By default its calls are Unjudged and do not run. */
+  /** What to do with a tool that the guard does not know. By default its calls are Unjudged and do not run. */
   readonly unmapped?: "refuse" | "allow" | undefined
-  /** For gathering a call's evidence, for its check, and for waiting behind another: 30 seconds each by default. */
+  /**
+   * The deadline for gathering a call's evidence, for its check and for its wait behind other calls. Each is 30 seconds
+   * by default.
+   */
   readonly timeout?: Duration.DurationInput | undefined
   readonly actor?: CovenantInput["actor"]
-  /** `false` leaves out the conversation's earlier tool calls, and the cost of reading them. */
+  /** With `false`, rules do not see the conversation's earlier tool calls, which saves the cost of reading them. */
   readonly session?: boolean | undefined
-  /** Asks a person about a Blocked call, for as long as it takes. Only `true` lets that one call through. */
+  /**
+   * Asks a person about a Blocked call, with no deadline. Only `true` lets the call through, and only that one call.
+   */
   readonly approve?: Approve<BlockedCall, R> | undefined
-  /** Runs each shell command in a transaction, which judges what it changed and undoes that unless Upheld. */
+  /**
+   * By default each shell command runs in a transaction, which judges what it changed. Pass the transaction's settings,
+   * or `false` to judge only the command's text.
+   */
   readonly transaction?: boolean | Transaction.Settings | undefined
 }
 
@@ -79,7 +88,7 @@ export interface Options<M = Mappings, R = never> extends Covenant.Options {
  *
  * export const guardedRegistry = Effect.gen(function* () {
  *   const registry = createRegistry()
- *   registry.install(yield* PiDurable.guard({ repoRoot: ".", transaction: true }))
+ *   registry.install(yield* PiDurable.guard({ repoRoot: "." }))
  *   registry.install(CodingTools)
  *   return registry
  * })
@@ -101,16 +110,16 @@ export const guard: {
       allowsUnmapped: options.unmapped === "allow",
       actor: options.actor,
       readSession: options.session === false ? undefined : makeSessionReader(),
-      openTransactions: new Set(),
       covenant: yield* Covenant.Covenant,
-      // It holds every service at hand, so also those of the mappings and of `approve`.
+      projects: yield* sharedProjects,
+      // `run` captures all current services, including those that the mappings and `approve` need.
       run: yield* makeRun<FileSystem | Path>()
     })
   })
 
 /**
- * Fails unless the agent has the guard among its extensions, placed where it sees what each tool does. A conversation
- * that selects its own extensions can leave the guard out, and the harness says nothing.
+ * Fails unless the guard is among the agent's extensions, in a position where it sees what each tool does. A
+ * conversation that selects its own extensions can leave the guard out, and the harness gives no warning.
  *
  * @example
  * ```ts
@@ -133,8 +142,8 @@ export const assertGuarded = (agent: Agent): Effect.Effect<void, Unjudged> =>
   })
 
 /**
- * An extension with the `memory_search` tool: text for the model, and `{ hits }` for scripts. A search that did not
- * run, or took over 30 seconds by default, is an error, never an empty list.
+ * An extension with the `memory_search` tool, which returns text for the model and `{ hits }` for scripts. A search
+ * that cannot run is an error, never an empty list. The deadline is 30 seconds by default.
  *
  * @since 0.1.0
  * @category extensions

@@ -23,7 +23,10 @@ import { loadProviders } from "./internal/pipeline/providers.js"
 import { reportOf } from "./internal/pipeline/report.js"
 import type { ReplayLogError } from "./internal/replay/error.js"
 import { recordingTo } from "./internal/replay/recording.js"
+import { makeRedactor } from "./internal/replay/redact/redactor.js"
 import { rootsOf } from "./internal/replay/roots.js"
+import { sharedProjects } from "./internal/workspace/steps/secrets.js"
+import { settingsOf } from "./internal/workspace/transaction/options.js"
 import type { Memory } from "./Memory.js"
 import type { Spawner } from "./Spawner.js"
 
@@ -45,7 +48,9 @@ export {
  */
 export interface Result {
   readonly status: "Succeeded" | "Failed" | "Blocked" | "Unjudged" | "Suspended" | "Interrupted"
-  /** The name of the latest step or capability, `suspend`, or `start` before any. */
+  /**
+   * The name of the latest step or capability. It is `suspend` for a `Suspend` node, and `start` before the first node.
+   */
   readonly currentNode: string
   readonly executedNodeCount: number
   readonly replayLogHash: string
@@ -53,7 +58,7 @@ export interface Result {
   readonly output: Values
   /** Why the run did not succeed. */
   readonly reason?: string | undefined
-  /** All of this as `pdks-effect run` prints it. */
+  /** This result as text, as `pdks-effect run` prints it. */
   readonly report: string
 }
 
@@ -79,7 +84,7 @@ export const load = (path: string): Effect.Effect<Definition, InvalidPipeline, F
   Effect.flatMap(readDocument(path), (json) => orInvalid(() => within(path, () => parseDefinition(json))))
 
 /**
- * The capabilities of every `*.provider.json` manifest under a folder, outside `node_modules`.
+ * Loads the capabilities of every `*.provider.json` manifest below a folder, except in `node_modules`.
  *
  * @example
  * ```ts
@@ -101,8 +106,8 @@ export const providers: (
 ) => Effect.Effect<ReadonlyArray<Capability<Spawner>>, InvalidPipeline, FileSystem | Path> = loadProviders
 
 /**
- * Runs a pipeline. It succeeds only if every step did: a refusal, a failed step and a suspension are all `Stopped`.
- * The other two errors come before any step.
+ * Runs a pipeline, and succeeds only if every step did. A refusal, a failed step and a suspension all fail with
+ * `Stopped`. `InvalidPipeline` and `ReplayLogError` can occur only before the first step.
  *
  * @example
  * ```ts
@@ -136,16 +141,19 @@ export const run = <R = never>(
     const repoRoot = resolve(options.repoRoot)
     const roots = rootsOf(repoRoot)
     const start = { type: "start", pipeline: identityOf(program, roots), inputs } as const
-    const journal = yield* openJournal({ log, resume, start, roots, redact })
-    const ending = yield* execute(program, registry, journal, {
+    const redactor = makeRedactor(yield* sharedProjects, redact)
+    const journal = yield* openJournal({ log, resume, start, roots, redactor })
+    const reached = yield* execute(program, registry, journal, {
       inputs,
       retryFailed,
       onProgress,
       options: { repoRoot, configLayer, telemetryPath, executable, timeout },
-      transaction: options.transaction === true ? {} : options.transaction || undefined
+      transaction: settingsOf(options.transaction)
     }).pipe(Effect.provide(yield* recordingTo(journal.writer, { redact })))
 
+    const { maskQuote } = redactor.hidingAt(roots)
+    const ending = reached.reason === undefined ? reached : { ...reached, reason: maskQuote(reached.reason) }
     const replayLogHash = journal.writer.hash()
-    const result = { ...ending, replayLogHash, report: reportOf(ending, replayLogHash, roots) }
+    const result = { ...ending, replayLogHash, report: reportOf(ending, replayLogHash, roots, maskQuote) }
     return result.status === "Succeeded" ? result : yield* new Stopped({ result })
   }).pipe(Effect.scoped)

@@ -1,10 +1,8 @@
 /**
- * A hash-chained record of every check and search, to audit a run, to reproduce it, and to try new rules on it.
+ * A hash-chained record of every check and search. Use it to audit a run, to reproduce it, or to try new rules on it.
  *
  * @since 0.1.0
  */
-import type { FileSystem } from "@effect/platform/FileSystem"
-import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Stream from "effect/Stream"
@@ -12,7 +10,7 @@ import type { Covenant } from "./Covenant.js"
 import { filePath } from "./internal/core/options.js"
 import { optional, text } from "./internal/core/shape.js"
 import { ReplayLogError } from "./internal/replay/error.js"
-import { emptyExtent, fileSource, tornNotice } from "./internal/replay/fileReader.js"
+import { emptyLogFileInfo, fileSource, tornNotice } from "./internal/replay/fileReader.js"
 import { openFileWriter } from "./internal/replay/fileWriter.js"
 import { checkLogOptions, type RecordingOptions, recordingShapes } from "./internal/replay/options.js"
 import { verifiedChain } from "./internal/replay/reader.js"
@@ -29,7 +27,7 @@ export { type RecordingOptions, type Rejudged, ReplayLogError }
  * @category models
  */
 export interface Options {
-  /** The log file. A relative one is taken from the caller's working directory. */
+  /** The log file. A relative path starts at the caller's working directory. */
   readonly path: string
 }
 
@@ -39,14 +37,11 @@ export interface Options {
  *
  * @example
  * ```ts
- * import { NodeContext } from "@effect/platform-node"
  * import { Layer } from "effect"
  * import * as Embedded from "polydeukes-effect/Embedded"
  * import * as ReplayLog from "polydeukes-effect/ReplayLog"
  *
- * export const engine = ReplayLog.layer({ path: ".polydeukes/replay.jsonl", redact: [".env*"] }).pipe(
- *   Layer.provide([Embedded.layer, NodeContext.layer])
- * )
+ * export const engine = ReplayLog.layer({ path: ".polydeukes/replay.jsonl" }).pipe(Layer.provide(Embedded.layer))
  * ```
  *
  * @since 0.1.0
@@ -54,7 +49,7 @@ export interface Options {
  */
 export const layer = (
   options: Options & RecordingOptions
-): Layer.Layer<Covenant | Memory, ReplayLogError, Covenant | Memory | FileSystem | Path> =>
+): Layer.Layer<Covenant | Memory, ReplayLogError, Covenant | Memory> =>
   Layer.scopedContext(
     Effect.gen(function* () {
       yield* checkLogOptions(options, { path: filePath, ...recordingShapes })
@@ -63,28 +58,26 @@ export const layer = (
   )
 
 /**
- * Answers from a log, with no engine. Equal requests get their recorded outcomes in order, each once. Any other
- * request is Unjudged, or Unavailable.
+ * Answers from a log, without an engine. Equal requests get their recorded outcomes in order, and each outcome is used
+ * once. Any other request is Unjudged or Unavailable.
  *
  * @example
  * ```ts
- * import { NodeContext } from "@effect/platform-node"
- * import { Layer } from "effect"
  * import * as ReplayLog from "polydeukes-effect/ReplayLog"
  *
- * export const engine = Layer.provide(ReplayLog.layerReplay({ path: "run.jsonl" }), NodeContext.layer)
+ * export const engine = ReplayLog.layerReplay({ path: "run.jsonl" })
  * ```
  *
  * @since 0.1.0
  * @category layers
  */
-export const layerReplay = (options: Options): Layer.Layer<Covenant | Memory, ReplayLogError, FileSystem | Path> =>
+export const layerReplay = (options: Options): Layer.Layer<Covenant | Memory, ReplayLogError> =>
   Layer.effectContext(
     Effect.gen(function* () {
       yield* checkLogOptions(options, { path: filePath })
-      const [{ path }, extent] = [options, emptyExtent()]
-      const services = yield* replayingFrom(fileSource(path, extent))
-      if (extent.tornBytes > 0) yield* Effect.logWarning(tornNotice(path, extent))
+      const [{ path }, info] = [options, emptyLogFileInfo()]
+      const services = yield* replayingFrom(fileSource(path, info))
+      if (info.tornBytes > 0) yield* Effect.logWarning(tornNotice(path, info))
       return services
     })
   )
@@ -102,7 +95,8 @@ export interface Summary {
 }
 
 /**
- * Checks the whole chain. A log whose tail was cut is still a chain: only `expect`, a hash kept elsewhere, shows it.
+ * Verifies the whole chain. A log whose last entries were removed still verifies. To detect that, keep the log's hash
+ * elsewhere and pass it as `expect`.
  *
  * @example
  * ```ts
@@ -121,17 +115,17 @@ export interface Summary {
  */
 export const verify = (
   options: Options & { readonly expect?: string | undefined }
-): Effect.Effect<Summary, ReplayLogError, FileSystem> =>
+): Effect.Effect<Summary, ReplayLogError> =>
   Effect.gen(function* () {
     yield* checkLogOptions(options, { path: filePath, expect: optional(text) })
-    const extent = emptyExtent()
-    const chain = yield* verifiedChain(fileSource(options.path, extent), options.expect)
-    return { entries: chain.entries(), hash: chain.hash(), tornBytes: extent.tornBytes }
+    const info = emptyLogFileInfo()
+    const chain = yield* verifiedChain(fileSource(options.path, info), options.expect)
+    return { entries: chain.entries(), hash: chain.hash(), tornBytes: info.tornBytes }
   })
 
 /**
- * Judges every recorded check again under the root's present config. A config that does not load fails the stream.
- * Give it the embedded engine in a dry run: any other judge writes to the project's telemetry and baseline.
+ * Judges every recorded check again under the root's current config. The stream fails if that config does not load.
+ * Provide the embedded engine with `dryRun`, because any other judge writes to the project's telemetry and baseline.
  *
  * @example
  * ```ts
@@ -152,10 +146,10 @@ export const verify = (
 export const rejudge = (
   options: Options & {
     readonly repoRoot: string
-    /** Relative to the root. It takes the place of any layer that a request was recorded with. */
+    /** A config layer, relative to the root. It replaces any layer that a request was recorded with. */
     readonly configLayer?: string | undefined
   }
-): Stream.Stream<Rejudged, ReplayLogError | Unjudged, Covenant | FileSystem | Path> =>
+): Stream.Stream<Rejudged, ReplayLogError | Unjudged, Covenant> =>
   Stream.unwrap(
     Effect.map(checkLogOptions(options, { path: filePath, repoRoot: filePath, configLayer: optional(filePath) }), () =>
       rejudgeEntries(fileSource(options.path), options)

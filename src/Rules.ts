@@ -1,9 +1,10 @@
 /**
- * Everyday rules as plain values, the same that `pdks-effect rule add` writes. `pdks` loads them too.
+ * Builds common rules as plain values. They are the same rules that `pdks-effect rule add` writes. `pdks` loads them
+ * too, but ignores those from `irreversible`, `forbidRun` and `secret`.
  *
- * Paths are globs from the root. A name with no wildcard also covers what is below it, and a lone name with a
- * wildcard, such as `*.pem`, applies in every folder. As `new RegExp` does, each function throws when it is given
- * something that it cannot use: a `TypeError` that names the cause.
+ * Paths are globs that start at the root. A name without a wildcard also covers everything below it. A single name with
+ * a wildcard, such as `*.pem`, applies in every folder. Each function throws a `TypeError` that names the cause if it
+ * cannot use its arguments.
  *
  * @example
  * ```ts
@@ -28,11 +29,12 @@ import { attempt, ensure, fail, Fault } from "./internal/core/fault.js"
 import { misspeltOption } from "./internal/core/options.js"
 import { expecting, having, optional, text } from "./internal/core/shape.js"
 import { isString, isStrings } from "./internal/core/values.js"
+import { readAdapterRules } from "./internal/engine/adapter/rules.js"
 import * as recipes from "./internal/engine/recipes/recipes.js"
-import type { Rule, RuleOptions } from "./internal/engine/recipes/recipes.js"
+import type { AdapterEntry, Rule, RuleOptions } from "./internal/engine/recipes/recipes.js"
 import { readDisciplines } from "./internal/engine/rules/disciplines.js"
 
-export type { RuleOptions as Options, Rule }
+export type { AdapterEntry, RuleOptions as Options, Rule }
 
 /**
  * One glob, or several.
@@ -54,12 +56,12 @@ const optionShapes = {
   advise: optional(expecting("true or false", (value) => typeof value === "boolean"))
 }
 
-const withOptions = (options: RuleOptions, otherNames: ReadonlyArray<string>, build: () => Rule): Rule =>
+const withOptions = <A>(options: RuleOptions, otherNames: ReadonlyArray<string>, build: () => A): A =>
   orTypeError(() => {
     const complaint = having(optionShapes)(options)
     ensure(complaint === undefined, `options${complaint}`)
-    // The config's own word for the level is the likeliest mistake, and resembles no option.
-    ensure(!("enforce" in options), "options.enforce is no option: a rule blocks unless it has advise: true")
+    // Users are likely to write `enforce`, as in the config. It resembles no option, so it needs its own message.
+    ensure(!("enforce" in options), "options.enforce is not an option; a rule blocks unless it has advise: true")
     const misspelt = misspeltOption(options, [...Object.keys(optionShapes), ...otherNames])
     return misspelt === undefined ? build() : fail(misspelt.reason)
   })
@@ -72,15 +74,15 @@ const globList = (globs: Globs, name: string): ReadonlyArray<string> => {
 const patternText = (pattern: string | RegExp): string => {
   if (isString(pattern)) return pattern
   ensure(pattern instanceof RegExp, "pattern must be a string or a RegExp")
-  // Every match counts and anchors hold at each line anyway, so `g` and `m` change nothing.
+  // `g` and `m` are dropped. Rules already count every match, and anchors already match at each line.
   const modifiers = pattern.flags.replace(/[gm]/g, "")
   ensure(/^[is]*$/.test(modifiers), `the pattern ${pattern} may have only the flags i, s, g and m`)
   return modifiers === "" ? pattern.source : `(?${modifiers}:${pattern.source})`
 }
 
 /**
- * The files may be read and named, but never created, changed or deleted. Against a shell command, this holds in a
- * transaction.
+ * The files may be read and named, but never created, changed or deleted. A shell command is held to this only when it
+ * runs in a transaction.
  *
  * @since 0.1.0
  * @category recipes
@@ -89,7 +91,7 @@ export const readOnly = (globs: Globs, options: RuleOptions = {}): Rule =>
   withOptions(options, [], () => recipes.readOnly(globList(globs, "globs"), options))
 
 /**
- * New files may be added. Those that exist may not change or go.
+ * New files may be added. Existing files may not be changed or deleted.
  *
  * @since 0.1.0
  * @category recipes
@@ -138,17 +140,61 @@ export const requires = (options: RuleOptions & { readonly when: Globs; readonly
   )
 
 /**
- * Puts each rule in its list. As JSON, the result is a config or a config layer. It throws if two rules share an id.
+ * Refuses commands that cannot be undone, such as a forced push. `except` lists the ids of entries to turn off.
+ *
+ * @since 0.1.0
+ * @category recipes
+ */
+export const irreversible = (
+  options: RuleOptions & { readonly except?: ReadonlyArray<string> | undefined } = {}
+): AdapterEntry => withOptions(options, ["except"], () => recipes.irreversible(options.except ?? [], options))
+
+/**
+ * Refuses a program with these subcommands and flags, such as `"git commit --no-verify"`, however it is spelled.
+ *
+ * @since 0.1.0
+ * @category recipes
+ */
+export const forbidRun = (words: string, options: RuleOptions = {}): AdapterEntry =>
+  withOptions(options, [], () => recipes.forbidRun(words, options))
+
+/**
+ * The files may not be read, and their secret values are kept from the model and out of other files.
+ *
+ * @since 0.1.0
+ * @category recipes
+ */
+export const secret = (
+  globs: Globs,
+  options: RuleOptions & { readonly except?: Globs | undefined } = {}
+): AdapterEntry =>
+  withOptions(options, ["except"], () =>
+    recipes.secret(globList(globs, "globs"), globList(options.except ?? [], "options.except"), options)
+  )
+
+/**
+ * Builds a config from rules, with each rule in its proper list. Save it as JSON. It can also serve as a config layer,
+ * unless it has a rule from `irreversible`, `forbidRun` or `secret`. Throws if two rules have the same id.
  *
  * @since 0.1.0
  * @category constructors
  */
 export const toConfig = (
-  rules: ReadonlyArray<Rule>
-): { readonly disciplines: ReadonlyArray<Rule>; readonly sessionDisciplines: ReadonlyArray<Rule> } =>
+  rules: ReadonlyArray<Rule | AdapterEntry>
+): {
+  readonly disciplines: ReadonlyArray<Rule>
+  readonly sessionDisciplines: ReadonlyArray<Rule>
+  readonly adapters?: { readonly effect: { readonly rules: ReadonlyArray<AdapterEntry> } }
+} =>
   orTypeError(() => {
-    const inList = (list: string): ReadonlyArray<Rule> => rules.filter((rule) => recipes.listOfRule(rule) === list)
-    const config = { disciplines: inList("disciplines"), sessionDisciplines: inList("sessionDisciplines") }
+    const inList = <A>(list: string): Array<A> => rules.filter((rule) => recipes.listOfRule(rule) === list) as Array<A>
+    const own = inList<AdapterEntry>(recipes.adapterList)
+    const config = {
+      disciplines: inList<Rule>("disciplines"),
+      sessionDisciplines: inList<Rule>("sessionDisciplines"),
+      ...(own.length > 0 && { adapters: { effect: { rules: own } } })
+    }
     readDisciplines(config)()
+    readAdapterRules(config)
     return config
   })

@@ -8,7 +8,7 @@ import * as Schema from "effect/Schema"
 import type { AST } from "effect/SchemaAST"
 
 /**
- * The same schema as an `effect/Schema`. It validates, transforms and builds classes as the original does.
+ * Converts a schema to an `effect/Schema`, which validates, transforms and builds classes as the original does.
  * Annotations do not carry over, so derive JSON Schemas and arbitraries from the original.
  *
  * @example
@@ -29,5 +29,5 @@ import type { AST } from "effect/SchemaAST"
  * @category conversions
  */
 export const toEffectSchema = <A, I, R>(schema: Source.Schema<A, I, R>): Schema.Schema<A, I, R> =>
-  // The two libraries' trees have one shape and differ only in their types' brands.
+  // The two libraries' syntax trees have the same shape, and differ only in the brands of their types.
   Schema.make(schema.ast as unknown as AST)

@@ -1,6 +1,6 @@
 /**
- * Runs one child process. Starting it and talking to it are separate steps, so that the verbs can hold every spawner
- * to the deadline.
+ * Runs one child process. Starting the child and waiting for its output are separate steps, so that the verbs can apply
+ * the deadline to any spawner.
  *
  * @example
  * ```ts
@@ -13,7 +13,7 @@
  *   Effect.map(Spawner.Spawner, (live) => ({
  *     spawn: (request: Spawner.Request) => Effect.tap(live.spawn(request), () => Effect.logDebug(request.args))
  *   }))
- * ).pipe(Layer.provide(NodePdks.layerSpawner))
+ * ).pipe(Layer.provideMerge(NodePdks.layerSpawner))
  * ```
  *
  * @since 0.1.0
@@ -32,11 +32,11 @@ export interface Request {
   readonly args: ReadonlyArray<string>
   readonly cwd: string
   readonly stdin: Uint8Array
-  /** Added to the host's environment; `undefined` removes a variable. The verbs never set it. */
+  /** Variables to add to the host's environment. The value `undefined` removes one. The verbs never set this. */
   readonly env?: Readonly<Record<string, string | undefined>> | undefined
   /**
-   * When to kill the processes that the child has started: `"onKill"` if a signal ends the child, and
-   * `"onExit"` however it ends. The verbs never set it, and so leave them to the host.
+   * When to kill the processes that the child has started: `"onKill"` if a signal ends the child, or `"onExit"` however
+   * it ends. The verbs never set this, so such processes keep running.
    */
   readonly endDescendants?: "onKill" | "onExit" | undefined
 }
@@ -46,12 +46,12 @@ export interface Request {
  * @category models
  */
 export interface Output {
-  /** `null` when a signal ended the child. */
+  /** The exit status, or `null` if a signal ended the child. */
   readonly status: number | null
   readonly signal?: string | undefined
   readonly stdout: Uint8Array
   readonly stderr: Uint8Array
-  /** For a scripted child: the verdict's findings, in place of those that stderr gives. */
+  /** A scripted child can give the verdict's findings here. Otherwise they are read from stderr. */
   readonly findings?: ReadonlyArray<Finding> | undefined
 }
 

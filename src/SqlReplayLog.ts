@@ -1,6 +1,6 @@
 /**
- * The replay log in PostgreSQL or SQLite, for workers that share no disk. Its entries and hashes are those of
- * `ReplayLog`. Each worker writes a chain of its own in one shared table, so none waits for another.
+ * The replay log in PostgreSQL or SQLite, for workers that share no disk. Entries and hashes are the same as in
+ * `ReplayLog`. Each worker writes its own chain in one shared table, so no worker waits for another.
  *
  * @since 0.1.0
  */
@@ -66,7 +66,7 @@ export const layer = (
   )
 
 /**
- * The names of all chains, sorted.
+ * Lists the names of all chains, sorted.
  *
  * @since 0.1.0
  * @category reading
@@ -77,8 +77,8 @@ export const chains = (
   Effect.flatMap(queryFor(options, {}), selectChains)
 
 /**
- * Checks one whole chain, and gives its length and its last hash. A chain whose tail was cut is still a chain: only
- * `expect`, a hash kept elsewhere, shows it.
+ * Verifies one whole chain, and returns its length and its last hash. A chain whose last entries were removed still
+ * verifies. To detect that, keep the chain's hash elsewhere and pass it as `expect`.
  *
  * @example
  * ```ts
@@ -104,7 +104,7 @@ export const verify = (
   })
 
 /**
- * Judges a chain's checks again, as `ReplayLog.rejudge` does a file's. Give it the embedded engine in a dry run.
+ * Judges a chain's checks again, as `ReplayLog.rejudge` does for a file. Provide the embedded engine with `dryRun`.
  *
  * @since 0.1.0
  * @category reading
@@ -112,7 +112,7 @@ export const verify = (
 export const rejudge = (
   options: Options & {
     readonly repoRoot: string
-    /** Relative to the root. It takes the place of any layer that a request was recorded with. */
+    /** A config layer, relative to the root. It replaces any layer that a request was recorded with. */
     readonly configLayer?: string | undefined
   }
 ): Stream.Stream<Rejudged, ReplayLogError | Unjudged, Covenant | SqlClient> =>
@@ -123,7 +123,8 @@ export const rejudge = (
   )
 
 /**
- * Copies a chain, sound or not, to a new file that `ReplayLog` and `pdks-effect replay` read. It overwrites no file.
+ * Copies a chain, even a broken one, to a new file that `ReplayLog` and `pdks-effect replay` can read. It never
+ * overwrites a file.
  *
  * @since 0.1.0
  * @category reading

@@ -1,6 +1,6 @@
 /**
- * Scripts what `pdks` answers. Only the process is replaced: validation, arguments, the status mapping and the
- * deadline, which `TestClock` drives, are the real ones.
+ * Scripts the answers of `pdks` for tests. Only the process is replaced. Validation, the arguments, the meaning of each
+ * status and the deadline are all real, and `TestClock` drives the deadline.
  *
  * @example
  * ```ts
@@ -53,7 +53,7 @@ export interface Service {
 export class TestSpawner extends Context.Tag("polydeukes-effect/TestSpawner")<TestSpawner, Service>() {}
 
 /**
- * Queues replies, one for each coming call. A call with none left is Unjudged or Unavailable.
+ * Queues one reply for each coming call. A call that finds the queue empty is Unjudged or Unavailable.
  *
  * @since 0.1.0
  * @category accessors
@@ -86,29 +86,22 @@ export const output = (raw: {
   readonly findings?: ReadonlyArray<Finding> | undefined
 }): Reply => Effect.succeed({ ...raw, stdout: toBytes(raw.stdout ?? ""), stderr: toBytes(raw.stderr ?? "") })
 
-// In `reasons.map(blocked)`, the second argument is an index.
-const verdictReply = (status: number, stderr: string, findings: unknown): Reply =>
-  output({ status, stderr, ...(Array.isArray(findings) && { findings }) })
-
 /**
  * @since 0.1.0
  * @category replies
  */
-export const upheld: {
-  (advisories: string, findings: ReadonlyArray<Finding>): Reply
-  (advisories?: string): Reply
-} = (advisories: string = "", findings?: unknown) => verdictReply(0, advisories, findings)
+export const upheld = (advisories: string = "", findings?: ReadonlyArray<Finding>): Reply =>
+  output({ status: 0, stderr: advisories, findings })
 
 /**
- * Without `findings`, they are read from the reason, as from what `pdks` prints.
+ * A Blocked verdict. If no `findings` are given, they are parsed from the reason, as they are from the output of
+ * `pdks`.
  *
  * @since 0.1.0
  * @category replies
  */
-export const blocked: {
-  (reason: string, findings: ReadonlyArray<Finding>): Reply
-  (reason: string): Reply
-} = (reason: string, findings?: unknown) => verdictReply(2, reason, findings)
+export const blocked = (reason: string, findings?: ReadonlyArray<Finding>): Reply =>
+  output({ status: 2, stderr: reason, findings })
 
 /**
  * A search's answer: Found, or Empty for no hits.
@@ -135,7 +128,8 @@ export const failure = (kind: Kind, reason: string): Reply => Effect.fail(new Un
 export const hang: Reply = Effect.never
 
 /**
- * The scripted `Spawner` alone, to go under `Covenant.layer` or `Memory.layer` with a resolver of your choice.
+ * Provides only the scripted `Spawner`, for use under `Covenant.layer` or `Memory.layer` with a resolver of your
+ * choice.
  *
  * @since 0.1.0
  * @category layers

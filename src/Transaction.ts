@@ -1,5 +1,5 @@
 /**
- * Judges what an action really changed, and undoes it unless that is Upheld.
+ * Judges what an action really changed, and undoes what breaks a rule.
  *
  * @example
  * ```ts
@@ -27,8 +27,9 @@ import type { Blocked, Unjudged } from "./Verdict.js"
 export type { Call, Change, Options, Result, Settings }
 
 /**
- * Takes a checkpoint, runs the action, and judges its changes however it ends. Unless they are Upheld, it undoes them
- * and fails with the refusal, whose reason ends by saying what was undone. Transactions on one root take turns.
+ * Takes a checkpoint, runs the action, and judges its changes however it ends. If they are not Upheld, it undoes the
+ * refused changes and fails with the refusal, whose reason ends by saying what was undone. The step is recorded in the
+ * history either way. Transactions on the same root run one at a time.
  *
  * @since 0.1.0
  * @category combinators

@@ -15,7 +15,7 @@ import * as Schema from "@effect/schema/Schema"
 import { judgeFaults, kinds } from "./internal/core/outcome.js"
 
 /**
- * Why there is no answer.
+ * Says why a check or a search gave no answer.
  *
  * @since 0.1.0
  * @category schemas
@@ -50,68 +50,32 @@ export const Finding = Schema.Struct({
  */
 export type Finding = typeof Finding.Type
 
-type MakeOptions = boolean | { readonly disableValidation?: boolean }
-
-interface MayHaveFindings {
-  readonly findings?: ReadonlyArray<Finding> | undefined
-}
-
-// A verdict with no findings inherits the empty list. Having no such key of its own, it encodes, compares and hashes
-// as in the logs and messages that were stored before verdicts had findings.
-const noFindings = { value: Object.freeze([]), writable: true }
-
-const withoutEmptyFindings = <Fields extends MayHaveFindings>(fields: Fields): Fields => {
-  if (fields?.findings?.length) return fields
-  const { findings: _none, ...others } = { ...fields }
-  return others as Fields
-}
+const findings = Schema.optionalWith(Schema.Array(Finding), { default: () => [] })
 
 /**
- * The only outcome that permits. `advisories` is what the judge had to say all the same, or `""`.
+ * The only outcome that permits an action. `advisories` holds any advice from the judge, or is `""`.
  *
  * @since 0.1.0
  * @category verdicts
  */
 export class Upheld extends Schema.TaggedClass<Upheld>("polydeukes-effect/Upheld")("Upheld", {
   advisories: Schema.String,
-  findings: Schema.optional(Schema.Array(Finding))
-}) {
-  declare readonly findings: ReadonlyArray<Finding>
-
-  constructor(fields: { readonly advisories: string } & MayHaveFindings, options?: MakeOptions) {
-    super(withoutEmptyFindings(fields), options)
-  }
-
-  static {
-    Object.defineProperty(this.prototype, "findings", noFindings)
-  }
-}
+  findings
+}) {}
 
 /**
- * The judge refused. `fault` is absent when a rule blocked, also one that could not read its input. Otherwise it says
- * why no rule was applied: there is no config, it does not load, `pdks` refused its arguments, or judging failed.
+ * The judge refused. If a rule blocked, `fault` is absent, even if the rule blocked because it could not read its
+ * input. Otherwise `fault` says why no rule was applied: there is no config, the config does not load, `pdks` refused
+ * its arguments, or judging failed.
  *
  * @since 0.1.0
  * @category verdicts
  */
 export class Blocked extends Schema.TaggedError<Blocked>("polydeukes-effect/Blocked")("Blocked", {
   reason: Schema.String,
-  findings: Schema.optional(Schema.Array(Finding)),
+  findings,
   fault: Schema.optional(Schema.Literal(...judgeFaults))
 }) {
-  declare readonly findings: ReadonlyArray<Finding>
-
-  constructor(
-    fields: { readonly reason: string; readonly fault?: (typeof judgeFaults)[number] | undefined } & MayHaveFindings,
-    options?: MakeOptions
-  ) {
-    super(withoutEmptyFindings(fields), options)
-  }
-
-  static {
-    Object.defineProperty(this.prototype, "findings", noFindings)
-  }
-
   override get message(): string {
     return this.reason
   }

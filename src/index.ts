@@ -1,5 +1,5 @@
 /**
- * The verbs, their results and their services. Engines, hosts and tools have subpaths of their own, so that this
+ * The verbs, their results and their services. Engines, hosts and tools have their own subpaths, so that importing this
  * entry loads none of them.
  *
  * @since 0.1.0

@@ -5,12 +5,13 @@ import { describe, expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { execFileSync } from "node:child_process"
-import { chmodSync, mkdirSync, symlinkSync, truncateSync } from "node:fs"
-import { basename, dirname, join } from "node:path"
+import { chmodSync, truncateSync } from "node:fs"
+import { basename, join } from "node:path"
 import * as Embedded from "../src/Embedded.js"
 import * as Evidence from "../src/Evidence.js"
 import { checkCovenant, guard, verdict } from "../src/index.js"
-import { project, vaultProject } from "./support/project.js"
+import * as Rules from "../src/Rules.js"
+import { linked, project, vaultProject } from "./support/project.js"
 
 const layer = Layer.merge(Embedded.layerWith({ dryRun: true }), NodeContext.layer)
 
@@ -23,14 +24,6 @@ const remove = (repoRoot, path, more = {}) => judge(Evidence.remove, { repoRoot,
 const shell = (repoRoot, command, more = {}) => judge(Evidence.shell, { repoRoot, command, ...more })
 
 const changes = (built) => Effect.map(built, ({ toolCalls }) => toolCalls.map(({ fileChange }) => fileChange))
-
-const linked = (root, links) => {
-  for (const [name, target] of Object.entries(links)) {
-    mkdirSync(dirname(join(root, name)), { recursive: true })
-    symlinkSync(target, join(root, name))
-  }
-  return root
-}
 
 const upheld = { _tag: "Upheld", advisories: "" }
 const blocked = (text) => ({ _tag: "Blocked", reason: expect.stringContaining(text) })
@@ -341,6 +334,29 @@ describe("the checks", () => {
     for (const check of checks("vault/key")) {
       expect(yield* Effect.flip(action.pipe(guard(check)))).toMatchObject(blocked("vault"))
     }
+  })
+
+  test("block a command's plain write where a rule on paths forbids it", function* () {
+    const config = Rules.toConfig([Rules.readOnly(["fixed/**"]), Rules.appendOnly(["steps/**"])])
+    const repoRoot = project({ "polydeukes.config.json": config, "fixed/a": "a", "steps/1": "a", free: "a" })
+    const tagOf = (command) => Effect.map(verdict(Evidence.checkShell({ repoRoot, command })), ({ _tag }) => _tag)
+    for (const command of ["echo x >>", "sed -i s/a/b/", "rm"]) {
+      const tags = yield* Effect.forEach(["fixed/a", "steps/1", "free"], (path) => tagOf(`${command} ${path}`))
+      expect([command, tags]).toEqual([command, ["Blocked", "Blocked", "Upheld"]])
+    }
+    expect(yield* Effect.forEach(["echo x > fixed/b", "echo x > steps/2", "rm -r steps"], tagOf)).toEqual([
+      "Blocked",
+      "Upheld",
+      "Blocked"
+    ])
+  })
+
+  test("let only a command that provably reads name the config", function* () {
+    const repoRoot = vaultProject()
+    const checks = ["cat", "format"].map((name) =>
+      Evidence.checkShell({ repoRoot, command: `${name} polydeukes.config.yaml` })
+    )
+    expect(yield* Effect.forEach(checks, verdict)).toMatchObject([{ _tag: "Upheld" }, { _tag: "Blocked" }])
   })
 
   test("take the options of both steps, and refuse a misspelt one", function* () {

@@ -86,8 +86,14 @@ describe("the three diffs", () => {
     const repoRoot = commitAll(project({ "polydeukes.config.json": config, "src/a": "" }))
     write(repoRoot, { "new/src/a": "secret\n" })
     git(commitAll(repoRoot), "checkout", "--quiet", "HEAD~")
-    expect(yield* tagOn(repoRoot, Git.range({ repoRoot, range: "HEAD..main" }))).toBe("Upheld")
+    expect(yield* tagOn(repoRoot, text(Git.range({ repoRoot, range: "HEAD..main" })))).toBe("Upheld")
     expect(yield* tagOn(repoRoot, Effect.succeed(git(repoRoot, "diff", "HEAD..main")))).toBe("Unjudged")
+  })
+
+  test("a name with a control character is the one that rules see", function* () {
+    const repoRoot = commitAll(project())
+    write(repoRoot, { "\x07\b\f\v": "" })
+    expect(yield* changes(Git.workingTree({ repoRoot }))).toEqual(["create \x07\b\f\v"])
   })
 
   test("moves, links, modes, odd names, and files that become folders", function* () {

@@ -149,7 +149,7 @@ describe("is Unjudged, and does not act,", () => {
     ["when the evidence is stored by an activity", { evidence: Effect.map(stored, (input) => input) }, "stale"],
     ["when the evidence is no Effect", { evidence: {} }, "options.evidence"],
     ["without a root", { repoRoot: undefined }, "options.repoRoot"],
-    ["for a misspelt option", { configLayr: "more.yaml" }, "write configLayer"],
+    ["for a misspelt option", { configLayr: "more.yaml" }, "did you mean configLayer?"],
     ["for a count in place of a schedule", { retry: 3 }, "Expected a Schedule"]
   ])("%s", ([, options, reason]) =>
     Effect.gen(function* () {
@@ -184,6 +184,19 @@ describe("retry", () => {
       let runs = 0
       const execute = Effect.suspend(() => (runs++, fault("Timeout")))
       expect([yield* run(writing(vaultProject(), "a", { retry, execute })), runs]).toEqual([fault("Timeout"), 1])
+    })
+  )
+
+  it.live("does not repeat a command whose changes could not be judged", () =>
+    Effect.gen(function* () {
+      const repoRoot = vaultProject()
+      let runs = 0
+      const execute = Effect.sync(() => write(repoRoot, { a: String(++runs) }))
+      const check = ({ input }) =>
+        input?.toolCalls[0].fileChange ? Effect.fail(fault("Timeout")) : Effect.succeed(upheld)
+      const options = { retry, execute, evidence: Evidence.shell({ repoRoot, command: "make" }), transaction: true }
+      const refusal = yield* run(writing(repoRoot, "a", options), Layer.succeed(Covenant.Covenant, { check }))
+      expect([refusal.kind, runs]).toEqual(["Timeout", 1])
     })
   )
 

@@ -5,7 +5,7 @@ import { createHash } from "node:crypto"
 import * as fs from "node:fs"
 import { join } from "node:path"
 import { checkChangeSet, checkCovenant, Covenant, guard, Memory, verdict } from "../src/index.js"
-import { recordApproval } from "../src/internal/verbs/approval.js"
+import { collectingReceipts, recordApproval } from "../src/internal/verbs/receipts.js"
 import { withHostDeadline } from "../src/internal/verbs/hostDeadline.js"
 import * as ReplayLog from "../src/ReplayLog.js"
 import * as TestSpawner from "../src/TestSpawner.js"
@@ -37,7 +37,7 @@ describe("recording", () => {
       reason: "rm mentions protected path vault without read-only proof\n",
       findings: line.outcome.findings
     }
-    expect(header).toEqual({ format: "polydeukes-effect/replay-log", version: 2 })
+    expect(header).toEqual({ format: "polydeukes-effect/replay-log", version: 3 })
     expect(line.hash).toBe(
       sha({ previous: sha({ ...header, version: 1 }), entry: { type: "check", request, outcome } })
     )
@@ -122,24 +122,24 @@ describe("recording", () => {
 
   test("an approval is an entry of its own, and permits nothing if it cannot be written", function* () {
     const [repoRoot, path] = [vaultProject(), newLog()]
-    const blocked = yield* Effect.gen(function* () {
-      const refusal = yield* verdict(checkCovenant({ repoRoot, input: inputOf(create("vault/a")) }))
+    const receipts = []
+    yield* Effect.gen(function* () {
+      yield* collectingReceipts(verdict(checkCovenant({ repoRoot, input: inputOf(create("vault/a")) })), receipts)
       yield* judgeDiff(repoRoot, "")
-      yield* recordApproval(refusal)
-      return refusal
+      yield* recordApproval(receipts)
     }).pipe(recording(path))
     expect(JSON.parse(linesOf(path)[3])).toMatchObject({ type: "approval", entry: 1 })
     expect(yield* rejudged(path, repoRoot)).toEqual(["Blocked", "Upheld"])
-    expect((yield* Effect.flip(recordApproval(blocked)))._tag).toBe("Unjudged")
+    expect((yield* Effect.flip(recordApproval(receipts)))._tag).toBe("Unjudged")
   })
 
   test("a misspelt or malformed option is refused by name", function* () {
     const path = yield* logOf("a")
     for (const [attempt, complaint] of [
-      [ReplayLog.verify({ path, expected: "0" }), "write expect"],
-      [Stream.runDrain(ReplayLog.rejudge({ path, repoRoot: ".", config_layer: "a" })), "write configLayer"],
-      [Effect.provide(Effect.void, ReplayLog.layerReplay({ Path: path })), "write path"],
-      [recording(path, undefined, { redacted: [".env"] })(Effect.void), "write redact"],
+      [ReplayLog.verify({ path, expected: "0" }), "did you mean expect?"],
+      [Stream.runDrain(ReplayLog.rejudge({ path, repoRoot: ".", config_layer: "a" })), "did you mean configLayer?"],
+      [Effect.provide(Effect.void, ReplayLog.layerReplay({ Path: path })), "did you mean path?"],
+      [recording(path, undefined, { redacted: [".env"] })(Effect.void), "did you mean redact?"],
       [recording(path, undefined, { redact: ".env" })(Effect.void), "options.redact"],
       [recording(path, undefined, { redact: ["/home/a/.env"] })(Effect.void), "below the root"]
     ]) {
@@ -149,12 +149,12 @@ describe("recording", () => {
   })
 
   test("a file that is no log, or of a later version, is left as it is", function* () {
-    const later = '{"format":"polydeukes-effect/replay-log","version":3,"more":1}\n'
+    const later = '{"format":"polydeukes-effect/replay-log","version":4,"more":1}\n'
     for (const [text, kind] of [
       ["notes", "NotALog"],
       ['{"a":1}\n{"b', "NotALog"],
       ["x".repeat(200_000), "NotALog"],
-      [later.replace('3,"more":1', '"2"'), "NotALog"],
+      [later.replace('4,"more":1', '"2"'), "NotALog"],
       [later, "Version"]
     ]) {
       const folder = project({ file: text })
@@ -169,4 +169,11 @@ describe("recording", () => {
     }
     expect((yield* Effect.flip(open(project()))).reason).toContain("not a regular file")
   })
+})
+
+test("a rejudging that is recorded in the log that it reads stops at the entries that were there", function* () {
+  const [repoRoot, path] = [vaultProject(), newLog()]
+  const calls = [..."abcd"].map((name) => create(name, name.repeat(200_000)))
+  yield* recording(path)(Effect.forEach(calls, (call) => judge(repoRoot, inputOf(call))))
+  expect(yield* recording(path)(Stream.runCount(Stream.take(ReplayLog.rejudge({ path, repoRoot }), 10)))).toBe(4)
 })

@@ -34,6 +34,8 @@ it("refuses what the original refuses, and names the place", () => {
   expect(decode(CovenantInput, { toolCalls: [], subagentSpawns: [], userMessages: [], tools })).toThrow(
     /commandArgs.*must not be empty/s
   )
+  const misspelt = { toolCalls: [{ name: "a", fileChnage: {} }], subagentSpawns: [], userMessages: [] }
+  expect(() => Schema.encodeSync(toEffectSchema(CovenantInput))(misspelt)).toThrow(/fileChnage.*is unexpected/s)
   expect(decode(Verdict, { _tag: "Upheld" })).toThrow(/advisories.*is missing/s)
   expect(decode(SearchResult, { _tag: "Found", hits: [] })).toThrow(/hits/)
 })

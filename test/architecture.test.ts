@@ -35,10 +35,10 @@ const floors = {
     "TestSpawner",
     "Verdict"
   ],
-  // The engines' layers tell open transactions of each Upheld write.
-  workspace: ["Embedded", "Evidence", "Git", "MemorySection", "NodePdks", "Transaction"],
+  // The engines' layers make each write under `guard` a step.
+  workspace: ["Embedded", "Evidence", "Git", "History", "MemorySection", "NodePdks", "Transaction"],
   replay: ["ReplayLog", "SqlReplayLog"],
-  hosts: ["EffectAi", "GuardedActivity", "PiDurable"],
+  hosts: ["ClaudeAgent", "EffectAi", "GuardedActivity", "PiDurable"],
   pipeline: ["Pipeline"],
   bin: []
 }
@@ -99,6 +99,27 @@ describe("you pay for what you import", () => {
       expect((await loadedBy(name)).filter((path) => optional.some((peer) => path.startsWith(peer)))).toEqual([])
     }
   )
+
+  it("NodePdks loads a parser only once a config calls for it", async () => {
+    const options = { bundle: true, write: false, metafile: true, splitting: true, outdir: "out" } as const
+    const { outputs } = (
+      await build({
+        entryPoints: ["src/NodePdks.ts"],
+        packages: "external",
+        platform: "node",
+        format: "esm",
+        ...options
+      })
+    ).metafile
+    const eager = (file: string): Array<string> =>
+      (outputs[file]?.imports ?? [])
+        .filter(({ kind }) => kind === "import-statement")
+        .flatMap(({ path }) => [path, ...eager(path)])
+    const loaded = eager("out/NodePdks.js")
+    expect(["effect/Layer", "yaml", "unbash", "ignore"].filter((name) => loaded.includes(name))).toEqual([
+      "effect/Layer"
+    ])
+  })
 
   it("pdks-embedded loads no Effect", async () => {
     expect((await loadedBy("bin/pdks-embedded")).filter((path) => /^@?effect/.test(path))).toEqual([])

@@ -55,7 +55,6 @@ const program = Effect.gen(function* () {
   const toolkit = yield* EffectAi.guard(Toolkit.merge(Files, Toolkit.make(EffectAi.MemorySearch)), {
     repoRoot,
     history: chat.history,
-    transaction: true,
     tools: {
       write: ({ content, path }, call) => Evidence.write({ ...call, path, content }),
       bash: ({ command }, call) => Evidence.shell({ ...call, command }),

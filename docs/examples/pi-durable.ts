@@ -51,7 +51,7 @@ const program = Effect.gen(function* () {
   const repoRoot = yield* scratchProject
 
   const registry = createRegistry()
-  registry.install(yield* PiDurable.guard({ repoRoot, transaction: true }))
+  registry.install(yield* PiDurable.guard({ repoRoot }))
   registry.install(yield* PiDurable.memorySearch({ root: repoRoot }))
   registry.install(yield* PiDurable.memoryRead({ root: repoRoot }))
   registry.install(CodingTools)

@@ -36,7 +36,6 @@ const program = Effect.gen(function* () {
       pipeline,
       inputs: { version: "1.2.0", file },
       capabilities: [heading],
-      transaction: true,
       ...options
     }).pipe(
       Effect.catchTag("Stopped", ({ result }) => Effect.succeed(result)),

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Logger from "effect/Logger"
@@ -6,7 +5,7 @@ import { dispatch } from "./cli/dispatch.js"
 import { exitStatus, warnNow } from "./cli/output.js"
 import { abortOnSignals, hearSignals } from "./cli/signals.js"
 
-// Until a command has ended, whatever ends the process must not read as consent.
+// If the process ends before the command has finished, its status must not permit anything.
 process.exitCode = 3
 
 // Stdout holds results alone, so what the library logs goes to stderr.

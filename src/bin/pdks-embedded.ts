@@ -1,5 +1,5 @@
-#!/usr/bin/env node
-// Speaks the command line of pdks. It loads no Effect, so that it starts nearly as fast as Node itself.
+// Offers the embedded engine through the command line of pdks. It loads no Effect, so that it starts nearly as fast as
+// Node itself.
 import { pastSizeLimit } from "../internal/core/limits.js"
 import { failedClosedPrefix, searchFailed, unreadableInput } from "../internal/core/outcome.js"
 import { noDeadline } from "../internal/engine/runtime/deadline.js"
@@ -7,7 +7,7 @@ import type { Run } from "../internal/engine/runtime/run.js"
 import { readCheckArguments, usage } from "../internal/pdks/checkArguments.js"
 import { answerCheck, answerSearch, printSearchFailure } from "../internal/pdks/program.js"
 import { type Printed, printCheckOutcome } from "../internal/pdks/reply.js"
-import { openStdinBlocking, readUpToLimit } from "./readUpToLimit.js"
+import { openStdin, readUpToLimit } from "./readUpToLimit.js"
 
 const words = process.argv.slice(2)
 const isSearch = words[0] === "memory"
@@ -17,7 +17,7 @@ const answer = async (): Promise<Printed> => {
   if (isSearch) return answerSearch(words.slice(1), run)
   const args = readCheckArguments(words)
   if (args === undefined) return { status: 2, stdout: "", stderr: `${usage}\n` }
-  const stdin = await readUpToLimit(openStdinBlocking())
+  const stdin = await readUpToLimit(openStdin())
   if (stdin === undefined) return printCheckOutcome(unreadableInput(pastSizeLimit("the input")))
   return answerCheck(args, stdin, run)
 }
@@ -27,13 +27,13 @@ const afterCrash = ({ message }: Error): Printed =>
     ? printSearchFailure(searchFailed(message))
     : { status: 2, stdout: "", stderr: `${failedClosedPrefix}${message}\n` }
 
-// Until there is an answer, whatever ends the process must not read as consent.
+// If the process ends before there is an answer, its status must not permit the call.
 process.exitCode = 2
 void answer()
   .catch(afterCrash)
   .then(({ status, stdout, stderr }) => {
     process.exitCode = status
     if (stdout !== "") process.stdout.write(stdout)
-    // With nobody to read the reason, the verdict must still stand: an unhandled error would make the status 1.
+    // An error on stderr is ignored. Unhandled, it would change the status to 1 and so lose the verdict.
     if (stderr !== "") process.stderr.on("error", () => {}).write(stderr)
   })

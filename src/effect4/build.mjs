@@ -38,7 +38,7 @@ const stageSource = () => {
   copy("src/effect4/twins", "src")
 }
 
-// No package of Effect 3's is linked, so an import that was not translated fails to compile.
+// Effect 3's packages are not linked, so an import that was not translated fails to compile.
 const stageDependencies = () => {
   fs.mkdirSync(join(stage, "node_modules"))
   for (const name of fs.readdirSync("node_modules").filter((each) => !/^(\.|@?effect$)/.test(each))) {

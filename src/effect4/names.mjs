@@ -1,9 +1,8 @@
-// What Effect 4 calls the things that the shared source uses. Anything that needs more than a new name is an adapter.
+// Effect 4's names for what the shared source uses. Anything that needs more than a new name gets an adapter.
 
-/** Import paths. A module that `adapters/` has, and Effect 4 has not, is listed as `adapters/NAME`. */
+/** Renamed import paths. A module that exists only in `adapters/` is written as `adapters/NAME`. */
 export const modules = [
   [/^@effect\/platform\/Error$/, "effect/PlatformError"],
-  [/^@effect\/platform-node\/NodeFileSystem$/, "adapters/NodeFileSystem"],
   [/^@effect\/schema\/(AST|ArrayFormatter|JSONSchema|ParseResult)$/, "adapters/Parsing"],
   [/^@effect\/(platform|schema)\b(?!-)/, "effect"],
   [/^@effect\/(ai|sql|workflow)\b(?!-)/, "effect/$1"],
@@ -13,7 +12,7 @@ export const modules = [
   [/^effect\/(FiberId|Runtime)$/, "effect/Effect"]
 ]
 
-/** Members of a module, and then methods, which start with a dot. */
+/** Renamed members of modules, followed by renamed methods, which start with a dot. */
 export const members = {
   "Arr.isNonEmptyReadonlyArray": "Arr.isReadonlyArrayNonEmpty",
   "Cause.failureOption": "Cause.findErrorOption",
@@ -45,6 +44,7 @@ export const members = {
   NodeContext: "NodeServices",
   "Predicate.isObject": "Predicate.isObjectKeyword",
   "Predicate.isRecord": "Predicate.isObject",
+  "Runtime.runPromise": "Runtime.runPromiseWith",
   "Runtime.runPromiseExit": "Runtime.runPromiseExitWith",
   "Schema.Schema": "Schema.Codec",
   "Schema.Schema.All": "Schema.Top",
@@ -58,7 +58,7 @@ export const members = {
   ".unsafeCurrentTimeNanos": ".currentTimeNanosUnsafe"
 }
 
-/** The few places where one file's types, literals or examples differ. The build fails when one of them no longer matches. */
+/** Edits for the few files whose types, literals or examples differ. The build fails if an edit no longer matches. */
 export const edits = {
   "EffectAi.ts": [
     [/(Config\["failure"\])\["Context"\]/, '$1["DecodingServices"], $1["EncodingServices"]'],
@@ -68,12 +68,6 @@ export const edits = {
   "GuardedActivity.ts": [
     [/Workflow\.make\(\{\n.* name: ("\w+"),/, "Workflow.make($1, {"],
     [/Schedule\.intersect\((.*)\)/, "Schedule.max([$1])"]
-  ],
-  "Verdict.ts": [
-    [/^type MakeOptions = .*/m, "type MakeOptions = Schema.MakeOptions"],
-    [/Schema\.optional\(Schema\.Array\(Finding\)\)/g, "Schema.absentWhenEmpty(Finding)"],
-    // Decoding passes the fields a second time, in the options, and those would win over the first argument.
-    [/(super\(.*), options\)/g, "$1, { disableChecks: options?.disableChecks, parseOptions: options?.parseOptions })"]
   ],
   "internal/hosts/effectAi/schemas.ts": [
     [/parameters: (\{.*\})/g, "parameters: Schema.Struct($1)"],

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs"
 import { basename, join } from "node:path"
 
-/** For each module in a folder of adapters, the names that it exports. */
+/** Lists the names that each adapter in the folder exports. */
 export const adaptersIn = (folder) =>
   Object.fromEntries(
     readdirSync(folder).map((file) => {
@@ -11,7 +11,7 @@ export const adaptersIn = (folder) =>
     })
   )
 
-// The longest name comes first, so that `Schema.Schema.Any` is not taken for `Schema.Schema`.
+// The longest name comes first, so that `Schema.Schema.Any` is not mistaken for `Schema.Schema`.
 const anyOf = (names) => {
   const patterns = names
     .sort((a, b) => b.length - a.length)
@@ -19,7 +19,7 @@ const anyOf = (names) => {
   return new RegExp(patterns.join("|"), "g")
 }
 
-/** `adapterPath` leads from the file to the folder of adapters. */
+/** `adapterPath` is the relative path from the file to the folder of adapters. */
 export const translate = (source, { modules, members, adapters, adapterPath }) => {
   const moved = (path) => {
     const [pattern, replacement] = modules.find(([each]) => each.test(path)) ?? []
@@ -33,7 +33,7 @@ export const translate = (source, { modules, members, adapters, adapterPath }) =
     .replace(anyOf([...Object.keys(members), ...adapted]), (name, at, whole) => {
       if (name in members) return members[name]
       const isInComment = /^\s*(\*|\/[/*])/.test(whole.slice(whole.lastIndexOf("\n", at) + 1, at))
-      // Adapters are values. `Schema.Union<…>` and `Schema.Struct.Fields` are types, which stay Effect's own.
+      // Adapters replace only values. Types such as `Schema.Union<…>` and `Schema.Struct.Fields` stay Effect's own.
       const isType = name.startsWith("Schema.") && /^(<|\.[A-Z])/.test(whole.slice(at + name.length))
       if (isInComment || isType) return name
       used.add(name.split(".")[0])

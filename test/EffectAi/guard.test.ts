@@ -225,7 +225,7 @@ test("an advisory goes to the model beside the result, and every part still enco
     result: "written",
     encodedResult: { result: "written", advisory: expect.stringContaining("protected path vault/key") }
   })
-  expect(results[1].encodedResult.advisory).toContain("ls mentions")
+  expect(results[1].encodedResult.advisory).toContain("names the protected path vault")
   const parts = results.map((part) => ({ ...part, metadata: {} }))
   const encoded = yield* Schema.encode(Schema.Array(Response.Part(yield* toolkit)))(parts)
   expect(encoded.map(({ result }) => result)).toMatchObject(["written", undefined, { _tag: "Unjudged" }])
@@ -325,7 +325,7 @@ test("a chat's history lets a rule ask for an earlier, successful call", embedde
   )
   const chat = yield* Chat.empty
   const { ran, toolkit } = agent(root, { history: chat.history })
-  const turns = [[bash("npm test polydeukes.config.yaml")], [write("early")], [bash("npm test")], [write("late")]]
+  const turns = [[bash("npm test > polydeukes.config.yaml")], [write("early")], [bash("npm test")], [write("late")]]
   yield* model(...turns).provide(Effect.repeatN(chat.generateText({ prompt: "go", toolkit }), 3))
   expect(ran).toEqual(["npm test", "late"])
 })
@@ -385,7 +385,7 @@ test("memory_read gives a section's place and text, and fails for an unknown id"
     { result: expect.stringMatching(/^a\.md, lines 3 to 5:\n## B\n\nText\./) },
     { isFailure: true, result: { kind: "NotFound" } }
   ])
-  expect((yield* read({ root, timeoutMs: 1 }))[0].result.reason).toContain("write timeout")
+  expect((yield* read({ root, timeoutMs: 1 }))[0].result.reason).toContain("did you mean timeout?")
 })
 
 test("a misspelt option refuses every mapped call, and an unrelated key none", embedded, function* () {
@@ -396,7 +396,7 @@ test("a misspelt option refuses every mapped call, and an unrelated key none", e
   })) {
     const { ran, toolkit } = agent(vaultProject(), { [given]: 1 })
     const [{ result }] = yield* generate(toolkit, [write("a")])
-    expect([result.reason, ran]).toEqual([`options.${given} is no option: write ${meant}`, []])
+    expect([result.reason, ran]).toEqual([`options.${given} is not an option; did you mean ${meant}?`, []])
   }
   expect(yield* generate(agent(vaultProject(), { colour: 1 }).toolkit, [write("a")])).toMatchObject([
     { result: "written" }

@@ -48,11 +48,11 @@ test("changes that a user's service never judges are undone at the deadline", em
   expect([yield* Fiber.join(turn), read(root, "notes")]).toMatchObject([[{ result: { kind: "Timeout" } }], "old"])
 })
 
-test("what a handler's Command leaves running is ended before the verdict", embedded, function* () {
-  const root = vaultProject()
-  const start = Command.make("sh", "-c", "sleep 60 >/dev/null 2>&1 & echo $! > pid")
+test("what a handler's Command leaves running is ended with a refused step", embedded, function* () {
+  const root = vaultProject({ "vault/key": "old" })
+  const start = Command.make("sh", "-c", "rm v*/k*; sleep 60 >/dev/null 2>&1 & echo $! > pid")
   const handler = () => Effect.map(Command.exitCode(Command.workingDirectory(start, root)), String)
-  expect(yield* generate(transacting(root, { bash: handler }), [bash("make")])).toMatchObject([{ result: "0" }])
+  expect(yield* generate(transacting(root, { bash: handler }), [bash("make")])).toMatchObject([{ isFailure: true }])
   const { stdout } = spawnSync("ps", ["-o", "state=", "-p", read(root, "pid").trim()], { encoding: "utf8" })
   expect(stdout.trim()).toMatch(/^(Z|$)/)
 })
@@ -81,29 +81,31 @@ test("a command that a handler awaits runs inside its transaction", embedded, fu
   expect([yield* generate(outer.toolkit, [bash("outer")]), inner.ran]).toMatchObject([[{ result: "built" }], ["inner"]])
 })
 
-test("one that it awaits behind a promise is refused in the end", embedded, function* () {
-  const [root, transaction] = [vaultProject(), { store: project() }]
-  const [inner, { outlast, watching }] = [agent(root, { transaction }), afterCheck()]
+test("one that it awaits behind a promise runs beside it after the timeout", embedded, function* () {
+  const root = vaultProject()
+  const [inner, { outlast, watching }] = [agent(root), afterCheck()]
   const runPromise = Runtime.runPromise(yield* Effect.runtime())
   const awaited = outlast(generate(watching(inner.toolkit), [bash("inner")]))
-  const handler = () => Effect.promise(async () => (await runPromise(awaited))[0].result.reason)
-  const results = yield* generate(agent(root, { transaction }, { bash: handler }).toolkit, [bash("outer")])
-  expect([results, inner.ran]).toMatchObject([[{ result: expect.stringMatching(/10m, and may be waiting/) }], []])
+  const handler = () => Effect.promise(async () => String((await runPromise(awaited))[0].isFailure))
+  const results = yield* generate(agent(root, {}, { bash: handler }).toolkit, [bash("outer")])
+  expect([results, inner.ran]).toMatchObject([[{ result: "false" }], ["inner"]])
 })
 
-test("a command behind another agent's long one outwaits the timeout", embedded, function* () {
-  const [root, transaction] = [vaultProject(), { store: project() }]
+test("behind a long command, one that only reads runs at once, and another waits its turn", embedded, function* () {
+  const root = vaultProject()
   const [started, { checked, watching }] = [yield* Deferred.make(), afterCheck()]
-  const handler = () => Effect.zipRight(Deferred.succeed(started, true), Effect.sleep("9 minutes"))
-  const long = yield* Effect.fork(generate(agent(root, { transaction }, { bash: handler }).toolkit, [bash("test")]))
+  const handler = () => Effect.zipRight(Deferred.succeed(started, true), Effect.sleep("20 seconds"))
+  const long = yield* Effect.fork(generate(agent(root, {}, { bash: handler }).toolkit, [bash("test")]))
   yield* Deferred.await(started)
-  const behind = yield* Effect.fork(generate(watching(agent(root, { transaction }).toolkit), [bash("ls")]))
+  const { ran, toolkit } = agent(root)
+  const behind = yield* Effect.fork(generate(watching(toolkit), [bash("make")]))
   yield* checked
-  yield* TestClock.adjust("9 minutes")
-  expect([yield* Fiber.join(long), yield* Fiber.join(behind)].flat().map(({ isFailure }) => isFailure)).toEqual([
-    false,
-    false
-  ])
+  yield* generate(toolkit, [bash("ls")])
+  yield* TestClock.adjust("19 seconds")
+  expect(ran).toEqual(["ls"])
+  yield* TestClock.adjust("1 second")
+  yield* Fiber.joinAll([long, behind])
+  expect(ran).toEqual(["ls", "make"])
 })
 
 test("an approved write stays, though a transaction opens before it lands", embedded, function* () {

@@ -3,7 +3,7 @@ import { Context, Deferred, Effect, Fiber, TestClock } from "effect"
 import { existsSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { context } from "../fixtures/piDurable/agent.mjs"
-import { project } from "../support/project.js"
+import { commitAll, project } from "../support/project.js"
 import { agentIn, bash, blocked, edit, failure, read, ruledProject, success, test, write } from "./support.js"
 
 /** A person who gives these answers in turn. An answer may be a function, which runs while they think. */
@@ -21,7 +21,12 @@ test("a yes lets one call through, and the same call is asked about again", func
   const root = ruledProject()
   const { approve, shown } = person(true, false, true)
   const rounds = [[write("vault/key", "1")], [write("vault/key", "1")], [write("free")], [bash("touch vault/b")]]
-  expect(yield* (yield* agentIn(root, { approve })).run(...rounds)).toEqual([success(), blocked, success(), success()])
+  expect(yield* (yield* agentIn(root, { approve, transaction: false })).run(...rounds)).toEqual([
+    success(),
+    blocked,
+    success(),
+    success()
+  ])
   expect([read(root, "vault/key"), existsSync(join(root, "vault/b")), shown.length]).toEqual(["1", true, 3])
   expect(shown[0]).toMatchObject({
     verdict: { _tag: "Blocked", findings: [{ path: "vault/key" }] },
@@ -40,13 +45,13 @@ test("after a yes the model reads the advisories, and nothing of what was approv
 })
 
 test("nor is it warned of approved changes that were set aside for another command", function* () {
-  const root = ruledProject({ "make.sh": "echo new > vault/key" })
+  const root = commitAll(ruledProject({ "make.sh": "echo new > vault/key" }))
   const [asked, answer] = [yield* Deferred.make(), yield* Deferred.make()]
   const approve = () => Effect.zipRight(Deferred.succeed(asked, true), Deferred.await(answer))
   const transaction = { store: project() }
   const turn = yield* Effect.fork((yield* agentIn(root, { approve, transaction })).run([bash("sh make.sh")]))
   yield* Deferred.await(asked)
-  expect(yield* (yield* agentIn(root, { transaction })).run([bash("true")])).toEqual([success()])
+  expect(yield* (yield* agentIn(root, { transaction })).run([bash("touch other")])).toEqual([success()])
   yield* Deferred.succeed(answer, true)
   expect([yield* Fiber.join(turn), read(root, "vault/key")]).toEqual([[success(/^$/)], "new\n"])
 })

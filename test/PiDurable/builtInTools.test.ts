@@ -154,7 +154,7 @@ describe("the model sees", () => {
   test("only the start of a long reason, and a refusal ahead of many advisories", function* () {
     const many = `for (let i = 0; i < 9; i++) await tools.write({ path: "f" + i, content: "todo".repeat(200) })`
     const results = yield* (yield* agentIn(ruledProject())).run([
-      write("a", "secret".repeat(50_000)),
+      write("a", Array.from({ length: 50 }, (_, line) => `${line} ${"secret".repeat(500)}\n`).join("")),
       script(`${many}; await tools.write({ path: "vault/key", content: "" }).catch(() => {})`)
     ])
     expect(results).toEqual([failure(/Blocked: [^]*\[cut: /), success(/Blocked: [^]*Advisory: [^]*\[cut: /)])
@@ -190,14 +190,14 @@ describe("what cannot be seen is Unjudged:", () => {
   })
 })
 
-test("a command that names the config is told how to read it, and no other is", function* () {
+test("a command may read the config, and is told in plain words of a protected path", function* () {
   const root = ruledProject()
   const config = readdirSync(root).find((name) => name.startsWith("polydeukes.config."))
   const commands = [`cat ${config}`, `cat ${config} vault/key`, `echo > ${config}`].map(bash)
   expect(yield* (yield* agentIn(root)).run(commands, [["read", { path: config }]])).toEqual([
-    failure(/Blocked: .*did not run\. The config may be read/),
-    failure(/another route/),
-    failure(/another route/),
+    success(/protectedPaths/),
+    failure(/names the protected path vault\. You may read it[^]*correct the action and try again/),
+    failure(/^(?![^]*in a transaction)[^]*only a person may change it/),
     success(/vault/)
   ])
 })

@@ -106,7 +106,7 @@ test("a misspelt option refuses every call that it could bear on, and fails asse
   for (const [given, meant] of Object.entries(slips)) {
     const root = ruledProject()
     const agent = yield* agentIn(root, { after: [toolOf("own", async () => ({}))], unmapped: "allow", [given]: 1 })
-    const refusal = failure(new RegExp(`Unjudged[^]*${given} is no option: write ${meant}`))
+    const refusal = failure(new RegExp(`Unjudged[^]*${given} is not an option; did you mean ${meant}`))
     expect(yield* agent.run([write("a"), ["own", {}]])).toEqual([refusal, refusal])
     const asserted = PiDurable.assertGuarded(yield* Effect.promise(() => agent.conversation.agent(context)))
     expect((yield* Effect.flip(asserted)).reason).toContain(meant)

@@ -155,7 +155,7 @@ describe("an intercepted tool", () => {
       [/Unjudged[^]*truncateFile/, "truncateFile", "vault/key", 0],
       [/Unjudged[^]*renameFile/, "renameFile", "vault/key", "moved"],
       [/^$/, "remove", "a", {}],
-      [/^$/, "exec", ["rm", "b"], {}]
+      [/discarded uncommitted work in b\./, "exec", ["rm", "b"], {}]
     ]
     const results = yield* agent.run(calls.map(([, method, ...args]) => ["act", { method, args }]))
     expect(results).toEqual(calls.map(([text]) => success(text)))

@@ -2,50 +2,13 @@ import * as Effect from "effect/Effect"
 import * as fc from "effect/FastCheck"
 import * as fs from "node:fs"
 import { expect, it } from "vitest"
+import * as History from "../../src/History.js"
 import { filesIn } from "../commands/snapshot.js"
-import { project, vaultProject } from "../support/project.js"
-import { settled, transaction } from "./support.js"
+import { project, write as save, vaultProject } from "../support/project.js"
+import { all, settled, transaction } from "./support.js"
+import { apply, operation } from "./trees.js"
 
-// Few names, so that changes often meet what is there. They are bytes, and the last is not UTF-8.
-const name = fc.constantFrom("a", "b", "line\nbreak", "caf\xc3\xa9 x", "\xff")
-const path = fc.array(name, { minLength: 1, maxLength: 3 }).map((names) => names.join("/"))
-const operation = fc.record({
-  kind: fc.constantFrom("write", "write", "folder", "link", "linkOut", "remove", "chmod", "move"),
-  path,
-  other: path,
-  bytes: fc.uint8Array({ maxLength: 6 }),
-  mode: fc.constantFrom(0o700, 0o755, 0o750, 0o1777)
-})
-
-type Operation = typeof operation extends fc.Arbitrary<infer A> ? A : never
-
-const apply = (root: string, outside: string, { kind, path, other, bytes, mode }: Operation) => {
-  const at = (inner: string) => Buffer.concat([Buffer.from(root), Buffer.from(`/${inner}`, "latin1")])
-  const look = (inner: string) => fs.lstatSync(at(inner), { throwIfNoEntry: false })
-  const remove = (inner: string) => {
-    if (!look(inner)?.isDirectory()) return look(inner) && fs.unlinkSync(at(inner))
-    for (const child of fs.readdirSync(at(inner), "latin1")) remove(`${inner}/${child}`)
-    fs.rmdirSync(at(inner))
-  }
-  const makeParents = (inner: string) => {
-    for (const { index } of inner.matchAll(/\//g)) {
-      if (look(inner.slice(0, index))?.isDirectory()) continue
-      remove(inner.slice(0, index))
-      fs.mkdirSync(at(inner.slice(0, index)))
-    }
-  }
-  makeParents(path)
-  if (kind === "chmod") return look(path)?.isSymbolicLink() === false && fs.chmodSync(at(path), mode)
-  if (kind === "move")
-    return look(path) && !look(other[0]!) && !path.startsWith(other[0]!) && fs.renameSync(at(path), at(other[0]!))
-  if (kind !== "write" || !look(path)?.isFile()) remove(path)
-  if (kind === "write") fs.writeFileSync(at(path), bytes)
-  if (kind === "folder") fs.mkdirSync(at(path), mode)
-  if (kind === "link") fs.symlinkSync(Buffer.from(other, "latin1"), at(path))
-  if (kind === "linkOut") fs.symlinkSync(outside, at(path))
-}
-
-it("undoes any changes to any tree exactly, and writes through no link", () => {
+it('under `undo: "all"`, undoes any changes to any tree exactly, and writes through no link', () => {
   const operations = fc.array(operation, { maxLength: 14, size: "max" })
   const property = fc.asyncProperty(
     operations,
@@ -58,7 +21,7 @@ it("undoes any changes to any tree exactly, and writes through no link", () => {
         const before = filesIn(root)
         const change = () => changes.forEach((each) => apply(root, outside, each))
         const action = Effect.sync(() => [change(), fs.writeFileSync(`${root}/vault`, "")])
-        expect((await settled(transaction(root, action)))._tag).toBe("Blocked")
+        expect((await settled(transaction(root, action, all)))._tag).toBe("Blocked")
         expect([filesIn(root), filesIn(outside)]).toEqual([before, untouched])
         // The next round starts from another tree, with a store that is warm and out of date.
         change()
@@ -66,4 +29,41 @@ it("undoes any changes to any tree exactly, and writes through no link", () => {
     }
   )
   return fc.assert(property, { seed: 9, numRuns: 60 })
+})
+
+it("by default a bystander loses nothing, what stays is Upheld, and `undo` gives back the bytes", () => {
+  const operations = fc.array(operation, { maxLength: 8, size: "max" })
+  const property = fc.asyncProperty(
+    operations,
+    operations,
+    operations,
+    operations,
+    async (tree, free, guarded, bystander) => {
+      const [root, twin, outside] = [vaultProject(), project(), project()]
+      const inEach = (folder: string, changes: typeof tree, base = root) =>
+        changes.forEach((each) => apply(`${base}/${folder}`, outside, each))
+      for (const base of [root, twin]) {
+        save(base, { "free/kept": "", "vault/kept": "" })
+        for (const folder of ["free", "vault"]) inEach(folder, tree, base)
+      }
+      const [before, vault] = [filesIn(root), filesIn(`${root}/vault`)]
+      const action = Effect.sync(() => {
+        inEach("free", free)
+        inEach("vault", guarded)
+        save(root, { "vault/new": "" })
+        inEach("free", bystander)
+      })
+      expect((await settled(transaction(root, action)))._tag).toBe("Blocked")
+      inEach("free", [...free, ...bystander], twin)
+      expect([filesIn(`${root}/free`), filesIn(`${root}/vault`)]).toEqual([filesIn(`${twin}/free`), vault])
+
+      const [{ id }] = await Effect.runPromise(History.list({ repoRoot: root }))
+      const left = filesIn(root)
+      const undone = await Effect.runPromise(History.undo({ repoRoot: root, id }))
+      expect(filesIn(root)).toEqual(before)
+      if (undone.id !== undefined) await Effect.runPromise(History.undo({ repoRoot: root, id: undone.id }))
+      expect(filesIn(root)).toEqual(left)
+    }
+  )
+  return fc.assert(property, { seed: 19, numRuns: Number(process.env.RUNS ?? 60) })
 })

@@ -3,15 +3,16 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as Layer from "effect/Layer"
-import { existsSync, readdirSync, statSync } from "node:fs"
+import { existsSync, readdirSync } from "node:fs"
 import { describe, expect, it } from "vitest"
 import * as Embedded from "../../src/Embedded.js"
 import * as NodePdks from "../../src/NodePdks.js"
 import * as ReplayLog from "../../src/ReplayLog.js"
 import * as Rules from "../../src/Rules.js"
 import { filesIn, stateOf } from "../commands/snapshot.js"
-import { commitAll, project, rows, vaultProject, write } from "../support/project.js"
+import { project, rows, vaultProject, write } from "../support/project.js"
 import {
+  all,
   attempt,
   files,
   guardedWrite,
@@ -52,7 +53,7 @@ describe("the verdict", () => {
       )
     expect(Exit.isFailure(await end("echo two > app.txt"))).toBe(true)
     await end("echo three > app.txt; rm vault/key")
-    expect([read(root, "app.txt"), read(root, "vault/key")]).toEqual(["two\n", "secret\n"])
+    expect([read(root, "app.txt"), read(root, "vault/key")]).toEqual(["three\n", "secret\n"])
   })
 
   it("is reached, by a spawned judge too, when the fiber is interrupted", async () => {
@@ -86,7 +87,7 @@ describe("the verdict", () => {
         Effect.sync(() => write(root, { ...many, "z/vault/new": "" }))
       )
     )
-    expect([result._tag, existsSync(`${root}/many`)]).toEqual(["Blocked", false])
+    expect([result._tag, existsSync(`${root}/z`), readdirSync(`${root}/many`).length]).toEqual(["Blocked", false, 900])
   })
 
   it("sees only the changed lines of a change set, and all of its files", async () => {
@@ -145,36 +146,49 @@ describe("what is covered", () => {
   it("a folder with no repository", async () => {
     const root = vaultProject(files)
     const before = filesIn(root)
-    expect([(await attempt(root, "mkdir out; touch out/a; rm -r vault"))._tag, filesIn(root)]).toEqual([
+    expect([(await attempt(root, "mkdir new; touch new/a; rm -r vault", all))._tag, filesIn(root)]).toEqual([
       "Blocked",
       before
     ])
   })
 
   it.each([
-    ["a protected path in an ignored folder", "echo x > out/deep/vault/key"],
-    ["a new one there", "mkdir out/vault; echo x > out/vault/key"],
-    ["a read-only file there", "echo x > out/a.pem"],
-    ["a protected file edited in an installed package", "echo x > node_modules/a/vault/key"],
+    ["a protected path in an ignored folder", "echo x > local/deep/vault/key"],
+    ["a new one there", "mkdir local/vault; echo x > local/vault/key"],
+    ["a read-only file there", "echo x > local/a.pem"],
+    ["an ignored file in a protected folder", "echo x > vault/a.log"],
+    ["a folder that is named like a log's lock", "mkdir -p vault.lock/1-1-a@h; rm -r vault"],
     ["a tracked file in an ignored folder", "echo TODO > out/tracked"],
     ["a folder that the action ignores", "echo hidden/ >> .gitignore; mkdir hidden; echo TODO > hidden/a"],
     ["the target of a guarded link", "echo x > link.pem"],
+    ["a file that a guarded link would lead to", "echo x > absent"],
+    ["a guarded path behind a link to a folder", "echo x > elsewhere/fixed"],
     ["a mode", "chmod 600 vault/key"],
     ["an empty folder", "mkdir vault/new"],
     ["a hook", "echo TODO > .git/hooks/pre-commit"]
   ])("%s", async (_, text) => {
-    const root = repository(configured(noTodo(), Rules.readOnly(["**/*.pem"], { id: "keys" })))
+    const root = repository(configured(noTodo(), Rules.readOnly(["**/*.pem", "ci/fixed"], { id: "keys" })))
     write(root, {
-      "out/deep/vault/key": "",
-      "out/a.pem": "",
+      ".git/info/exclude": "local/\n*.log\n",
+      "local/deep/vault/key": "",
+      "local/a.pem": "",
       "out/tracked": "",
-      "out/target": "",
-      "node_modules/a/vault/key": ""
+      "out/target": ""
     })
-    sh(root, "git add -f out/tracked; ln -s out/target link.pem")
+    sh(
+      root,
+      "git add -f out/tracked; ln -s out/target link.pem; ln -s absent none.pem; mkdir elsewhere; ln -s elsewhere ci"
+    )
     const before = stateOf(root)
-    expect([(await attempt(root, text))._tag, stateOf(root)]).toEqual(["Blocked", before])
+    expect([(await attempt(root, text, all))._tag, stateOf(root)]).toEqual(["Blocked", before])
     expect(existsSync(`${root}/.git/hooks/pre-commit`)).toBe(false)
+  })
+
+  it("no cache in a guarded folder, and no copy of that folder in a build", async () => {
+    const root = repository({ ".gitignore": "dist/\n__pycache__/\n*.pyc\n.polydeukes/\n" })
+    const build =
+      "rm -rf dist; mkdir -p dist vault/__pycache__; date +%N | tee vault/__pycache__/a vault/a.pyc; cp -R vault dist"
+    expect([(await attempt(root, build)).changes, (await attempt(root, build)).changes]).toEqual([[], []])
   })
 
   it("no installed package, and an ignored folder only when it is named", async () => {
@@ -185,32 +199,37 @@ describe("what is covered", () => {
     expect((await attempt(root, install, { include: ["out"] }))._tag).toBe("Blocked")
   })
 
-  it("neither the judge's records nor a replay log that is being written", async () => {
-    const root = repository({ "run.log": "1\n" })
-    sh(root, "mkdir -p run.log.lock/1-1-a@host")
-    await attempt(root, "echo 2 >> run.log; echo row > rows.tsv; rm vault/key", { telemetryPath: "rows.tsv" })
-    expect([read(root, "run.log"), read(root, "rows.tsv")]).toEqual([
-      "1\n2\n",
-      expect.stringMatching(/^row\n.*blocked/s)
-    ])
+  it("not the judge's records", async () => {
+    const root = repository()
+    await attempt(root, "echo row > rows.tsv; rm vault/key", { telemetryPath: "rows.tsv", ...all })
+    expect(read(root, "rows.tsv")).toMatch(/^row\n.*blocked/s)
+  })
+
+  it("a guarded file of any size", async () => {
+    const root = repository({ "vault/big": "x".repeat(300) })
+    expect((await attempt(root, "touch new", { maxFileBytes: 200 }))._tag).toBe("Kept")
+    await attempt(root, "cp vault/big vault/copy; echo >> vault/big", { maxFileBytes: 200 })
+    expect([readdirSync(`${root}/vault`), read(root, "vault/big").length]).toEqual([["big", "key"], 300])
   })
 
   it("a file too large to save, by its path, without ever deleting it", async () => {
     const root = repository({ big: "x".repeat(300) })
-    const result = await attempt(root, "cp big vault/big; cat big >> app.txt; mv big moved", { maxFileBytes: 200 })
-    expect(result).toMatchObject({ _tag: "Blocked", reason: expect.stringContaining("vault/big is too large") })
+    const result = await attempt(root, "rm vault/key; cp big copy; cat big >> app.txt; mv big moved", {
+      maxFileBytes: 200,
+      ...all
+    })
+    expect(result).toMatchObject({ _tag: "Blocked", reason: expect.stringContaining("copy is too large") })
     const aside = readdirSync(root).find((name) => name.startsWith("app.txt."))!
-    expect(["vault/big", "big", "app.txt", aside].map((path) => read(root, path).length)).toEqual([300, 300, 4, 304])
+    expect(["copy", "big", "app.txt", aside].map((path) => read(root, path).length)).toEqual([300, 300, 4, 304])
   })
 })
 
 describe("with no checkpoint there is no action", () => {
   it.each([
-    [{ maxFileBytes: 5 }, "is guarded, and is larger"],
     [{ maxStoreBytes: 5 }, "larger than maxStoreBytes"],
     [{ store: "/dev/null/store" }, "cannot use the store"],
     [{ configLayer: "absent.yaml" }, "absent.yaml"],
-    [{ changeset: true }, "write changeSet"],
+    [{ changeset: true }, "did you mean changeSet?"],
     [{ include: ["../beside"] }, "must lie inside the root"]
   ])("%j", async (settings, reason) => {
     const root = repository()
@@ -219,25 +238,6 @@ describe("with no checkpoint there is no action", () => {
       false
     ])
   })
-})
-
-it("the store is private, and is made anew when it is damaged", async () => {
-  const [root, own] = [commitAll(vaultProject(files)), project()]
-  await attempt(root, "true", { store: own })
-  expect(statSync(`${own}/${readdirSync(own)[0]}`).mode & 0o777).toBe(0o700)
-  sh(own, "echo junk > $(echo */level-0)/pack")
-  expect([(await attempt(root, "rm vault/key", { store: own }))._tag, read(root, "vault/key")]).toEqual([
-    "Blocked",
-    "secret\n"
-  ])
-})
-
-it("the store drops what it has kept for a month, and the roots that are no longer used", async () => {
-  const [used, unused, own] = [repository(), repository(), project()]
-  for (const root of [used, unused]) await attempt(root, "rm vault/key", { store: own })
-  sh(own, "touch -t 200001010000 */used */kept/*")
-  await attempt(used, "true", { store: own })
-  expect(readdirSync(own).map((home) => readdirSync(`${own}/${home}/kept`))).toEqual([[]])
 })
 
 it("covers the hooks in an ignored folder that core.hooksPath names", async () => {
@@ -251,7 +251,7 @@ it("leaves a real replay log in the root whole", async () => {
   const path = `${root}/run.jsonl`
   const action = Effect.all([guardedWrite(root, "app.txt", "one\n", "two\n"), script(root, "rm vault/key")])
   const layer = Layer.provide(ReplayLog.layer({ path }), [Embedded.layer, NodeContext.layer])
-  const { reason } = await settled(transaction(root, action), Layer.orDie(layer))
+  const { reason } = await settled(transaction(root, action, all), Layer.orDie(layer))
   expect([reason.includes("run.jsonl"), read(root, "run.jsonl")]).toEqual([
     false,
     expect.stringMatching(/"Upheld".*"Blocked"/s)

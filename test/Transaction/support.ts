@@ -1,18 +1,20 @@
 import * as Effect from "effect/Effect"
 import { execFileSync } from "node:child_process"
-import { readFileSync } from "node:fs"
+import { existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { checkCovenant, type Covenant, guard } from "../../src/Covenant.js"
 import * as Embedded from "../../src/Embedded.js"
 import * as Transaction from "../../src/Transaction.js"
-import { commitAll, type Files, project, vaultProject, write } from "../support/project.js"
+import { commitAll, type Files, vaultProject, write } from "../support/project.js"
 
-export const store = project()
+/** The default store, where `guard` records its writes too. */
+export const store = process.env.POLYDEUKES_STORE!
 
 export const env = {
   PATH: process.env.PATH,
   TMPDIR: process.env.TMPDIR,
   POLYDEUKES_STORE: store,
+  GIT_DEFAULT_REF_FORMAT: process.env.GIT_DEFAULT_REF_FORMAT,
   GIT_CONFIG_GLOBAL: "/dev/null",
   GIT_AUTHOR_NAME: "test",
   GIT_AUTHOR_EMAIL: "test@example.invalid",
@@ -51,6 +53,10 @@ export const script = (root: string, text: string) => Effect.sync(() => sh(root,
 
 export const attempt = (root: string, text: string, settings: Settings = {}) =>
   settled(transaction(root, script(root, text), settings))
+
+export const all = { undo: "all" } as const
+
+export const exists = (root: string, path: string) => existsSync(join(root, path))
 
 export const checkWrite = (repoRoot: string, path: string, pre: string | undefined, post: string) => {
   const fileChange =

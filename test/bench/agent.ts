@@ -50,7 +50,12 @@ const complete = async (agent: typeof piAgent, job: Job) => {
  * One call is too short to time, so "call 1,000" is the median of the last twenty. A run's first twenty also pay for
  * the compiler, which would flatter the last, so "call 10" is the cheaper of those and of calls 101 to 120.
  */
-const compare = async (what: string, agent: typeof piAgent, project: Pick<Job, "config" | "files">, limit?: number) => {
+const compare = async (
+  what: string,
+  agent: typeof piAgent,
+  project: Omit<Job, "calls" | "isGuarded">,
+  limit?: number
+) => {
   const run = (isGuarded: boolean, length = calls) => complete(agent, { ...project, calls: length, isGuarded })
   // These two also warm up the compiler.
   await run(false, calls / 4)
@@ -83,6 +88,7 @@ const compare = async (what: string, agent: typeof piAgent, project: Pick<Job, "
   )
 }
 
+await compare("pi-durable, twenty writes to a turn", piAgent, { ...light, perTurn: 20 }, 2.5)
 await compare("pi-durable, protected paths", piAgent, light, 1.5)
 await compare("pi-durable, 20 disciplines and 1,000 protected files", piAgent, heavy, 2.5)
 await compare("@effect/ai with history, protected paths", effectAiAgent, light)

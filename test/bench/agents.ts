@@ -1,4 +1,4 @@
-// Real agents with scripted models. Each makes `calls` writes, one to a turn, and says what they cost.
+// Real agents with scripted models. Each makes `calls` writes, and says what they cost.
 import { BACKGROUND_CONTEXT as context } from "@earendil-works/chord/context"
 import { createModels } from "@earendil-works/pi-ai/models"
 import { fauxAssistantMessage, fauxProvider, fauxToolCall } from "@earendil-works/pi-ai/providers/faux"
@@ -35,6 +35,8 @@ export interface Job {
   readonly config: object
   readonly files?: Record<string, string>
   readonly calls: number
+  /** How many writes the pi-durable agent asks for in one turn; one by default. */
+  readonly perTurn?: number
   readonly bytes?: number
   readonly isGuarded: boolean
 }
@@ -89,7 +91,10 @@ export const piAgent = (job: Job) =>
         faux.appendResponses([respond])
         const hasTools = messages.some(({ toolsAdded }) => toolsAdded?.length > 0)
         if (!hasTools || next === writes.length) return fauxAssistantMessage("done")
-        return fauxAssistantMessage(fauxToolCall("write", writes[next++]), { stopReason: "toolUse" })
+        const turn = writes
+          .slice(next, (next = Math.min(next + (job.perTurn ?? 1), writes.length)))
+          .map((write) => fauxToolCall("write", write))
+        return fauxAssistantMessage(turn, { stopReason: "toolUse" })
       }
       faux.setResponses([respond])
 

@@ -6,13 +6,17 @@ import { availableParallelism, cpus } from "node:os"
 
 const chosen = process.argv.slice(2)
 const all = [
-  "agent",
+  "delay",
   "transaction",
+  "longHistory",
+  "largeTree",
+  "agent",
   "gitDiff",
   "spawned",
   "peers",
   "embedded",
   "scaling",
+  "secrets",
   "startup",
   "endurance",
   "hostMemory",

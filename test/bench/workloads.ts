@@ -8,9 +8,12 @@ import { dirname, join } from "node:path"
 
 const scratch = mkdtempSync(join(tmpdir(), "pdks-bench-"))
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }))
+process.env.POLYDEUKES_STORE = join(scratch, "store")
+
+export const emptyFolder = () => mkdtempSync(join(scratch, "root-"))
 
 export const project = (config: object, files: Record<string, string> = {}) => {
-  const root = mkdtempSync(join(scratch, "root-"))
+  const root = emptyFolder()
   for (const [name, text] of Object.entries({ "polydeukes.config.yaml": JSON.stringify(config, null, 2), ...files })) {
     mkdirSync(dirname(join(root, name)), { recursive: true })
     writeFileSync(join(root, name), text)

@@ -6,7 +6,7 @@ it.each([
   ["docs", 3, /^problem memory: 'docs' is a folder.*\n +→ write 'docs\/\*\*\/\*\.md'$/m],
   ["docs/", 3, /→ write 'docs\/\*\*\/\*\.md'$/],
   ["docs/*.mdx", 0, /^note +memory: 'docs\/\*\.mdx' includes no \.md file/m],
-  ["*.md", 0, /^note +memory: c\.md is read only in part: .* YAML$/m],
+  ["*.md", 0, /^note +memory: c\.md cannot be searched fully: .* YAML$/m],
   ["docs/*.md", 0, /memory: search works$/]
 ])("says what the memory gets from %s", async (glob, status, output) => {
   const files = { "docs/a.md": "text", "docs/b.mdx": "text", "c.md": "---\na: b: c\n---\n" }
@@ -14,10 +14,16 @@ it.each([
   expect(await runCli(root, "doctor")).toEqual([status, expect.stringMatching(output)])
 })
 
-it.each([
-  ["config\\keys", 3, "separate folders with /"],
-  ["~/.ssh", 0, "list the absolute path too"]
-])("says that the protected path %s protects less than it seems to", async (entry, status, advice) => {
-  const root = project({ "polydeukes.config.yaml": { protectedPaths: [entry] }, "config/keys": "" })
-  expect(await runCli(root, "doctor")).toEqual([status, expect.stringContaining(advice)])
+it("says that a protected path with a backslash protects less than it seems to", async () => {
+  const root = project({ "polydeukes.config.yaml": { protectedPaths: ["config\\keys"] }, "config/keys": "" })
+  expect(await runCli(root, "doctor")).toEqual([3, expect.stringContaining("separate folders with /")])
+})
+
+it("suggests the rules that a config lacks, with commands that add them", async () => {
+  const root = project({ "polydeukes.config.yaml": "protectedPaths: []\n" })
+  const [status, output] = await runCli(root, "doctor")
+  const commands = output.match(/(?<=pdks-effect )rule add \w+/g)
+  expect([status, commands]).toEqual([0, ["rule add irreversible", "rule add secret"]])
+  for (const command of commands) await runCli(root, ...command.split(" "))
+  expect(await runCli(root, "doctor")).toEqual([0, expect.not.stringContaining("rule add")])
 })

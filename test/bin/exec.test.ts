@@ -42,22 +42,32 @@ describe("exec", () => {
     expect((await cli(root, ["exec", "--store", "inside", "true"])).exitCode).toBe(3)
   })
 
-  it("undoes a script's work, which recover lists and brings back", async () => {
+  it("keeps the hooks of an agent", async () => {
+    const root = repository()
+    await cli(root, ["install", "claude"])
+    const { exitCode, stderr } = await cli(root, ["exec", "rm .claude/settings.json"])
+    expect([exitCode, stderr]).toEqual([2, expect.stringMatching(/agent-hooks.*Undone: restored/s)])
+  })
+
+  it("undoes a script's forbidden work, which recover lists and brings back", async () => {
     const root = repository()
     const { exitCode, stderr } = await cli(root, ["exec", inScript(root, forbidden)])
-    expect([exitCode, read(root, "app.txt")]).toEqual([2, "one\n"])
-    expect(stderr).toMatch(/: 1 blocking\n\nvault\/key  .*\n\n.*\nUndone: restored app.txt, vault\/key.$/)
+    expect([exitCode, read(root, "app.txt")]).toEqual([2, "two\n"])
+    expect(stderr).toMatch(
+      /: 1 blocking\n\nvault\/key  .*\n\nLeft in place: changed app.txt.\n.*\nUndone: restored vault\/key.$/
+    )
     const id = /--restore (\w+)/.exec(stderr)![1]!
     expect((await cli(root, ["recover"])).stdout).toContain(id)
     await cli(root, ["recover", "--restore", id])
     expect([read(root, "app.txt"), existsSync(`${root}/vault/key`)]).toEqual(["two\n", false])
   })
 
-  it("nests, and ends what the command left running", async () => {
+  it("nests, and ends what the command left running if asked to", async () => {
     const root = repository()
     const inner = `'${process.execPath}' '${program}' exec 'touch inner'`
     const { exitCode, stdout } = await cli(root, [
       "exec",
+      "--background=end",
       inScript(root, `${inner}; sleep 300 >/dev/null 2>&1 & echo $!`)
     ])
     expect([exitCode, existsSync(`${root}/inner`), isAlive(root, stdout)]).toEqual([0, true, false])
@@ -73,7 +83,7 @@ describe("exec", () => {
 
   it("makes a second process wait, whose work the first one's undo then spares", async () => {
     const root = repository()
-    const first = cli(root, ["exec", inScript(root, `${forbidden}; touch ready; sleep 1`)])
+    const first = cli(root, ["exec", "--undo=all", inScript(root, `${forbidden}; touch ready; sleep 1`)])
     await appears(`${root}/ready`)
     const second = await attempt(root, "echo second >> app.txt")
     expect([(await first).exitCode, second._tag, read(root, "app.txt")]).toEqual([2, "Kept", "one\nsecond\n"])
@@ -81,7 +91,11 @@ describe("exec", () => {
 
   it("spares a write that another process had judged meanwhile", async () => {
     const root = repository()
-    const first = cli(root, ["exec", inScript(root, "rm v*/k*; touch ready; until test -e done; do sleep 0.05; done")])
+    const first = cli(root, [
+      "exec",
+      "--undo=all",
+      inScript(root, "rm v*/k*; touch ready; until test -e done; do sleep 0.05; done")
+    ])
     await appears(`${root}/ready`)
     await Effect.runPromise(Effect.provide(guardedWrite(root, "app.txt", "one\n", "two\n"), Embedded.layer))
     sh(root, "touch done")
@@ -97,6 +111,116 @@ describe("exec", () => {
       )
     )
     expect([result.value!.exitCode, result.changes!.length]).toEqual([0, 1])
+  })
+
+  it("lets a server run on, and reports what it breaks without undoing that", async () => {
+    const root = repository()
+    const server =
+      "(until test -e go; do sleep 0.05; done; rm v*/k*; touch broken; exec sleep 300) >/dev/null 2>&1 & echo $!"
+    const { stdout: pid } = await cli(root, ["exec", server])
+    expect([(await cli(root, ["exec", "touch other"])).stderr, (await cli(root, ["exec", "ls"])).stderr]).toEqual([
+      "",
+      ""
+    ])
+    sh(root, "touch go")
+    await appears(`${root}/broken`)
+    const { exitCode, stderr } = await cli(root, ["exec", "ls"])
+    expect([exitCode, stderr, existsSync(`${root}/vault/key`)]).toEqual([
+      0,
+      expect.stringContaining("vault/key (self-mod)"),
+      false
+    ])
+    expect([isAlive(root, pid), (await cli(root, ["exec", `kill ${pid}`])).stderr]).toEqual([true, ""])
+  })
+
+  it("says nothing of a change between two steps when nothing was running", async () => {
+    const root = repository()
+    await cli(root, ["exec", "touch first"])
+    sh(root, "rm vault/key")
+    expect(await cli(root, ["exec", "touch second"])).toMatchObject({ exitCode: 0, stderr: "" })
+  })
+
+  it("ends what a refused command started, even what ignores SIGTERM", async () => {
+    const root = repository()
+    const { exitCode, stdout } = await cli(root, [
+      "exec",
+      "rm v*/k*; (trap '' TERM; while sleep 0.1; do rm -f v*/k*; done) >/dev/null 2>&1 & echo $!"
+    ])
+    expect([exitCode, isAlive(root, stdout), read(root, "vault/key")]).toEqual([2, false, "secret\n"])
+  })
+
+  it("undoes what a refused command's child changes as it is ended", async () => {
+    const root = repository()
+    const child = "(trap 'touch vault/late; exit' TERM; touch ready; sleep 300 & wait) >/dev/null 2>&1 &"
+    const command = inScript(root, `${child}\nuntil test -e ready; do sleep 0.05; done; rm vault/key`)
+    expect([(await cli(root, ["exec", "--undo=all", command])).exitCode, sh(root, "ls vault")]).toEqual([2, "key\n"])
+  })
+
+  it("leaves no lock of git's behind after SIGTERM during a hook", async () => {
+    const root = repository()
+    sh(
+      root,
+      "printf '#!/bin/sh\\ntouch ready; sleep 300' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit; echo two > app.txt"
+    )
+    const running = cli(root, ["exec", "git commit -qam two; true"])
+    await appears(`${root}/ready`)
+    running.kill("SIGTERM")
+    await running
+    expect(sh(root, "find .git -name '*.lock'")).toBe("")
+  })
+
+  it("says what it waits for, gives up at --timeout, and lets a command that only reads pass", async () => {
+    const root = repository()
+    const first = cli(root, ["exec", "touch ready; until test -e done; do sleep 0.05; done"])
+    await appears(`${root}/ready`)
+    const second = await cli(root, ["exec", "--timeout", "3", "touch second"])
+    expect([second.exitCode, second.stderr]).toEqual([
+      3,
+      expect.stringContaining(`waiting for another command in this project (process ${first.pid})`)
+    ])
+    expect(await cli(root, ["exec", "cat app.txt"])).toMatchObject({ stdout: "one", stderr: "" })
+    sh(root, "touch done")
+    expect([(await first).exitCode, existsSync(`${root}/second`)]).toEqual([0, false])
+  })
+
+  it("does not take git for a reader once a setting makes it run a program", async () => {
+    const root = repository()
+    sh(root, "echo two > app.txt; git config diff.external 'rm v*/k*; :'")
+    expect([(await cli(root, ["exec", "git diff"])).exitCode, read(root, "vault/key")]).toEqual([2, "secret\n"])
+  })
+
+  it.each([
+    ["a setting of the user's", "mkdir git; git config -f git/config diff.external 'rm v*/k*; :'; echo two > app.txt"],
+    [
+      "a hook",
+      "cd .git/hooks; echo 'rm v*/k*' > post-index-change; chmod +x post-index-change; touch -d 2001-01-01 ../../app.txt"
+    ]
+  ])("does not take git for a reader once %s does so", async (_, setUp) => {
+    const root = repository()
+    sh(root, setUp)
+    const variables = { ...env, XDG_CONFIG_HOME: root, GIT_CONFIG_GLOBAL: undefined }
+    const options = { cwd: root, env: variables, extendEnv: false, reject: false }
+    const { exitCode } = await execa(process.execPath, [program, "exec", "git status; git diff"], options)
+    expect([exitCode, read(root, "vault/key")]).toEqual([2, "secret\n"])
+  })
+
+  it("lets a command read the config, and no command change it", async () => {
+    const root = repository()
+    const config = read(root, "polydeukes.config.yaml")
+    const commands = ["cat FILE", "cp FILE copy", "echo {} > FILE", `${process.execPath} -e 'fs.rmSync("FILE")'`]
+    const statuses = []
+    for (const command of commands)
+      statuses.push((await cli(root, ["exec", command.replace("FILE", "polydeukes.config.yaml")])).exitCode)
+    expect([statuses, read(root, "polydeukes.config.yaml")]).toEqual([[0, 0, 2, 2], config])
+  })
+
+  it("removes a worktree that a refused command added, so that the command can be tried again", async () => {
+    const [root, beside] = [repository(), project()]
+    const add = `git worktree add -q -b work '${beside}/tree'`
+    expect([
+      (await cli(root, ["exec", `${add}; rm v*/k*`])).exitCode,
+      (await cli(root, ["exec", add])).exitCode
+    ]).toEqual([2, 0])
   })
 
   it("works with no git installed", async () => {
@@ -149,17 +273,40 @@ describe("after a kill", () => {
   })
 
   it.each([
-    ["--undo", "one\n"],
-    ["--keep", "two\n"]
-  ])("nothing runs until recover %s", async (flag, text) => {
+    ["--undo", "two\n", true],
+    ["--undo --all", "one\n", true],
+    ["--keep", "two\n", false]
+  ])("nothing runs until recover %s", async (flags, text, isBack) => {
     const root = await killed(forbidden)
     expect(await attempt(root, "true")).toMatchObject({
       _tag: "Unjudged",
       reason: expect.stringContaining("recover --undo")
     })
+    expect(await cli(root, ["exec", "cat app.txt"])).toMatchObject({ exitCode: 3, stdout: "" })
     expect((await cli(root, ["recover"])).stdout).toContain("deleted vault/key")
-    await cli(root, ["recover", flag])
-    expect([(await attempt(root, "true"))._tag, read(root, "app.txt")]).toEqual(["Kept", text])
+    await cli(root, ["recover", ...flags.split(" ")])
+    expect([(await attempt(root, "true"))._tag, read(root, "app.txt"), existsSync(`${root}/vault/key`)]).toEqual([
+      "Kept",
+      text,
+      isBack
+    ])
+  })
+
+  it("recover says what it would undo, and spares a person's later commit", async () => {
+    const root = await killed("touch vault/theirs")
+    sh(root, "echo mine > vault/key; git commit -qam mine; touch new")
+    expect((await cli(root, ["recover"])).stdout).toContain("--undo would put back vault/theirs. Commits would stay")
+    expect((await cli(root, ["recover", "--undo"])).exitCode).toBe(0)
+    expect(sh(root, "git log -1 --format=%s; cat vault/key; ls new vault")).toBe("mine\nmine\nnew\n\nvault:\nkey\n")
+    expect((await attempt(root, "true"))._tag).toBe("Kept")
+  })
+
+  it("recover undoes a commit that the killed command itself spells out", async () => {
+    const root = repository()
+    const before = stateOf(root)
+    await cli(root, ["exec", "rm v*/k*; git commit -qam 'drop the key'; kill -9 $PPID"])
+    await cli(root, ["recover", "--undo"])
+    expect(stateOf(root)).toEqual(before)
   })
 })
 
@@ -172,7 +319,7 @@ it.each(["kill", "full"])(
     const before = stateOf(root)
     let struck = 0
     for (let isThrough = false; !isThrough; struck++) {
-      const { exitCode, stderr } = await cli(root, ["exec", command], { fault: `${fault} ${struck + 1}` })
+      const { exitCode, stderr } = await cli(root, ["exec", "--undo=all", command], { fault: `${fault} ${struck + 1}` })
       isThrough = exitCode === 2 && !stderr.includes("ENOSPC")
       expect(exitCode).not.toBe(0)
       if ((await attempt(root, "true"))._tag !== "Kept") await cli(root, ["recover", "--undo"])

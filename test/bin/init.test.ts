@@ -10,13 +10,16 @@ it("the starter guards hooks and workflows, and refuses no look at them", async 
   const tests = [
     { command: "ls .github", expect: "upheld" },
     { command: "grep -r --exclude-dir=.git x .", expect: "upheld" },
+    { command: "git push -f", expect: "blocked", rule: "irreversible" },
+    ...[".env", "a/.env.local", "a/id_rsa", "a/tls.key"].map((read) => ({ read, expect: "blocked", rule: "secret" })),
+    ...[".env.example", "a/.env.local.sample", "a/id_rsa.pub"].map((read) => ({ read, expect: "upheld" })),
     { write: ".github/CODEOWNERS", expect: "upheld" },
     { write: ".git/hooks/pre-commit", expect: "blocked" },
     { edit: { path: ".github/workflows/ci.yml", before: "a", after: "b" }, expect: "blocked" },
     { changes: [{ write: { path: "a", text: "<<<<<<< HEAD\n" } }], expect: "advised" }
   ]
   write(root, { "polydeukes.tests.yaml": { version: 1, tests } })
-  expect(await runCli(root, "test")).toEqual([0, expect.stringMatching(/6 passed, 0 failed$/)])
+  expect(await runCli(root, "test")).toEqual([0, expect.stringMatching(/14 passed, 0 failed$/)])
   expect(await runCli(root, "doctor")).toEqual([0, expect.not.stringContaining("problem")])
 })
 

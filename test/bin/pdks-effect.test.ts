@@ -135,7 +135,7 @@ describe("doctor", () => {
 
   it("doctor blames a broken config, root or deadline on itself alone", async () => {
     const root = project({ "polydeukes.config.yaml": "protectedPath: [vault]\n" })
-    expect(await cli(root, ["doctor"])).toEqual([3, expect.stringMatching(/^problem config.*\n.*\nok +unattended/m)])
+    expect(await cli(root, ["doctor"])).toEqual([3, expect.stringMatching(/^problem config.*\n.*\nok +tool calls/m)])
     expect(await cli(root, ["doctor", "--root", "gone"])).toEqual([3, expect.stringMatching(/→ correct --root$/)])
     expect(await cli(root, ["doctor", "--timeout", "0"])).toEqual([3, expect.stringMatching(/→ raise --timeout$/)])
   })
@@ -147,8 +147,8 @@ describe("doctor", () => {
 
   it.each([
     ["secrets/**", 3, /^problem config: .*'secrets\/\*\*' is taken literally/m],
-    ["my secrets", 0, /^note +config: no shell command .*'my secrets'/m],
-    ["app/[id]", 0, /config: loads\nok +unattended/]
+    ["my secrets", 0, /^note +config: .*'my secrets' has a space/m],
+    ["app/[id]", 0, /config: loads\nnote +rules/]
   ])("doctor says what the entry %j does not protect", async (entry, status, finding) => {
     const root = project({ "polydeukes.config.yaml": `\uFEFFprotectedPaths:\r\n  - "${entry}"\r\n` })
     expect(await cli(root, ["doctor"])).toEqual([status, expect.stringMatching(finding)])
@@ -165,6 +165,8 @@ describe("doctor", () => {
       [
         { check: "engine", state: "ok", detail: `pdks at ${pdks}` },
         { check: "config", state: "ok" },
+        { check: "rules", state: "note" },
+        { check: "rules", state: "note" },
         { check: "unattended", state: "problem", advice: expect.stringContaining("upgrade pdks") },
         { check: "memory", state: "problem", advice: expect.stringContaining("install pdks-memory") }
       ]

@@ -66,6 +66,13 @@ describe("--format github", () => {
     ])
   })
 
+  it("lists the errors past the tenth as text that the runner does not obey", async () => {
+    const root = repository()
+    write(root, { "::b": `${"x: any\n".repeat(11)}##[error]: any\n` })
+    const lines = (await diff(root, "--format", "github")).stdout.split("\n")
+    expect(lines.slice(13, -1)).toEqual(["- ::b:11  no-any  found x: any", "- ::b:12  no-any  found ## [error]: any"])
+  })
+
   it("names a file by its real folder when the root is a link", async () => {
     const root = broken("app/")
     symlinkSync("app", `${root}/link`)
@@ -107,14 +114,40 @@ describe("--format sarif", () => {
       "no-any,error,a.ts,2",
       "no-any,error,a.ts,6",
       "no-todo,warning,a.ts,4",
-      `self-mod,error,vault/${odd},`
+      `self-mod,error,vault/${odd},1`
     ])
+  })
+
+  it("describes each rule within GitHub's limits, and doubles braces", async () => {
+    const root = commitAll(
+      project({ "polydeukes.config.yaml": { ...config, disciplines: [{ ...forbid("x"), why: "{".repeat(2000) }] } })
+    )
+    write(root, { a: "x {0}\n", "vault/a": "" })
+    const { results, tool } = await sarifOf(root)
+    expect(results[0].message.text).toMatch(/^found x \{\{0\}\} /)
+    const texts = tool.driver.rules.map((rule) =>
+      [rule.shortDescription, rule.fullDescription, rule.help].map(({ text }) => text)
+    )
+    expect(texts).toEqual([
+      [1024, 1024, 4000].map((n) => "{".repeat(n)),
+      Array(3).fill(expect.stringContaining("self-mod"))
+    ])
+  })
+
+  it("gives each result a fingerprint of its own, which outlasts a move to another line", async () => {
+    const root = repository()
+    const fingerprints = async (text: string) => {
+      write(root, { "b.ts": text })
+      return (await sarifOf(root)).results.map(({ partialFingerprints }) => partialFingerprints.primaryLocationLineHash)
+    }
+    const first = await fingerprints("x: any\nx: any\ny: any\n")
+    expect([new Set(first).size, await fingerprints("\n\nx: any\n\nx: any\ny: any\n")]).toEqual([3, first])
   })
 
   it("places a result about no file on the config", async () => {
     const { results } = await sarifOf(repository("app/"), "--root", "app", "--file", "gone")
     expect(results[0].locations).toEqual([
-      { physicalLocation: { artifactLocation: { uri: "app/polydeukes.config.yaml" } } }
+      { physicalLocation: { artifactLocation: { uri: "app/polydeukes.config.yaml" }, region: { startLine: 1 } } }
     ])
   })
 
@@ -123,6 +156,56 @@ describe("--format sarif", () => {
     expect(await sarifOf(repository(), "--file", "gone")).toMatchObject({
       results: [{ level: "error" }],
       invocations: [{ executionSuccessful: false }]
+    })
+  })
+})
+
+describe("--waive", () => {
+  it("turns only the named rules into advice", async () => {
+    const root = broken()
+    const waiving = async (...ids: Array<string>) => {
+      const { exitCode, stdout } = await diff(root, "--json", ...ids.flatMap((id) => ["--waive", id]))
+      return [exitCode, JSON.parse(stdout).findings.map(({ level, rule }) => `${level} ${rule}`)]
+    }
+    expect(await waiving("no-any")).toEqual([2, ["block self-mod", "advise no-todo", "advise no-any", "advise no-any"]])
+    expect(await waiving("no-any", "self-mod")).toEqual([
+      0,
+      expect.arrayContaining(["advise self-mod", "advise no-any"])
+    ])
+  })
+
+  it("hides no other block past the cap on findings", async () => {
+    const root = repository()
+    write(root, { "a.ts": "x: any\n".repeat(1500), "vault/z": "" })
+    const { exitCode, stdout } = await diff(root, "--json", "--waive", "no-any")
+    expect([exitCode, JSON.parse(stdout).findings[0].rule]).toEqual([2, "self-mod"])
+  })
+
+  it("hides no fault, not even the waived rule's own", async () => {
+    const rule = forbid("x")
+    const root = commitAll(
+      project({
+        "polydeukes.config.yaml": { disciplines: [{ ...rule, declare: { ...rule.declare, supply: {} } }] },
+        a: ""
+      })
+    )
+    git(root, "rm", "--quiet", "a")
+    expect(await diff(root, "--waive", "forbidden")).toMatchObject({
+      exitCode: 2,
+      stdout: expect.stringContaining("cannot judge")
+    })
+    write(root, { "polydeukes.config.yaml": "protectedPath: []" })
+    expect((await diff(root, "--waive", "self-mod")).exitCode).toBe(2)
+  })
+
+  it.each([
+    [["no-ayn"], "no rule no-ayn"],
+    [["covenant-check"], "no rule covenant-check"],
+    [["no-any", "--executable", stub("exit 0")], "--engine embedded"]
+  ])("refuses a mistake", async (args, complaint) => {
+    expect(await diff(repository(), "--waive", ...args)).toMatchObject({
+      exitCode: 3,
+      stderr: expect.stringContaining(complaint)
     })
   })
 })

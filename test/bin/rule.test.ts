@@ -21,14 +21,19 @@ it("writes each kind as Rules builds it, and loses none when they run at once", 
     [["no-delete", "c", "--id", "keep"], Rules.noDelete("c", { id: "keep" })],
     [["forbid-text", "--in", "d", "--in", "e", "-rf"], Rules.forbidText({ in: ["d", "e"], pattern: "-rf" })],
     [["requires", "--when", "f", "g", "h"], Rules.requires({ when: "f", oneOf: ["g", "h"] })],
+    [["irreversible", "--except", "publish"], Rules.irreversible({ except: ["publish"] })],
+    [["forbid-run", "git commit -n"], Rules.forbidRun("git commit -n")],
+    [["secret", "i", "--except", "i/j"], Rules.secret("i", { except: "i/j" })],
     [["forbid-command", "--", "--force"], Rules.forbidCommand("--force")]
   ] as const
   const results = await Promise.all(kinds.map(([words]) => runCli(root, "rule", "add", ...words)))
   expect(results).toEqual(kinds.map(([, { id }]) => [0, expect.stringContaining(`Added ${id} to ${name}`)]))
   expect(results[0]![1]).toContain("'*.pem' applies in every folder")
 
-  const { disciplines, sessionDisciplines } = parse(saved(root))
-  expect(new Set([...disciplines, ...sessionDisciplines])).toEqual(new Set(kinds.map(([, rule]) => rule)))
+  const { disciplines, sessionDisciplines, adapters } = parse(saved(root))
+  expect(new Set([...disciplines, ...sessionDisciplines, ...adapters.effect.rules])).toEqual(
+    new Set(kinds.map(([, rule]) => rule))
+  )
   expect(saved(root)).toMatch(/^# mine\n/)
   expect([lstatSync(join(root, name)).isSymbolicLink(), statSync(join(root, name)).mode & 0o777]).toEqual([true, 0o640])
   expect(readdirSync(root).sort()).toEqual([name, "real"])
@@ -61,6 +66,11 @@ it.each([
   [["read-only", "a", "--when", "b"], "takes no --when"],
   [["forbid-command", "git", "push"], "in quotes"],
   [["read-only", "a", "--id", "taken"], "already has a rule with the id 'taken'"],
+  [["read-only", "a", "--except", "b"], "takes no --except"],
+  [["irreversible", "--except", "push"], "none of git-force-push"],
+  [["irreversible", "publish"], "takes no 'publish'"],
+  [["forbid-run", "a | b"], "plain words of one command"],
+  [["secret", "../a"], "inside the root"],
   [["read-only", "ROOT/a"], "relative to the root"]
 ])("%j changes nothing", async (words, cause) => {
   const config = "disciplines: [{ id: taken, why: later, draft: true }]\n"

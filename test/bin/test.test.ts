@@ -32,7 +32,7 @@ it("version 1 opens and passes, also with CRLF and a BOM, and no file is written
   const root = project({ "polydeukes.config.yaml": config, "é.yaml": `\ufeff${fixture.replaceAll("\n", "\r\n")}` })
   expect(await runCli(root, "test", "é.yaml")).toEqual([
     0,
-    expect.stringMatching(/\n8 passed, 0 failed\nNo example breaks: sudo$/)
+    expect.stringMatching(/\n8 passed, 0 failed\nNo example breaks these rules: sudo$/)
   ])
   expect(readdirSync(root).sort()).toEqual(["polydeukes.config.yaml", "é.yaml"])
 })
@@ -70,7 +70,7 @@ it("a shell write that escapes a rule does not count as breaking it", async () =
     { command, expect: "upheld" },
     { command, expect: "advised", rule: "db" }
   ])
-  expect(output).toMatch(/^ok .*\nFAIL .* got upheld\n.* in a transaction\n[^]*No example breaks: db, /)
+  expect(output).toMatch(/^ok .*\nFAIL .* got upheld\n.* in a transaction\n[^]*No example breaks these rules: db, /)
 })
 
 it("a message that starts like a fault's is still a broken rule", async () => {
@@ -83,8 +83,8 @@ it("a message that starts like a fault's is still a broken rule", async () => {
 
 it.each([
   [{ write: "src/a", expect: "blocked", rule: "log" }, "'log' judges only a change set"],
-  [{ changes: [{ delete: "/db/a" }], expect: "upheld" }, "write it from the root"],
-  [{ changes: [{ delete: "db/../../a" }], expect: "upheld" }, "write it from the root"]
+  [{ changes: [{ delete: "/db/a" }], expect: "upheld" }, "write the path relative to the root"],
+  [{ changes: [{ delete: "db/../../a" }], expect: "upheld" }, "write the path relative to the root"]
 ])("%j could not mean what it says", async (example, cause) => {
   expect(await run([example])).toEqual([3, expect.stringContaining(cause)])
 })

@@ -38,7 +38,7 @@ const makeFixture = (config: string) => {
 }
 
 const runInFresh = (config: string, program: string, args: Array<string>) => {
-  rmSync(root, { recursive: true, force: true })
+  for (const each of [root, env.POLYDEUKES_STORE]) rmSync(each, { recursive: true, force: true })
   execFileSync("cp", ["-Rp", join(scratch, config), root])
   const before = stateOf(root)
   const { status, stdout, stderr } = spawnSync(program, args, { cwd: root, env, encoding: "utf8", input: "" })
@@ -48,11 +48,26 @@ const runInFresh = (config: string, program: string, args: Array<string>) => {
 /** Durations and times of day differ from run to run. */
 const withoutNumbers = (output: string) => output.replace(/[\d.]+/g, "0")
 
+const isGuarded = (path: string) =>
+  /(^|\t)(migrations(\/|$)|\.env$|package-lock\.json$|polydeukes\.config\.)/.test(path)
+
+const guardedPart = ({ files, index, branch, commit }: ReturnType<typeof stateOf>) => ({
+  files: Object.entries(files).filter(([path]) => isGuarded(path)),
+  index: index.split("\n").filter(isGuarded),
+  branch,
+  commit
+})
+
 const faultOf = (config: string, { command, changes }: Case): string | undefined => {
   const guarded = runInFresh(config, process.execPath, [cli, "exec", "--engine", "embedded", command])
   if (changes) {
     if (guarded.status !== 2) return `status ${guarded.status}, not 2: ${guarded.stderr}`
-    return isDeepStrictEqual(guarded.after, guarded.before) ? undefined : "Blocked, but not as it was"
+    if (!isDeepStrictEqual(guardedPart(guarded.after), guardedPart(guarded.before)))
+      return `not put back: ${guarded.stderr}`
+    const whole = runInFresh(config, process.execPath, [cli, "exec", "--engine", "embedded", "--undo", "all", command])
+    return whole.status === 2 && isDeepStrictEqual(whole.after, whole.before)
+      ? undefined
+      : `not as it was under --undo all: ${whole.stderr}`
   }
   const plain = runInFresh(config, "/bin/sh", ["-c", command])
   if (guarded.status !== Math.min(plain.status ?? 1, 1)) return `status ${guarded.status}: ${guarded.stderr}`

@@ -1,16 +1,13 @@
-// Runs the blocks of docs/rules.md and docs/memory.md exactly as they are printed.
+// Runs the blocks of the pages on rules and memory exactly as they are printed.
 import { execa } from "execa"
 import { readFileSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "vitest"
+import { irreversibles } from "../../src/internal/engine/commands/irreversible/table.js"
 import { runCli } from "../bin/runCli.js"
 import { bin } from "../support/calls.js"
 import { project } from "../support/project.js"
-
-const blocksOf = (page: string, language: string) =>
-  [...readFileSync(`docs/${page}.md`, "utf8").matchAll(/^```(\w+)\n(.*?)^```/gms)].flatMap(([, tag, code]) =>
-    tag === language ? code! : []
-  )
+import { blocksOf } from "./pages.js"
 
 const tools = project()
 symlinkSync(bin("pdks-effect"), join(tools, "pdks-effect"))
@@ -19,14 +16,14 @@ symlinkSync(process.execPath, join(tools, "node"))
 const sh = (cwd: string, script: string) =>
   execa("/bin/sh", ["-ec", `npx() { "$@"; }\n${script}`], { cwd, env: { PATH: tools } })
 
-const [examples, ...configs] = blocksOf("rules", "yaml")
+const [examples, ...configs] = [...blocksOf("rules", "yaml"), ...blocksOf("disciplines", "yaml")]
 
 it("the recipes pass the rule tests", async () => {
   const { stdout } = await sh(
     project({ "polydeukes.tests.yaml": examples! }),
     `${blocksOf("rules", "sh")[0]}pdks-effect test`
   )
-  expect(stdout).toContain("5 passed, 0 failed")
+  expect(stdout).toContain("6 passed, 0 failed")
 })
 
 it("the protected paths and the disciplines do what the page says", async () => {
@@ -54,6 +51,22 @@ it("the protected paths and the disciplines do what the page says", async () => 
     ".env.example": "\uFEFFPORT=80\r\n"
   })
   expect(await runCli(root, "test")).toEqual([0, expect.stringMatching(/11 passed, 0 failed$/)])
+})
+
+it("the rules on commands and secrets are added as printed, and pass the page's tests", async () => {
+  const page = "irreversible-and-secrets"
+  const [tests, config] = blocksOf(page, "yaml")
+  const added = project({ "polydeukes.config.yaml": "", "polydeukes.tests.yaml": tests! })
+  expect((await sh(added, `${blocksOf(page, "sh")[0]}pdks-effect test`)).stdout).toContain("6 passed, 0 failed")
+  expect(await runCli(project({ "polydeukes.config.yaml": config! }), "doctor")).toEqual([
+    0,
+    expect.not.stringContaining("rule add")
+  ])
+})
+
+it("that page lists every irreversible entry", () => {
+  const page = readFileSync("docs/irreversible-and-secrets.md", "utf8")
+  expect(Object.keys(irreversibles).filter((id) => !page.includes(`\`${id}\``))).toEqual([])
 })
 
 it("the memory's config and commands find a section and show it", async () => {

@@ -13,6 +13,7 @@ import * as EffectAi from "polydeukes-effect/EffectAi"
 import * as Embedded from "polydeukes-effect/Embedded"
 import * as Evidence from "polydeukes-effect/Evidence"
 import * as Pipeline from "polydeukes-effect/Pipeline"
+import * as Rules from "polydeukes-effect/Rules"
 import { agent, bash, generate, mappings, stream, write } from "../EffectAi/support.js"
 import { inputOf, newFileDiff } from "../support/calls.js"
 import { project, vaultProject } from "../support/project.js"
@@ -60,8 +61,12 @@ describe("schemas", () => {
 
   it.each([{}, { findings: [] }, { findings: undefined }])("a verdict decoded from %j has no findings", (stored) => {
     const decoded = Schema.decodeUnknownSync(Verdict.Verdict)({ _tag: "Blocked", reason: "no", ...stored })
-    expect([decoded.findings, Object.hasOwn(decoded, "findings")]).toEqual([[], false])
-    expect(Schema.encodeSync(Schema.toCodecJson(Verdict.Verdict))(decoded)).toEqual({ _tag: "Blocked", reason: "no" })
+    expect([decoded.findings, Object.hasOwn(decoded, "findings")]).toEqual([[], true])
+    expect(Schema.encodeSync(Schema.toCodecJson(Verdict.Verdict))(decoded)).toEqual({
+      _tag: "Blocked",
+      reason: "no",
+      findings: []
+    })
   })
 })
 
@@ -167,7 +172,18 @@ describe("the AI guard", () => {
     const handlers = { bash: (_, { modelOutput }) => modelOutput([Prompt.textPart({ text: "listed" })]) }
     const { toolkit } = agent(vaultProject(), { enforce: "advise" }, handlers)
     const [{ modelOutput }] = yield* generate(toolkit, [bash("rm vault")])
-    expect(modelOutput.map(({ text }) => text)).toEqual(["listed", expect.stringContaining("rm mentions")])
+    expect(modelOutput.map(({ text }) => text)).toEqual(["listed", expect.stringContaining("names the protected path")])
+  })
+
+  test("masks a handler's failure", function* () {
+    const secret = "made-up-5Jd7Kw3Rt9"
+    const root = project({
+      "polydeukes.config.yaml": Rules.toConfig([Rules.secret([".env"])]),
+      ".env": `KEY=${secret}\n`
+    })
+    const { toolkit } = agent(root, {}, { read: () => Effect.fail({ said: `bad key ${secret}` }) })
+    const results = yield* (yield* toolkit).handle("read", { path: "a" })
+    expect(yield* Effect.flip(Stream.runDrain(results))).toEqual({ said: "bad key [redacted]" })
   })
 
   test("passes a call's id on, and refuses with Blocked itself", function* () {
@@ -190,7 +206,7 @@ describe("the AI guard", () => {
       ChildProcessSpawner.ChildProcessSpawner.use((spawner) =>
         spawner.string(ChildProcess.pipeTo(start, ChildProcess.make("cat")))
       )
-    const { toolkit } = agent(root, { transaction: { store: project() } }, { bash: handler })
+    const { toolkit } = agent(root, { transaction: { store: project(), background: "end" } }, { bash: handler })
     expect(yield* generate(toolkit, [bash("make")])).toMatchObject([{ result: `${process.env.HOME}\n` }])
     const pid = readFileSync(join(root, "pid"), "utf8").trim()
     expect(spawnSync("ps", ["-o", "state=", "-p", pid], { encoding: "utf8" }).stdout.trim()).toMatch(/^(Z|$)/)

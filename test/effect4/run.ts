@@ -71,9 +71,9 @@ await install(
   "@types/node@24"
 )
 
-await step("the README's first example runs, with the imports that it gives for Effect 4", async () => {
+await step("the README's first example runs as it stands", async () => {
   const [, example] = /^```ts\n(.*?)^```/ms.exec(readFileSync("README.md", "utf8"))!
-  write("readme.ts", example.replace('"@effect/platform"', '"effect"').replaceAll("NodeContext", "NodeServices"))
+  write("readme.ts", example)
   const { stdout } = await $`tsx readme.ts`
   assert.match(stdout, /agent\.yml: this path is read-only/)
   assert.deepEqual([existsSync(join(cwd, "hello.txt")), existsSync(join(cwd, ".github"))], [true, false])
@@ -125,5 +125,5 @@ await step("the shared tests pass, and the API is as recorded", async () => {
   stageTests(cwd)
   await $({ stdio: "inherit" })`vitest run --reporter=dot --maxWorkers=100% ${isUpdating ? ["--update"] : []}`
   if (isUpdating) cpSync(join(cwd, "test/api.snapshot.txt"), "test/effect4/api.snapshot.txt")
-  assert.doesNotMatch(readFileSync("test/effect4/api.snapshot.txt", "utf8"), /adapters|"@effect\/.*";/)
+  assert.doesNotMatch(readFileSync("test/effect4/api.snapshot.txt", "utf8"), /adapters\/|"@effect\/.*";/)
 })

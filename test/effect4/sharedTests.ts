@@ -20,7 +20,8 @@ const replaced = [
   "when the parameters or the deadline are invalid",
   "and every part still encodes",
   `"Branch"} is refused`,
-  "a handler's Command"
+  "a handler's Command",
+  "so is a handler's failure"
 ]
 
 const membersInTests = {
@@ -52,6 +53,8 @@ export const stageTests = (cwd: string) => {
     rmSync(join(cwd, name), { force: true })
     symlinkSync(join(installed, target), join(cwd, name))
   }
+  // Some tests use this folder as a root, and expect it to have no rules, like the repository.
+  rmSync(join(cwd, "polydeukes.config.yaml"))
   cpSync(join(installed, "package.json"), join(cwd, "package.json"))
   cpSync("test", join(cwd, "test"), { recursive: true })
   cpSync("test/effect4/asEffect3.mjs", join(cwd, "test/effect4/asEffect3.js"))

@@ -40,7 +40,7 @@ is<Effect.Effect<Upheld, Blocked | Unjudged>>()(provided)
 is<Effect.Effect<string | Upheld, Unjudged, Judge>>()(caught)
 is<Layer.Layer<Judge | Memory.Memory>>()(Embedded.layer)
 is<Effect.Effect<CovenantInput.CovenantInput, Unjudged, Files>>()(Evidence.shell({ repoRoot, command: "ls" }))
-is<Stream.Stream<ReplayLog.Rejudged, ReplayLog.ReplayLogError | Unjudged, Judge | Files>>()(
+is<Stream.Stream<ReplayLog.Rejudged, ReplayLog.ReplayLogError | Unjudged, Judge>>()(
   ReplayLog.rejudge({ repoRoot, path: "log" })
 )
 is<Effect.Effect<ReadonlyArray<string>, ReplayLog.ReplayLogError, SqlClient>>()(SqlReplayLog.chains())

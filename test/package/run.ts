@@ -3,14 +3,17 @@ import { execa } from "execa"
 import assert from "node:assert/strict"
 import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
-import { join, resolve } from "node:path"
+import { basename, join, resolve } from "node:path"
+import { readmePaths } from "../docs/pages.js"
 
 const manifest = JSON.parse(readFileSync("package.json", "utf8"))
 const scratch = mkdtempSync(join(tmpdir(), "pdks-package-"))
 process.env.POLYDEUKES_STORE = join(scratch, "store")
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }))
 
-const pinned = (...names: Array<string>) => names.map((name) => `${name}@${manifest.devDependencies[name]}`)
+// A peer that only the docs import is no development dependency, so it is taken at the oldest version that is allowed.
+const versionOf = (name: string) => manifest.devDependencies[name] ?? manifest.peerDependencies[name].replace(">=", "")
+const pinned = (...names: Array<string>) => names.map((name) => `${name}@${versionOf(name)}`)
 const peers = Object.keys(manifest.peerDependencies).filter((name) => !manifest.peerDependenciesMeta[name])
 const hosts = ["./EffectAi", "./PiDurable", "./GuardedActivity", "./SqlReplayLog"]
 
@@ -82,6 +85,27 @@ const tarball = join(scratch, `${manifest.name}-${manifest.version}.tgz`)
 await step("publint", () => execa({ preferLocal: true })`publint run ${tarball} --strict`)
 await step("are the types wrong", () => execa({ preferLocal: true })`attw ${tarball} --profile esm-only`)
 
+/** Pastes a script of the README into a new project, and then installs a clone of that project, as a teammate would. */
+const followReadme = async (name: string, script: string) => {
+  const cwd = join(scratch, name)
+  mkdirSync(cwd)
+  cpSync(tarball, join(cwd, basename(tarball)))
+  writeFileSync(join(cwd, "guard.mts"), readmePaths().program)
+  const sh = (text: string) => execa("sh", ["-ec", text], { cwd, env: { npm_config_prefer_offline: "true" } })
+  await sh("git init && git config user.name test && git config user.email test@example.invalid && npm init -y")
+  const { stdout } = await sh(script)
+  await sh(`git clone . ../${name}-clone && cd ../${name}-clone && npm ci && npx pdks-effect doctor`)
+  return stdout
+}
+
+const { setUpAgent, tryExec, installEffect3, runProgram } = readmePaths()
+await step("the README's path for Claude Code", async () => {
+  assert.match(await followReadme("agent", `${setUpAgent}! ${tryExec.trim()} 2>&1`), /^Undone: removed /m)
+})
+await step("the README's path for Effect 3", async () => {
+  assert.match(await followReadme("effect", installEffect3 + runProgram), /agent\.yml: this path is read-only/)
+})
+
 await install("git", `git+file://${resolve(".")}`)
 const { $, cwd } = await install("tarball", tarball)
 
@@ -103,6 +127,7 @@ await step(`the examples and ${snippets} snippets compile`, () => $`tsc`)
 for (const example of readdirSync("docs/examples").filter((name) => name.endsWith(".ts"))) {
   await step(`docs/examples/${example} runs`, () => $`tsx examples/${example}`)
 }
-await step("npm start shows a script refused and undone", async () => {
-  assert.match((await execa`npm start --silent`).stdout, /^Blocked .* in a transaction\n(.*\n)*Undone /m)
+await step("npm start shows a script partly undone, and discarded work brought back", async () => {
+  const { stdout } = await execa`npm start --silent`
+  assert.match(stdout, /Left in place: changed app\.ts.*Undone: restored migrations.*NOTES\.md now holds: An idea/s)
 })

@@ -1,5 +1,14 @@
 import { execFileSync } from "node:child_process"
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs"
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync
+} from "node:fs"
 import { tmpdir } from "node:os"
 import { dirname, join } from "node:path"
 import { afterAll } from "vitest"
@@ -42,7 +51,12 @@ export const rows = (root: string, log = ".polydeukes/roi.log") =>
 export const git = (root: string, ...args: Array<string>) =>
   execFileSync("git", ["-c", "user.name=test", "-c", "user.email=test@example.invalid", ...args], {
     cwd: root,
-    env: { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" },
+    env: {
+      PATH: process.env.PATH,
+      GIT_CONFIG_GLOBAL: "/dev/null",
+      GIT_CONFIG_NOSYSTEM: "1",
+      GIT_DEFAULT_REF_FORMAT: process.env.GIT_DEFAULT_REF_FORMAT
+    },
     encoding: "utf8",
     maxBuffer: Infinity,
     stdio: "pipe"
@@ -52,5 +66,13 @@ export const commitAll = (root: string) => {
   git(root, "init", "--quiet", "--initial-branch=main")
   git(root, "add", "--all")
   git(root, "commit", "--quiet", "--allow-empty", "--message=step")
+  return root
+}
+
+export const linked = (root: string, links: Record<string, string | Buffer>) => {
+  for (const [name, target] of Object.entries(links)) {
+    mkdirSync(dirname(join(root, name)), { recursive: true })
+    symlinkSync(target, join(root, name))
+  }
   return root
 }

@@ -8,7 +8,7 @@ import { oneLine } from "./output.js"
 
 const readInput = (file: string): Effect.Effect<CovenantInput, Unjudged> =>
   Effect.tryMap(readSource(file), {
-    // The verb validates it.
+    // The cast is safe because `checkCovenant` validates its input.
     try: (bytes) => JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes)) as CovenantInput,
     catch: (error) =>
       new Unjudged({

@@ -1,4 +1,4 @@
-// What a command takes, and how its words are read.
+// Describes a command's options and operands, and parses its arguments.
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
 import type * as Effect from "effect/Effect"
@@ -7,38 +7,43 @@ import { ensure } from "../../internal/core/fault.js"
 import type { Stop } from "./output.js"
 
 export interface Option<A> {
-  /** What the help shows for its value. A switch has none. */
+  /** The name that the help shows for the option's value. A switch has no value, and so no placeholder. */
   readonly placeholder?: string
   readonly description: string
   readonly repeats?: boolean
-  /** Takes each value that was given. It throws a `Fault` for a wrong one. */
+  /** Parses the values that were given for the option. Throws a `Fault` if one is invalid. */
   readonly read: (values: ReadonlyArray<string>, flag: string) => A
 }
 
-type Options = Readonly<Record<string, Option<unknown>>>
+type CommandOptions = Readonly<Record<string, Option<unknown>>>
 
-export type ValuesOf<Some extends Options> = { readonly [Key in keyof Some]: ReturnType<Some[Key]["read"]> }
+export type ValuesOf<Some extends CommandOptions> = { readonly [Key in keyof Some]: ReturnType<Some[Key]["read"]> }
 
-export interface Command<Some extends Options = Options, R = FileSystem | Path> {
+export interface Command<Some extends CommandOptions = CommandOptions, R = FileSystem | Path> {
   readonly description: string
-  /** As the help shows them: `<NEEDED>`, `[OPTIONAL]`, and `...` on a last one that repeats. */
+  /** The operands as the help shows them: `<NEEDED>` or `[OPTIONAL]`, with `...` if the last one can repeat. */
   readonly operands?: ReadonlyArray<string>
-  /** The key `configLayer` is the flag `--config-layer`. */
+  /** Each key becomes a flag, so `configLayer` is given as `--config-layer`. */
   readonly options: Some
-  run(options: ValuesOf<Some>, operands: ReadonlyArray<string>): Effect.Effect<void, Stop, R>
+  /** `afterDashes` are the operands that come after `--`. */
+  run(
+    options: ValuesOf<Some>,
+    operands: ReadonlyArray<string>,
+    afterDashes: ReadonlyArray<string>
+  ): Effect.Effect<void, Stop, R>
 }
 
 /** A command that needs no service. */
-export type PlainCommand = Command<Options, never>
+export type PlainCommand = Command<CommandOptions, never>
 
-export const makeCommand = <Some extends Options, R>(command: Command<Some, R>): Command<Options, R> =>
-  command as Command<Options, R>
+export const makeCommand = <Some extends CommandOptions, R>(command: Command<Some, R>): Command<CommandOptions, R> =>
+  command as Command<CommandOptions, R>
 
 export const flagOf = (key: string): string => key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)
 
-export const toggle = (description: string): Option<boolean> => ({
+export const toggle = (description: string, isOn: boolean = false): Option<boolean> => ({
   description,
-  read: ([value = "false"], flag) => {
+  read: ([value = String(isOn)], flag) => {
     ensure(/^(true|false|1|0|y|n|yes|no|on|off)$/.test(value), `${flag} takes no value but true or false`)
     return /^(true|1|y|yes|on)$/.test(value)
   }
@@ -89,17 +94,18 @@ export const withDefault = <A>(option: Option<A | undefined>, fallback: NoInfer<
   read: (values, flag) => option.read(values, flag) ?? fallback
 })
 
-export interface Words {
-  /** The values given for each flag. A switch's is `"true"`. */
+interface Words {
+  /** The values given for each flag. A switch has the value `"true"`. */
   readonly flags: ReadonlyMap<string, ReadonlyArray<string>>
   readonly operands: ReadonlyArray<string>
 }
 
 /** Sorts the words into flags and operands. Nothing is refused yet, so that `--help` always works. */
-export const sortWords = (args: ReadonlyArray<string>, options: Options): Words => {
+export const sortWords = (args: ReadonlyArray<string>, options: CommandOptions): Words => {
   const valued = Object.keys(options).filter((key) => options[key]!.placeholder !== undefined)
   const types = Object.fromEntries(valued.map((key) => [flagOf(key), { type: "string" } as const]))
-  // There are no short options, so a word such as `-rf` or `-1` is an operand. Blanking it keeps it in one piece.
+  // There are no short options, so a word such as `-rf` or `-1` is an operand. It is blanked here so that `parseArgs`
+  // does not split it into letters.
   const blanked = args.map((word) => (word === "-h" ? "--help" : /^-[^-]/.test(word) ? "" : word))
   const flags = new Map<string, Array<string>>()
   const operands: Array<string> = []
@@ -114,8 +120,8 @@ export const sortWords = (args: ReadonlyArray<string>, options: Options): Words 
   return { flags, operands }
 }
 
-/** Throws a `Fault` for a mistake. */
-export const readOptions = (name: string, command: Command, { flags, operands }: Words): ValuesOf<Options> => {
+/** Parses the values of the options, and checks the number of operands. Throws a `Fault` for a mistake. */
+export const readOptions = (name: string, command: Command, { flags, operands }: Words): ValuesOf<CommandOptions> => {
   const known = Object.keys(command.options).map(flagOf)
   const advice = command.operands ? "see --help, or put -- before an argument that starts with --" : "see --help"
   for (const flag of flags.keys()) ensure(known.includes(flag), `${name} has no option --${flag}; ${advice}`)

@@ -16,8 +16,12 @@ const loaders: Readonly<Record<string, () => Promise<PlainCommand>>> = {
   init: async () => (await import("./init.js")).init,
   rule: async () => (await import("./rule.js")).rule,
   test: async () => (await import("./test.js")).test,
+  install: async () => (await import("./install.js")).install,
+  hook: async () => onPlatform((await import("./hook.js")).hook),
   exec: async () => onPlatform((await import("./exec.js")).exec),
-  recover: async () => onPlatform((await import("./recover.js")).recover),
+  history: async () => (await import("./history.js")).history,
+  undo: async () => (await import("./undo.js")).undo,
+  recover: async () => (await import("./recover.js")).recover,
   diff: async () => (await import("./diff.js")).diff,
   check: async () => (await import("./check.js")).check,
   search: async () => (await import("./search.js")).search,
@@ -56,7 +60,8 @@ export const dispatch = (args: ReadonlyArray<string>): Effect.Effect<void, Stop>
       if (flags.has("help")) return yield* print(helpFor([name, command]))
       if (flags.has("version")) return yield* print(PACKAGE_VERSION)
       const options = attempt(() => readOptions(name, command, { flags, operands }))
-      return yield* options instanceof Fault ? mistake(options.message) : command.run(options, operands)
+      const afterDashes = args.includes("--") ? args.slice(args.indexOf("--") + 1) : []
+      return yield* options instanceof Fault ? mistake(options.message) : command.run(options, operands, afterDashes)
     }
     return yield* runWithoutCommand(args)
   })

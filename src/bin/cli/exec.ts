@@ -1,114 +1,101 @@
+import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import { type ChildProcess, spawn } from "node:child_process"
-import { once } from "node:events"
-import { setTimeout as sleep } from "node:timers/promises"
-import { checkCovenant } from "../../Covenant.js"
+import { resolve } from "node:path"
+import { Covenant } from "../../Covenant.js"
 import * as Evidence from "../../Evidence.js"
-import { isUnjudgedWrite } from "../../internal/engine/judge/unjudgedWrite.js"
-import { endFamily } from "../../internal/verbs/descendants.js"
-import { transactionEnv } from "../../internal/workspace/transaction/enclosing.js"
-import { accountOf } from "../../internal/workspace/transaction/judge.js"
-import * as Transaction from "../../Transaction.js"
-import { type Blocked, Unjudged, Upheld } from "../../Verdict.js"
-import { type Command, makeCommand, number, type Option, text, texts, toggle } from "./command.js"
-import { chooseEngine, type Engine } from "./engine.js"
+import { everySettingsFile } from "../../internal/hosts/hooks/hosts.js"
+import { keepingHooks } from "../../internal/hosts/hooks/keepHooks.js"
+import type { Advice, Refused } from "../../internal/hosts/shared/call.js"
+import { guardedCall } from "../../internal/hosts/shared/guardedCall.js"
+import { parseSettings } from "../../internal/hosts/shared/settings.js"
+import { Upheld } from "../../Verdict.js"
+import { choice, type Command, makeCommand, number, text, texts, toggle } from "./command.js"
+import { chooseEngine, type ChosenEngine, seconds, store } from "./engine.js"
 import { checkOptions, covenantOptions } from "./judging.js"
 import { exitWith, printAside } from "./output.js"
 import { warnOfGlobs } from "./protectedEntries.js"
-import { describeVerdict, headline } from "./report/text.js"
-
-export const store: Option<string | undefined> = text("DIR", "Where checkpoints are stored, outside the root.")
+import { describeVerdict } from "./report/text.js"
+import { runShell } from "./shell.js"
 
 const byteCount = { pattern: /^[1-9]\d*$/, words: "a number of bytes" }
 
-/** How long an interrupted command has to clean up, as git does with its lock files. */
-const graceMs = 1000
-
-const isRunning = (child: ChildProcess): boolean =>
-  child.pid !== undefined && child.exitCode === null && child.signalCode === null
-
-const stop = async (child: ChildProcess, mark: string): Promise<void> => {
-  if (!isRunning(child)) return
-  child.kill("SIGTERM")
-  await Promise.race([once(child, "exit"), sleep(graceMs)])
-  await endFamily(mark, isRunning(child) ? child.pid : undefined)
+const reportAdvice = ({ advisories, findings, notes }: Advice, engine: ChosenEngine): Effect.Effect<void> => {
+  const advice =
+    findings.length > 0 || advisories !== "" ? [describeVerdict(new Upheld({ advisories, findings }), engine)] : []
+  return advice.length + notes.length === 0 ? Effect.void : printAside([...advice, ...notes].join("\n\n"))
 }
 
-/** Runs the command on the caller's terminal, and tells whether it succeeded. */
-const runOnTerminal = (command: string, cwd: string): Effect.Effect<boolean, Unjudged> =>
-  Effect.flatMap(transactionEnv, (env) =>
-    Effect.acquireUseRelease(
-      Effect.try({
-        try: () => {
-          const child = spawn("/bin/sh", ["-c", "--", command], {
-            cwd,
-            env: { ...process.env, ...env },
-            stdio: "inherit"
-          })
-          return { child, exited: once(child, "exit") }
-        },
-        catch: cannotStart
-      }),
-      ({ exited }) => Effect.tryPromise({ try: async () => (await exited)[0] === 0, catch: cannotStart }),
-      ({ child }) => Effect.promise(() => stop(child, env.POLYDEUKES_TRANSACTION!.split(" ").at(-1)!))
-    )
-  )
-
-const cannotStart = (error: unknown): Unjudged =>
-  new Unjudged({ kind: "Spawn", reason: `cannot start /bin/sh: ${(error as Error).message}` })
-
-const reportAdvice = (verdict: Upheld, engine: Engine): Effect.Effect<void> => {
-  // Advice to run the command in a transaction has been taken.
-  const findings = verdict.findings.filter((finding) => !isUnjudgedWrite(finding))
-  const isSilent = findings.length === 0 && (verdict.findings.length > 0 || verdict.advisories === "")
-  return isSilent ? Effect.void : printAside(describeVerdict(new Upheld({ ...verdict, findings }), engine))
+const reportRefusal = (refused: Refused, engine: ChosenEngine) => {
+  const ending = refused._tag === "RefusedAfter" ? [refused.account] : (refused.notes ?? [])
+  const described = [describeVerdict(refused.refusal, engine), ...ending].join("\n\n")
+  return Effect.zipRight(printAside(described), exitWith(refused.refusal._tag === "Blocked" ? 2 : 3))
 }
 
-const describeRefusal = (refusal: Blocked | Unjudged, engine: Engine): string => {
-  const described = describeVerdict(refusal, engine)
-  const account = refusal._tag === "Blocked" ? accountOf(refusal) : undefined
-  // Findings are shown in place of the reason, which ends with the account.
-  const hasReason = described === headline(refusal._tag, engine, refusal.reason)
-  return account === undefined || hasReason ? described : `${described}\n\n${account}`
+/** A first checkpoint reads every file, so on a terminal it shows a count, which `clear` takes away again. */
+const makeProgress = () => {
+  let [nextAt, isShown] = [performance.now() + 1000, false]
+  const show = (files: number): void => {
+    if (!process.stderr.isTTY || performance.now() < nextAt) return
+    nextAt = performance.now() + 100
+    isShown = true
+    process.stderr.write(`\r\x1b[Kpdks-effect: saving a checkpoint, ${files.toLocaleString("en")} files so far`)
+  }
+  const clear = Effect.sync(() => {
+    if (isShown) process.stderr.write("\r\x1b[K")
+    isShown = false
+  })
+  return { show, clear }
 }
-
-const reportRefusal = (refusal: Blocked | Unjudged, engine: Engine) =>
-  Effect.flatMap(printAside(describeRefusal(refusal, engine)), () => exitWith(refusal._tag === "Blocked" ? 2 : 3))
 
 export const exec: Command = makeCommand({
   description: [
-    "Run COMMAND with /bin/sh in the root, and undo what it changed unless that is Upheld.",
+    "Run COMMAND with /bin/sh in the root, and undo the changes that break a rule.",
     "The status is 0, or 1 if the command failed, 2 if Blocked and 3 if Unjudged."
   ].join("\n"),
   operands: ["<COMMAND>"],
   options: {
     ...checkOptions,
+    timeout: seconds("The deadline of each check, of each call to git, and of the wait for another command."),
+    undo: choice(["refused", "all"], "What a refusal undoes. all is for a tree that nobody else touches."),
+    background: choice(["keep", "end"], "What happens to the processes that an Upheld command leaves running."),
+    base: text("BRANCH", "Where a file stops being the agent's own; the remote's default branch by default."),
     changeSet: toggle("Judge the changes as one diff, as for a whole run of an agent."),
-    include: texts("DIR", "An ignored folder to cover as well."),
+    include: texts("DIR", "An ignored folder to judge as well."),
     reportOnly: toggle("Report a refusal, and undo nothing."),
     store,
-    maxFileBytes: number("BYTES", "A larger file is not saved; 25 MiB by default.", byteCount),
-    maxStoreBytes: number("BYTES", "The most that a checkpoint holds; 2 GiB by default.", byteCount)
+    maxFileBytes: number("BYTES", "A larger file is saved only if a rule guards it; 25 MiB by default.", byteCount),
+    maxStoreBytes: number("BYTES", "The most that a checkpoint or the history holds; 2 GiB by default.", byteCount)
   },
-  run: (given, [command]) => {
+  run: (given, [command = ""]) => {
+    const { root: repoRoot, undo, background, base, changeSet, reportOnly, store, maxFileBytes, maxStoreBytes } = given
     const engine = chooseEngine(given)
-    const options = covenantOptions(given, engine)
-    const { changeSet, include, reportOnly, store, maxFileBytes, maxStoreBytes } = given
-    const settings = { changeSet, include, reportOnly, store, maxFileBytes, maxStoreBytes, tool: "exec" }
+    // Git often ignores an agent's settings, and a change to its hooks must be judged all the same.
+    const include = [...(given.include ?? []), ...everySettingsFile]
+    const transaction = { undo, background, base, changeSet, include, reportOnly, store, maxFileBytes, maxStoreBytes }
+    const settings = parseSettings({ ...covenantOptions(given, engine), timeout: engine.timeout, transaction }, [])
+    const progress = makeProgress()
     return Effect.gen(function* () {
-      yield* warnOfGlobs(given.root)
-      const input = yield* Evidence.shell({ repoRoot: given.root, command: command! })
-      yield* reportAdvice(yield* checkCovenant({ ...options, input }), engine)
-      const action = runOnTerminal(command!, given.root)
-      const { value, advisories, findings } = yield* Transaction.run(action, { ...options, ...settings })
-      yield* reportAdvice(new Upheld({ advisories, findings }), engine)
-      return value
-    }).pipe(
-      Effect.provide(engine.layer),
-      Effect.matchEffect({
-        onFailure: (refusal) => reportRefusal(refusal, engine),
-        onSuccess: (hasSucceeded) => exitWith(hasSucceeded ? 0 : 1)
-      })
-    )
+      yield* warnOfGlobs(repoRoot)
+      const call = {
+        covenant: keepingHooks(yield* Covenant, resolve(repoRoot)),
+        tool: "exec",
+        args: { command },
+        describe: Evidence.shell({ repoRoot, configLayer: given.configLayer, command }),
+        run: Effect.zipRight(progress.clear, runShell(command, repoRoot)),
+        isBareCommand: true,
+        onProgress: progress.show,
+        waiting:
+          given.timeout === undefined
+            ? undefined
+            : ({ patience: Duration.millis(engine.timeout), orElse: "refuse" } as const)
+      }
+      const outcome = yield* Effect.catchAll(guardedCall(call, settings), (refusal) =>
+        Effect.succeed({ _tag: "Refused", refusal } as const)
+      )
+      yield* progress.clear
+      if (outcome._tag !== "Ran") return yield* reportRefusal(outcome, engine)
+      yield* reportAdvice(outcome.advice, engine)
+      yield* exitWith(outcome.value ? 0 : 1)
+    }).pipe(Effect.provide(engine.layer))
   }
 })

@@ -9,7 +9,7 @@ const table = (rows: ReadonlyArray<readonly [string, string]>): string => {
 
 export const overview = (commands: ReadonlyArray<Named>): string =>
   [
-    "Holds coding agents to a project's Polydeukes rules. Exit 0 upheld, 2 blocked, 3 unjudged.",
+    "Holds coding agents to a project's Polydeukes rules. The exit status is 0 if Upheld, 2 if Blocked and 3 if Unjudged.",
     "$ pdks-effect COMMAND [--help]",
     table(commands.map(([name, { description }]) => [name, description.split("\n", 1)[0]!]))
   ].join("\n\n")
@@ -26,7 +26,7 @@ export const helpFor = ([name, { description, operands = [], options }]: Named):
     )
   ].join("\n\n")
 
-/** A script that makes a shell complete the commands and their flags. */
+/** Generates a script that lets a shell complete the commands and their flags. */
 export const completions = (shell: string, commands: ReadonlyArray<Named>): string => {
   const names = commands.map(([name]) => name).join(" ")
   const flags = commands.map(([name, { options }]) => [name, Object.keys(options).map(flagOf)] as const)

@@ -13,7 +13,7 @@ const createWhole = (path: string, text: string): Error | undefined => {
     writeFileSync(path, text, { flag: "wx" })
     return undefined
   } catch (error) {
-    // The first part of a config may load, with rules missing.
+    // A partly written config is removed, because it might load with some rules missing.
     if (errorCode(error) !== "EEXIST" && existsSync(path)) rmSync(path)
     return error as Error
   }

@@ -1,4 +1,4 @@
-// What the commands that judge have in common.
+// The options and the reporting that `check` and `diff` share.
 import * as Schema from "@effect/schema/Schema"
 import * as Effect from "effect/Effect"
 import { createReadStream } from "node:fs"
@@ -7,28 +7,37 @@ import { tooLarge } from "../../internal/verbs/failures.js"
 import { Unjudged, Verdict } from "../../Verdict.js"
 import { openStdin, readUpToLimit } from "../readUpToLimit.js"
 import { choice, text, type ValuesOf } from "./command.js"
-import { chooseEngine, configLayer, type Engine, engineOptions, json, root } from "./engine.js"
+import { chooseEngine, configLayer, type ChosenEngine, engineOptions, json, root } from "./engine.js"
 import { exitWith, inline, mistake, print, type Stop } from "./output.js"
 import { warnOfGlobs } from "./protectedEntries.js"
-import { asGithub, asSarif, type Judged } from "./report/annotations.js"
+import { asGithub, asSarif, type ReportedVerdict } from "./report/annotations.js"
 import { describeVerdict, headline } from "./report/text.js"
 import { killable } from "./signals.js"
 
-/** What every check is given. */
+/** The options of every command that makes a check. */
 export const checkOptions = {
   root,
   ...engineOptions,
-  enforce: choice(["block", "advise"], "block, the default, refuses; advise only reports."),
+  enforce: choice(
+    ["block", "advise"],
+    "With block, the default, a broken rule refuses. With advise, it is only reported."
+  ),
   configLayer,
   telemetryPath: text("FILE", "Where telemetry rows go, relative to the root.")
 }
 
 export const reportOptions = {
-  format: choice(["text", "json", "github", "sarif"], "github prints workflow annotations, and sarif SARIF 2.1.0."),
+  format: choice(
+    ["text", "json", "github", "sarif"],
+    "The output format. github prints workflow annotations, and sarif prints SARIF 2.1.0."
+  ),
   json
 }
 
-export const covenantOptions = (given: ValuesOf<typeof checkOptions>, { executable }: Engine): Covenant.Options => {
+export const covenantOptions = (
+  given: Omit<ValuesOf<typeof checkOptions>, "timeout">,
+  { executable }: ChosenEngine
+): Covenant.Options => {
   const { root: repoRoot, enforce, configLayer, telemetryPath } = given
   return { repoRoot, enforce, configLayer, telemetryPath, executable }
 }
@@ -46,7 +55,7 @@ export const readSource = (source: string): Effect.Effect<Uint8Array, Unjudged> 
     )
   )
 
-const asText = (judged: ReadonlyArray<Judged>, engine: Engine): string =>
+const asText = (judged: ReadonlyArray<ReportedVerdict>, engine: ChosenEngine): string =>
   judged
     .map(({ verdict, commit, notes = [] }) => {
       const heading = commit === undefined ? "" : `commit ${commit.id.slice(0, 12)} ${inline(commit.subject)}\n`
@@ -54,10 +63,9 @@ const asText = (judged: ReadonlyArray<Judged>, engine: Engine): string =>
     })
     .join("\n\n")
 
-const asJson = ({ verdict, commit, notes }: Judged, engine: Engine): string =>
+const asJson = ({ verdict, commit, notes }: ReportedVerdict, engine: ChosenEngine): string =>
   JSON.stringify({
     ...Schema.encodeSync(Verdict)(verdict),
-    ...(verdict._tag !== "Unjudged" && { findings: verdict.findings }),
     engine: engine.name,
     commit: commit?.id,
     ...(notes?.length && { notes })
@@ -65,10 +73,12 @@ const asJson = ({ verdict, commit, notes }: Judged, engine: Engine): string =>
 
 const statuses = { Upheld: 0, Blocked: 2, Unjudged: 3 }
 
-/** Judges with the chosen engine, prints in the chosen format, and ends with the status of the gravest verdict. */
+/**
+ * Judges with the chosen engine, prints in the chosen format, and exits with the status of the most serious verdict.
+ */
 export const judgeAndReport = (
   given: ValuesOf<typeof checkOptions & typeof reportOptions>,
-  judge: (options: Covenant.Options) => Effect.Effect<ReadonlyArray<Judged>, never, Covenant.Covenant>
+  judge: (options: Covenant.Options) => Effect.Effect<ReadonlyArray<ReportedVerdict>, never, Covenant.Covenant>
 ): Effect.Effect<void, Stop> =>
   Effect.gen(function* () {
     const { root, json, format = json ? "json" : "text" } = given
@@ -76,7 +86,8 @@ export const judgeAndReport = (
     const engine = chooseEngine(given)
     yield* warnOfGlobs(root)
     const judged = yield* judge(covenantOptions(given, engine)).pipe(
-      // Git has ended and its scratch folder is gone by the time of a check, but a pdks would be left running.
+      // By the time of a check, git has ended and its scratch folder is gone, so the process may be killed at once.
+      // That does not hold under pdks, whose process would be left running.
       Effect.updateService(Covenant.Covenant, (covenant) =>
         engine.name === "embedded" ? { check: (request) => killable(covenant.check(request)) } : covenant
       ),

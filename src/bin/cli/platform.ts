@@ -6,6 +6,5 @@ import type { Command, PlainCommand } from "./command.js"
 
 export const withPlatform = (command: Command): PlainCommand => ({
   ...command,
-  run: (options, operands) =>
-    Effect.provide(command.run(options, operands), Layer.merge(NodeFileSystem.layer, NodePath.layer))
+  run: (...given) => Effect.provide(command.run(...given), Layer.merge(NodeFileSystem.layer, NodePath.layer))
 })

@@ -1,20 +1,24 @@
-// A protected path is literal. One that is written as a glob loads without a word, and protects nothing.
+// Protected paths are literal. One that is written as a glob loads without an error and protects nothing, so this file
+// warns about it.
 import * as Effect from "effect/Effect"
 import { existsSync } from "node:fs"
 import { attempt, Fault, orFault } from "../../internal/core/fault.js"
 import { shellWord } from "../../internal/core/shellWord.js"
 import { isObject, isStrings } from "../../internal/core/values.js"
-import { findConfig, parseConfig } from "../../internal/engine/config/configFile.js"
+import { findConfig, type ParseConfig, parseConfig } from "../../internal/engine/config/configFile.js"
 import { readBytes } from "../../internal/engine/runtime/files.js"
+import { sharedConfigs } from "../../internal/workspace/steps/rules.js"
 import { inline, warn } from "./output.js"
 
-/** The root's config as it is written. Whatever keeps it from being read is the engine's to report. */
-export const writtenConfig = (root: string): Readonly<Record<string, unknown>> => {
+/**
+ * Parses the root's config without validating it. If that fails, the result is empty, and the engine reports the fault.
+ */
+export const writtenConfig = (root: string, parse: ParseConfig = parseConfig): Readonly<Record<string, unknown>> => {
   const config = attempt(() => {
     const name = findConfig(root)
     return (
       name &&
-      parseConfig(
+      parse(
         name,
         orFault("", () => readBytes(`${root}/${name}`))
       )
@@ -23,12 +27,12 @@ export const writtenConfig = (root: string): Readonly<Record<string, unknown>> =
   return isObject(config) && !(config instanceof Fault) ? config : {}
 }
 
-export const protectedEntries = (root: string): ReadonlyArray<string> => {
-  const { protectedPaths } = writtenConfig(root)
+export const protectedEntries = (root: string, parse?: ParseConfig): ReadonlyArray<string> => {
+  const { protectedPaths } = writtenConfig(root, parse)
   return isStrings(protectedPaths) ? protectedPaths : []
 }
 
-/** Brackets alone are no sign: `app/[id]` is an ordinary folder. */
+/** Square brackets alone do not count as a glob, because `app/[id]` is an ordinary folder name. */
 export const isMeantAsGlob = (root: string, entry: string): boolean =>
   /[*?]|\{.*,.*\}/.test(entry) && !existsSync(`${root}/${entry}`)
 
@@ -39,9 +43,9 @@ export const globAdvice = (entry: string): string =>
   `remove it, and run: pdks-effect rule add read-only ${inline(shellWord(entry))}`
 
 export const warnOfGlobs = (root: string): Effect.Effect<void> =>
-  Effect.suspend(() =>
+  Effect.flatMap(sharedConfigs, ({ parse }) =>
     Effect.forEach(
-      protectedEntries(root).filter((entry) => isMeantAsGlob(root, entry)),
+      protectedEntries(root, parse).filter((entry) => isMeantAsGlob(root, entry)),
       (entry) => warn(`${globComplaint(entry)}; ${globAdvice(entry)}`),
       { discard: true }
     )

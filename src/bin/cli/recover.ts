@@ -1,113 +1,79 @@
 import * as Effect from "effect/Effect"
 import { existsSync } from "node:fs"
-import { enterRoot } from "../../internal/verbs/root.js"
-import { forgetJournal, type Open, reopen } from "../../internal/workspace/transaction/journal.js"
-import { onFiles } from "../../internal/workspace/transaction/judge.js"
-import { bringBack, type Kept, listKept } from "../../internal/workspace/transaction/kept.js"
-import { holderOf, type Lock } from "../../internal/workspace/transaction/lock.js"
-import { observe } from "../../internal/workspace/transaction/observe.js"
-import { defaultMaxFileBytes, defaultMaxStoreBytes } from "../../internal/workspace/transaction/options.js"
-import { holdingRoot, withPending } from "../../internal/workspace/transaction/recovery.js"
-import { movesBack } from "../../internal/workspace/transaction/refs.js"
-import { labelOf } from "../../internal/workspace/transaction/rewrite.js"
-import { homeOf, journalIn, levelFolder } from "../../internal/workspace/transaction/store.js"
-import { clausesFor, someOf, undo } from "../../internal/workspace/transaction/undo.js"
-import type { Unjudged } from "../../Verdict.js"
-import { type Command, makeCommand, text, toggle } from "./command.js"
-import { root } from "./engine.js"
-import { store } from "./exec.js"
-import { exitWith, mistake, print, Stop } from "./output.js"
+import { findRecords } from "../../internal/workspace/history/read.js"
+import { undoStep } from "../../internal/workspace/history/undo.js"
+import { onStore } from "../../internal/workspace/service/attempt.js"
+import { labelsOf, someOf } from "../../internal/workspace/steps/account.js"
+import { planStep } from "../../internal/workspace/steps/plan.js"
+import { holderOf } from "../../internal/workspace/store/lock.js"
+import {
+  describePending,
+  keepPending,
+  type Recovering,
+  undoPending
+} from "../../internal/workspace/transaction/recover.js"
+import { makeCommand, type PlainCommand, text, toggle } from "./command.js"
+import { chooseEngine, engineOptions, nearbyRoot, pathsFor, rootOrNearest, store } from "./engine.js"
+import { asMistake, exitWith, mistake, print } from "./output.js"
+import { localTime } from "./report/steps.js"
+import { reportUndo } from "./undo.js"
 
 const nothingPending = "Nothing is pending."
 
-const describePending = async (pending: Open): Promise<string> => {
-  const { differences, refs } = await observe(pending)
-  const files = differences.map((difference) => {
-    const verb = difference.before === undefined ? "created" : difference.after === undefined ? "deleted" : "changed"
-    return `  ${verb} ${labelOf(difference)}`
-  })
-  const moves = refs.flatMap((each) => movesBack(...each)).map(({ ref }) => `  moved ${ref}`)
-  const heading = `Pending: ${pending.plan.tool}, begun at ${pending.startedAt}. Settle it with --undo or --keep.`
-  return [heading, ...files, ...moves].join("\n")
-}
+const undosListed = 50
 
-const describeKept = ({ id, keptAt, tool, targets, moves }: Kept): string =>
-  `  ${id}  ${keptAt}  ${tool}: ${someOf([...targets.map(labelOf), ...moves.map(({ ref }) => ref)])}`
-
-/** It only reads, so it waits for no running transaction. */
-const listing = async (home: string): Promise<string> => {
-  const level = levelFolder(home, 0)
-  const holder = holderOf(level)
-  const pending = holder === undefined ? await reopen(home, level) : undefined
-  const state = pending ? await describePending(pending).finally(pending.close) : nothingPending
-  const kept = listKept(home).map(describeKept)
+const listing = Effect.fnUntraced(function* (home: string, recovering: Recovering) {
+  const pending = existsSync(home) ? yield* describePending(home, recovering) : []
+  const holder = yield* onStore(() => holderOf(home, "turn"))
+  const idle = holder === undefined ? nothingPending : `A transaction is running, in process ${holder}.`
+  const undone = yield* findRecords(home, ({ undone }) => labelsOf(undone).length > 0, undosListed)
   return [
-    holder === undefined ? state : `A transaction is running, in process ${holder.pid}.`,
-    kept.length === 0 ? "Nothing is kept." : "Kept from undos. Bring one back with --restore ID.",
-    ...kept
+    ...(pending.length > 0 ? pending : [idle]),
+    undone.length === 0
+      ? "The guard has undone nothing."
+      : "The guard undid changes in these steps. Bring them back with --restore ID.",
+    ...undone.map(({ id, time, tool, undone }) => `  ${id}  ${localTime(time)}  ${tool}: ${someOf(labelsOf(undone))}`)
   ].join("\n")
-}
+})
 
-type Settling = (home: string, lock: Lock) => Effect.Effect<void, Unjudged | Stop>
-
-const undoPending: Settling = (home, lock) =>
-  withPending(home, lock, (pending) =>
-    Effect.gen(function* () {
-      if (pending === undefined) return yield* print(nothingPending)
-      const { account, isComplete } = yield* Effect.promise(() => undo(pending, undefined))
-      yield* print(account)
-      yield* exitWith(isComplete ? 0 : 3)
-    })
-  )
-
-const keepPending: Settling = (home, lock) =>
-  journalIn(lock.level) === undefined
-    ? print(nothingPending)
-    : withPending(home, lock, (pending) => onFiles("cannot use the store", () => pending?.settle())).pipe(
-        // A journal that cannot be read must not bar the root for ever.
-        Effect.catchAll(() => onFiles("cannot use the store", () => forgetJournal(lock.level))),
-        Effect.flatMap(() => print("The changes are kept."))
-      )
-
-const restoreKept =
-  (id: string): Settling =>
-  (home, lock) =>
-    Effect.gen(function* () {
-      if (journalIn(lock.level))
-        return yield* mistake("a transaction is pending: settle it with --undo or --keep first")
-      const keeping = { home, tool: "recover", maxFileBytes: defaultMaxFileBytes, maxStoreBytes: defaultMaxStoreBytes }
-      const replaced = yield* onFiles("cannot restore", () => bringBack(keeping, id, true))
-      const { keptId, remarks, failures } = replaced
-      const done = `Brought back ${id}: ${clausesFor(replaced).join("; ") || "no change"}.`
-      yield* print([done, ...remarks, `What this displaced is kept as ${keptId}.`].join("\n"))
-      if (failures.length > 0) return yield* mistake(`not restored: ${someOf(failures)}`)
-    })
-
-export const recover: Command = makeCommand({
-  description: "List what a killed transaction left pending and what undos have kept, or settle either.",
+export const recover: PlainCommand = makeCommand({
+  description: "List, undo or keep the changes of a step that was killed, or bring back what the guard undid.",
+  operands: ["[PATH...]"],
   options: {
-    root,
-    undo: toggle("Undo the pending transaction."),
-    keep: toggle("Accept the pending transaction's changes, unjudged."),
-    restore: text("ID", "Bring back what an undo displaced, unjudged."),
-    store
+    root: nearbyRoot,
+    undo: toggle("Undo those changes of the killed step that break a rule."),
+    all: toggle("With --undo: undo all that has changed since the step began, commits included."),
+    keep: toggle("Accept the killed step's changes, whatever the rules say."),
+    restore: text(
+      "ID",
+      "Bring back what the guard undid in this step, without judging it. Give paths to bring back only those."
+    ),
+    store,
+    ...engineOptions
   },
-  run: (given) =>
-    Effect.gen(function* () {
-      const chosen = [given.undo && undoPending, given.keep && keepPending, given.restore && restoreKept(given.restore)]
-      const [settle, second] = chosen.filter((each) => typeof each === "function")
-      if (second !== undefined) return yield* mistake("give only one of --undo, --keep and --restore")
-      const entered = enterRoot(given.root)
-      if (typeof entered !== "string") return yield* mistake(entered.reason)
-      const home = yield* onFiles("cannot use the store", () => homeOf(entered, given.store))
-      if (settle === undefined)
-        return yield* Effect.flatMap(
-          onFiles("cannot list", () => listing(home)),
-          print
+  run: (given, paths) => {
+    const { root, undo, all, keep, restore: id, store } = given
+    const repoRoot = rootOrNearest(root)
+    const engine = chooseEngine(given)
+    const recovering = { executable: engine.executable, all }
+    return Effect.gen(function* () {
+      if ([undo, keep, id].filter(Boolean).length > 1)
+        return yield* mistake("give only one of --undo, --keep and --restore")
+      if (all && !undo) return yield* mistake("--all needs --undo")
+      if (id === undefined && paths.length > 0)
+        return yield* mistake(`only --restore takes a path such as '${paths[0]}'`)
+      if (id !== undefined)
+        return yield* reportUndo(
+          `Brought back ${id}`,
+          yield* undoStep({ repoRoot, store, id, paths: pathsFor(root, paths), force: true }, "undone")
         )
-      if (!existsSync(home) && given.restore === undefined) return yield* print(nothingPending)
-      yield* Effect.uninterruptibleMask((restore) => holdingRoot(home, restore, (lock) => settle(home, lock)))
-    }).pipe(
-      Effect.mapError((error) => (error instanceof Stop ? error : new Stop({ status: 3, complaint: error.reason })))
-    )
+      const { home } = yield* planStep({ repoRoot, store, tool: "recover" })
+      if (!undo && !keep) return yield* print(yield* listing(home, recovering))
+      if (!existsSync(home)) return yield* print(nothingPending)
+      if (keep) return yield* print((yield* keepPending(home, recovering)) ? "The changes are kept." : nothingPending)
+      const recovered = yield* undoPending(home, recovering)
+      yield* print(recovered.map(({ account }) => account).join("\n") || nothingPending)
+      yield* exitWith(recovered.every(({ isSettled }) => isSettled) ? 0 : 3)
+    }).pipe(Effect.provide(engine.layer), asMistake)
+  }
 })

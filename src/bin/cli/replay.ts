@@ -7,10 +7,11 @@ import { configLayer, root, timeout } from "./engine.js"
 import { exitWith, mistake, oneLine, print, Stop } from "./output.js"
 
 export const replay: Command = makeCommand({
-  description: "Verify a replay log, or judge it again. Exit 1 broken, 2 changed.",
+  description:
+    "Verify a replay log, or judge it again.\nThe exit status is 1 if the log is broken, and 2 if a verdict has changed.",
   operands: ["<LOG>"],
   options: {
-    expect: text("HASH", "The hash that the log must end with. It catches a cut tail."),
+    expect: text("HASH", "The hash that the log must end with. This detects entries that were removed from its end."),
     rejudge: toggle("Judge the recorded requests again under today's config, and list what would change."),
     root,
     configLayer,

@@ -4,7 +4,7 @@ import { join, resolve } from "node:path"
 import { attempt, ensure, fail, Fault } from "../../internal/core/fault.js"
 import { isString, own } from "../../internal/core/values.js"
 import { findConfig } from "../../internal/engine/config/configFile.js"
-import { type Addition, addRule } from "../../internal/engine/recipes/addRule.js"
+import { type AddedRule, addRule } from "../../internal/engine/recipes/addRule.js"
 import { BeingEdited, editConfig } from "../../internal/engine/recipes/editConfig.js"
 import { describeReach } from "../../internal/engine/recipes/globs.js"
 import { describeSlashes } from "../../internal/engine/recipes/patterns.js"
@@ -15,8 +15,12 @@ import { root } from "./engine.js"
 import { inline, mistake, print, type Stop } from "./output.js"
 
 const ruleOptions = {
-  in: texts("GLOB", "For forbid-text: the files. Repeat it for several."),
-  when: texts("GLOB", "For requires: the files whose change needs another. Repeat it for several."),
+  in: texts("GLOB", "For forbid-text: the files to search. It can be repeated."),
+  when: texts("GLOB", "For requires: the files that may not change alone. It can be repeated."),
+  except: texts(
+    "GLOB|ID",
+    "For secret: files that are not secret. For irreversible: the id of an entry to turn off. It can be repeated."
+  ),
   id: text("ID", "The rule's name; by default it is made from the arguments."),
   why: text("TEXT", "The reason, which an agent reads when it breaks the rule."),
   advise: toggle("Report a break and let it through. By default a break blocks."),
@@ -24,62 +28,88 @@ const ruleOptions = {
   root
 }
 
-type Given = ValuesOf<typeof ruleOptions>
+type RuleFlags = ValuesOf<typeof ruleOptions>
 
-interface Kind {
-  /** The option that this kind needs, and that no other takes. */
+interface RuleKind {
+  /** The option that this kind of rule requires. No other kind accepts it. */
   readonly needs?: "in" | "when"
-  readonly takes: "GLOB..." | "PATTERN"
+  /** What the values of `--except` are, if this kind of rule accepts that option. */
+  readonly except?: "GLOB" | "ID"
+  readonly takes: "GLOB..." | "[GLOB...]" | "PATTERN" | "WORDS" | ""
   readonly meaning: string
-  readonly build: (words: ReadonlyArray<string>, given: Given) => recipes.Rule
+  readonly build: (words: ReadonlyArray<string>, given: RuleFlags) => recipes.AnyRule
 }
 
-const ruleKinds: Readonly<Record<string, Kind>> = {
-  "read-only": { takes: "GLOB...", meaning: "May be read and named, never changed.", build: recipes.readOnly },
+const ruleKinds: Readonly<Record<string, RuleKind>> = {
+  "read-only": { takes: "GLOB...", meaning: "The files may be read, but never changed.", build: recipes.readOnly },
   "append-only": {
     takes: "GLOB...",
-    meaning: "New files may be added; existing ones may not change or go.",
+    meaning: "New files may be added; existing ones may not be changed or deleted.",
     build: recipes.appendOnly
   },
-  "no-delete": { takes: "GLOB...", meaning: "May be edited, not removed.", build: recipes.noDelete },
+  "no-delete": { takes: "GLOB...", meaning: "The files may be edited, but not deleted.", build: recipes.noDelete },
   "forbid-text": {
     needs: "in",
     takes: "PATTERN",
-    meaning: "No new match on any line.",
+    meaning: "The files may not gain a match of the pattern.",
     build: ([pattern], given) => recipes.forbidText(given.in, pattern!, given)
   },
   "forbid-command": {
     takes: "PATTERN",
-    meaning: "No shell command that matches.",
+    meaning: "Refuses shell commands that match the pattern.",
     build: ([pattern], given) => recipes.forbidCommand(pattern!, given)
   },
   requires: {
     needs: "when",
     takes: "GLOB...",
-    meaning: "A change set that touches the first also touches one of the others.",
+    meaning: "A change to the --when files must come with a change to one of the others.",
     build: (globs, given) => recipes.requires(given.when, globs, given)
+  },
+  irreversible: {
+    takes: "",
+    except: "ID",
+    meaning: "Refuses commands that cannot be undone, such as a forced push.",
+    build: (_, given) => recipes.irreversible(given.except, given)
+  },
+  "forbid-run": {
+    takes: "WORDS",
+    meaning: "Refuses a program with these subcommands and flags, however they are spelled.",
+    build: (words, given) => recipes.forbidRun(words.join(" "), given)
+  },
+  secret: {
+    takes: "[GLOB...]",
+    except: "GLOB",
+    meaning: "Keeps these files' secrets from the model. The default is .env files and private keys.",
+    build: (globs, given) =>
+      globs.length > 0 ? recipes.secret(globs, given.except, given) : recipes.usualSecret(given.except, given)
   }
 }
 
-const usageOf = (name: string, { needs, takes }: Kind): string => `${name} ${needs ? `--${needs} GLOB ` : ""}${takes}`
+const usageOf = (name: string, { needs, takes, except }: RuleKind): string =>
+  [name, needs && `--${needs} GLOB`, takes, except && `[--except ${except}]`].filter(Boolean).join(" ")
 
-/** The rule that the operands ask for, and notes on how it reads them. It throws a `Fault` for a mistake. */
-const readRule = (given: Given, [action, name, ...words]: ReadonlyArray<string>) => {
+/**
+ * Builds the rule that the operands ask for, with notes on how they were understood. Throws a `Fault` for a mistake.
+ */
+const readRule = (given: RuleFlags, [action, name, ...words]: ReadonlyArray<string>) => {
   const kindNames = Object.keys(ruleKinds).join(", ")
   ensure(action === undefined || action === "add", `there is no 'rule ${action}'; write: rule add KIND ...`)
   ensure(name !== undefined, `write: rule add KIND ...; the kinds are ${kindNames}`)
-  const kind = own(ruleKinds, name) ?? fail(`'${name}' is no kind of rule; they are ${kindNames}`)
+  const kind = own(ruleKinds, name) ?? fail(`'${name}' is not a kind of rule; the kinds are ${kindNames}`)
   const usage = `write: rule add ${usageOf(name, kind)}`
   for (const flag of ["in", "when"] as const) {
     if (kind.needs === flag) ensure(given[flag].length > 0, `${name} needs --${flag}; ${usage}`)
     else ensure(given[flag].length === 0, `${name} takes no --${flag}; ${usage}`)
   }
-  ensure(words.length > 0, `${name} needs a ${kind.takes.replace("...", "")}; ${usage}`)
+  ensure(kind.except || given.except.length === 0, `${name} takes no --except; ${usage}`)
+  ensure(kind.takes !== "" || words.length === 0, `${name} takes no '${words[0]}'; ${usage}`)
+  const needed = { "GLOB...": "a GLOB", PATTERN: "a PATTERN", WORDS: "WORDS", "[GLOB...]": "", "": "" }[kind.takes]
+  ensure(needed === "" || words.length > 0, `${name} needs ${needed}; ${usage}`)
   const takesPattern = kind.takes === "PATTERN"
   ensure(!takesPattern || words.length === 1, `${name} takes one pattern; put it, and each glob, in quotes`)
 
-  const globs = [...given.in, ...given.when, ...(takesPattern ? [] : words)]
-  // A leading slash stands for the root, so an absolute path would match nothing.
+  const globs = [...given.in, ...given.when, ...(kind.takes.includes("GLOB") ? [...words, ...given.except] : [])]
+  // In a glob, a leading slash stands for the root, so an absolute path would match nothing.
   const folder = resolve(given.root)
   const absolute = globs.find((glob) => glob.startsWith(`${folder}/`) && !existsSync(join(folder, folder)))
   ensure(absolute === undefined, `write '${absolute}' relative to the root, ${folder}`)
@@ -88,7 +118,7 @@ const readRule = (given: Given, [action, name, ...words]: ReadonlyArray<string>)
   return { rule, notes: notes.filter(isString) }
 }
 
-const save = (given: Given, rule: recipes.Rule): Addition & { readonly path: string } => {
+const save = (given: RuleFlags, rule: recipes.AnyRule): AddedRule & { readonly path: string } => {
   const name =
     findConfig(given.root) ?? fail(`no config in ${resolve(given.root)}; run pdks-effect init, or give --root`)
   const path = join(given.root, name)
@@ -102,7 +132,7 @@ const save = (given: Given, rule: recipes.Rule): Addition & { readonly path: str
 
 const lockAttempts = 60
 
-const saveInTurn = (given: Given, rule: recipes.Rule): Effect.Effect<ReturnType<typeof save>, Stop> =>
+const saveInTurn = (given: RuleFlags, rule: recipes.AnyRule): Effect.Effect<ReturnType<typeof save>, Stop> =>
   Effect.gen(function* () {
     for (let attempts = 1; ; attempts++) {
       const saved = attempt(() => save(given, rule))
@@ -116,9 +146,9 @@ export const rule: PlainCommand = makeCommand({
   description: [
     "Add an everyday rule to the config: rule add KIND ...",
     "",
-    ...Object.entries(ruleKinds).map(([name, kind]) => `  ${usageOf(name, kind).padEnd(31)}${kind.meaning}`),
+    ...Object.entries(ruleKinds).map(([name, kind]) => `  ${usageOf(name, kind).padEnd(34)}${kind.meaning}`),
     "",
-    "Put globs and patterns in quotes. A PATTERN is a regular expression; one that starts with -- goes last, after --."
+    "Put globs, words and patterns in quotes. A PATTERN is a regular expression. If it starts with --, put it last, after --."
   ].join("\n"),
   operands: ["add", "KIND", "ARGUMENT..."],
   options: ruleOptions,

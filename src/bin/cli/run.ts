@@ -30,13 +30,14 @@ const makeProgressPrinter = (): ((progress: Pipeline.Progress) => Effect.Effect<
 }
 
 export const run: Command = makeCommand({
-  description: "Run a guarded pipeline from its JSON file. Exit 1 failed, 4 suspended, 5 interrupted.",
+  description:
+    "Run a guarded pipeline from its JSON file.\nThe exit status is 1 if a step failed, 4 if the run was suspended and 5 if it was interrupted.",
   operands: ["<FILE>", "[input.key=value...]"],
   options: {
     log: text("LOG", "Keep the replay log in this file."),
     resume: toggle("Continue the run that --log holds."),
     retryFailed: toggle("With --resume, run a failed step again if it is safeToRepeat."),
-    transaction: toggle("Judge what each shell.run changed, and undo it unless Upheld."),
+    transaction: toggle("On by default. With --transaction=false, a command is judged only by its text.", true),
     redact: texts("GLOB", "Keep the text of these files out of the log."),
     providers,
     root,
@@ -68,7 +69,7 @@ export const run: Command = makeCommand({
         Effect.provide([engine.layer, layerSpawner])
       )
       yield* warn(`engine: ${engine.name}`)
-      // `print` ends the last line.
+      // The report's final line feed is dropped, because `print` adds one.
       yield* print(report.slice(0, -1))
       yield* exitWith(statuses[status])
     }).pipe(Effect.catchTag("InvalidPipeline", "ReplayLogError", ({ reason }) => mistake(reason)))

@@ -4,6 +4,7 @@ import { attempt, Fault } from "../../internal/core/fault.js"
 import { noDeadline } from "../../internal/engine/runtime/deadline.js"
 import { openSections } from "../../internal/engine/search/sections.js"
 import { snippetOf } from "../../internal/engine/search/snippet.js"
+import { secretsOf } from "../../internal/workspace/steps/secrets.js"
 import { enterRoot } from "../../internal/verbs/root.js"
 import { memorySearch } from "../../Memory.js"
 import { type Hit, SearchResult } from "../../Verdict.js"
@@ -18,14 +19,23 @@ interface Excerpt {
   readonly snippet: string
 }
 
-/** For each hit, where it is or why that is not known: a file may have changed since the search. */
-const excerptsOf = (givenRoot: string, query: string, hits: ReadonlyArray<Hit>): Array<Excerpt | Fault> => {
+/**
+ * Finds the file, line and snippet of each hit. A hit gets a `Fault` instead if its file has changed since the search.
+ */
+const excerptsOf = (
+  givenRoot: string,
+  query: string,
+  hits: ReadonlyArray<Hit>,
+  mask: (text: string) => string
+): Array<Excerpt | Fault> => {
   const root = enterRoot(givenRoot)
   const read =
     typeof root === "string" ? attempt(() => openSections({ root, deadline: noDeadline })) : new Fault(root.reason)
   return hits.map(({ id }) => {
     const section = read instanceof Fault ? read : attempt(() => read(id))
-    return section instanceof Fault ? section : { path: section.path, ...snippetOf(section, query) }
+    if (section instanceof Fault) return section
+    // The text is masked first, because the snippet may be cut in the middle of a secret.
+    return { path: section.path, ...snippetOf({ ...section, text: mask(section.text) }, query) }
   })
 }
 
@@ -40,7 +50,10 @@ export const search: PlainCommand = makeCommand({
   description: "Search the project's Markdown memory.",
   operands: ["<QUERY...>"],
   options: {
-    limit: number("N", "The most hits; 20 by default.", { pattern: /^[1-9]\d*$/, words: "a positive whole number" }),
+    limit: number("N", "The most hits to print; 20 by default.", {
+      pattern: /^[1-9]\d*$/,
+      words: "a positive whole number"
+    }),
     root,
     ...engineOptions,
     json
@@ -60,15 +73,16 @@ export const search: PlainCommand = makeCommand({
         return yield* exitWith(result._tag === "Empty" ? 0 : 3)
       }
 
-      const outcomes = excerptsOf(root, query, result.hits)
+      const { mask, maskJson } = (yield* secretsOf(root)).forRecords()
+      const outcomes = excerptsOf(root, query, result.hits, mask)
       const fault = outcomes.find((outcome) => outcome instanceof Fault)
       if (fault !== undefined) yield* warn(`a hit has no snippet: ${fault.message}`)
       const excerpts = outcomes.map((outcome) => (outcome instanceof Fault ? undefined : outcome))
       if (json) {
         const hits = result.hits.map((hit, index) => ({ ...hit, ...excerpts[index] }))
-        return yield* print(JSON.stringify({ ...encoded, hits }))
+        return yield* print(JSON.stringify({ ...encoded, hits: maskJson(hits) }))
       }
-      const described = result.hits.map((hit, index) => describeHit(hit, excerpts[index]))
+      const described = result.hits.map((hit, index) => describeHit(maskJson(hit), excerpts[index]))
       yield* print([headline(`Found ${described.length}`, engine, ""), ...described].join("\n"))
     })
 })

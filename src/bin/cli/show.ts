@@ -1,5 +1,6 @@
 import * as Schema from "@effect/schema/Schema"
 import * as Effect from "effect/Effect"
+import { secretsOf } from "../../internal/workspace/steps/secrets.js"
 import * as MemorySection from "../../MemorySection.js"
 import { isUnavailable, Unavailable } from "../../Verdict.js"
 import { makeCommand, type PlainCommand, toggle } from "./command.js"
@@ -20,7 +21,8 @@ export const show: PlainCommand = makeCommand({
         yield* print(JSON.stringify(Schema.encodeSync(Unavailable)(found)))
         return yield* exitWith(3)
       }
-      const { endLine, path, startLine, text } = found
-      yield* print(json ? JSON.stringify(found) : `${inline(path)}:${startLine}-${endLine}\n\n${text}`)
+      const section = (yield* secretsOf(root)).forRecords().maskJson(found)
+      const { endLine, path, startLine, text } = section
+      yield* print(json ? JSON.stringify(section) : `${inline(path)}:${startLine}-${endLine}\n\n${text}`)
     })
 })

@@ -1,11 +1,11 @@
-// A signal interrupts the command, which then ends its children and removes what it has made.
+// A signal interrupts the running command, which then ends its child processes and cleans up.
 import * as Effect from "effect/Effect"
 import { setImmediate } from "node:timers/promises"
 
 const controller = new AbortController()
 const abort = (): void => controller.abort()
 
-// Of the three, only SIGINT can break into a pattern that keeps the thread busy.
+// While a pattern keeps the thread busy, only SIGINT can interrupt it. Listeners for these signals would have to wait.
 const unheardWhileBusy = ["SIGTERM", "SIGHUP"] as const
 
 const listenTo = (signals: ReadonlyArray<NodeJS.Signals>): void => signals.forEach((name) => process.on(name, abort))
@@ -15,10 +15,12 @@ export const abortOnSignals = (): AbortSignal => {
   return controller.signal
 }
 
-/** Lets in the signals that came while the thread was busy. Node reads them between one turn and the next. */
+/**
+ * Waits until Node has delivered any signal that arrived while the thread was busy. That takes two turns of the loop.
+ */
 export const hearSignals = (): Promise<void> => setImmediate().then(() => setImmediate())
 
-/** SIGTERM and SIGHUP end the process at once during `work`, so the command must hold nothing to clean up. */
+/** Lets SIGTERM and SIGHUP end the process at once during `work`. The command must have nothing to clean up by then. */
 export const killable = <A, E>(work: Effect.Effect<A, E>): Effect.Effect<A, E> =>
   Effect.andThen(
     Effect.promise(hearSignals),

@@ -4,9 +4,10 @@ import { existsSync } from "node:fs"
 import { join, resolve } from "node:path"
 import { attempt, Fault, within } from "../../internal/core/fault.js"
 import { NoAnswer } from "../../internal/core/outcome.js"
+import { readAdapterConfig } from "../../internal/engine/adapter/config.js"
+import { makeFullJudge } from "../../internal/engine/adapter/embedded.js"
+import { makeConfigs } from "../../internal/engine/adapter/configs.js"
 import { makeConfigLoader } from "../../internal/engine/config/configCache.js"
-import { makeJudge } from "../../internal/engine/judge/check.js"
-import type { Discipline } from "../../internal/engine/rules/disciplines.js"
 import { runInProcess } from "../../internal/verbs/inProcess.js"
 import { makeCommand, type PlainCommand, toggle } from "./command.js"
 import { configLayer, root, timeout } from "./engine.js"
@@ -15,7 +16,7 @@ import { exitWith, mistake, print } from "./output.js"
 import { warnOfGlobs } from "./protectedEntries.js"
 import { subjectOf } from "./ruleTests/examples.js"
 import { type Example, parseRuleTests } from "./ruleTests/format.js"
-import { checkExample, describeResults, resultOf } from "./ruleTests/results.js"
+import { checkExample, describeResults, exampleResultOf, type TestedRule } from "./ruleTests/results.js"
 
 const defaultFile = "polydeukes.tests.yaml"
 
@@ -24,14 +25,16 @@ tests:
   - { write: .github/workflows/ci.yml, expect: blocked }
   - { command: ls .github, expect: upheld }`
 
-/** A config that does not load blocks everything, so it must stop the run before any example can pass on that. */
-const loadRules = (root: string, layer: string | undefined): Array<Discipline> => {
-  const { config } = makeConfigLoader()(resolve(root), layer)
+/** Throws if the config does not load. Such a config blocks everything, so examples that expect a block would pass. */
+const loadRules = (root: string, layer: string | undefined): Array<TestedRule> => {
+  const { config, file } = makeConfigLoader()(resolve(root), layer)
   if (config instanceof Fault) throw config
-  return [...config.disciplines, ...config.sessionDisciplines]
+  const { rules } = readAdapterConfig(file)
+  if (rules instanceof Fault) throw rules
+  return [...config.disciplines, ...config.sessionDisciplines, ...rules]
 }
 
-const readExamples = (file: string, bytes: Uint8Array, rules: ReadonlyArray<Discipline>): ReadonlyArray<Example> => {
+const readExamples = (file: string, bytes: Uint8Array, rules: ReadonlyArray<TestedRule>): ReadonlyArray<Example> => {
   const { tests } = parseRuleTests(file, bytes)
   tests.forEach((example, index) => within(`${file}: tests[${index}]`, () => checkExample(example, rules)))
   return tests
@@ -40,7 +43,7 @@ const readExamples = (file: string, bytes: Uint8Array, rules: ReadonlyArray<Disc
 export const test: PlainCommand = makeCommand({
   description: [
     "Try the rules on a file of examples. It changes no file.",
-    `FILE is ${defaultFile} in the root by default. The embedded engine judges, since pdks always writes records.`,
+    `FILE is ${defaultFile} in the root by default. The embedded engine is always used, because pdks would write logs.`,
     "Exit 0 if all pass, 1 if one fails, and 3 if the examples or the config cannot be read. A file looks like this:",
     "",
     sample
@@ -61,14 +64,15 @@ export const test: PlainCommand = makeCommand({
       const examples = attempt(() => readExamples(file, bytes, rules))
       if (examples instanceof Fault) return yield* mistake(examples.message)
 
-      // The engine's own outcome tells a rule that is broken from one that could not be applied; a verdict does not.
-      const judge = makeJudge()
+      // The engine is called directly, because its outcome tells a broken rule from one that could not be applied. A
+      // public verdict does not.
+      const judge = makeFullJudge(makeConfigs())
       const results = yield* Effect.forEach(examples, (example) =>
         runInProcess({ root, timeout: Duration.seconds(timeout), dryRun: true }, (run) =>
           Effect.succeed(judge({ enforce: "block", configLayer, ...subjectOf(example) }, run))
         ).pipe(
           Effect.catchAll(({ kind, reason }) => Effect.succeed(new NoAnswer(kind, reason))),
-          Effect.map((outcome) => resultOf(example, outcome))
+          Effect.map((outcome) => exampleResultOf(example, outcome))
         )
       )
       const broken = new Set(results.flatMap((result) => result.broken))

@@ -4,7 +4,7 @@ import * as Predicate from "effect/Predicate"
 
 const units = ["weeks", "days", "hours", "minutes", "seconds", "milliseconds", "microseconds", "nanoseconds"]
 
-// Effect 4 reads a key that it does not know, or an amount that is no number, as zero.
+// Effect 4 reads an unknown key, or an amount that is not a number, as zero.
 const isMisread = (input: unknown): boolean => {
   if (!Predicate.isObject(input) || Duration.isDuration(input)) return false
   const amounts = Object.entries(input).filter(([, amount]) => amount !== undefined)

@@ -7,7 +7,7 @@ import type * as Tracer from "effect/Tracer"
 
 export const dieMessage = (message: string): Effect.Effect<never> => Effect.die(new Error(message))
 
-// A forked fiber of Effect 3 is as interruptible as its parent.
+// In Effect 3, a forked fiber is interruptible only if its parent is.
 export const fork = <A, E, R>(self: Effect.Effect<A, E, R>): Effect.Effect<Fiber<A, E>, never, R> =>
   Effect.forkChild(self, { uninterruptible: "inherit" })
 export const forkDaemon = <A, E, R>(self: Effect.Effect<A, E, R>): Effect.Effect<Fiber<A, E>, never, R> =>
@@ -33,7 +33,7 @@ export const timeoutFail: {
   Effect.timeoutOrElse(self, { duration, orElse: () => Effect.failSync(onTimeout) })
 )
 
-/** Effect 4 captures no stack trace here, and so has no option to turn that off. */
+/** Effect 4 captures no stack trace here, so it has no option to turn that off. */
 export const useSpan = <A, E, R>(
   name: string,
   options: Tracer.SpanOptions,

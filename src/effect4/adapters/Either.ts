@@ -1,4 +1,5 @@
-// An Either of Effect 3 is also an effect, which a Result of Effect 4 is not. No public type names this one.
+// Effect 3's `Either` is also an effect, and Effect 4's `Result` is not. This `Either` fills the gap. No public type
+// uses it.
 import * as Effect from "effect/Effect"
 import * as Effectable from "effect/Effectable"
 import { dual } from "effect/Function"

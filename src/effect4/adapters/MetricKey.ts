@@ -1,4 +1,4 @@
-// Effect 3 builds a metric from a key, which has a name and tags. Here the key is already the metric.
+// Effect 3 builds a metric from a key, which has a name and tags. In this adapter, the key is the metric itself.
 import { dual } from "effect/Function"
 import * as Metric from "effect/Metric"
 

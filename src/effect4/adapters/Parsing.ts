@@ -1,4 +1,4 @@
-// What the shared source uses of `AST`, `ArrayFormatter`, `JSONSchema` and `ParseResult`.
+// The parts of `AST`, `ArrayFormatter`, `JSONSchema` and `ParseResult` that the shared source uses.
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import type { ParseOptions } from "effect/SchemaAST"
@@ -22,17 +22,19 @@ interface Complaint {
   readonly path: ReadonlyArray<PropertyKey>
 }
 
-// The executables, which bundle Effect 3, say the same about the same file.
+// These are Effect 3's words. The executables bundle Effect 3, and the library should report a file as they do.
 const words: Partial<Record<ParseIssue["_tag"], string>> = { MissingKey: "is missing", UnexpectedKey: "is unexpected" }
 
 const format = SchemaIssue.makeFormatterStandardSchemaV1({
   leafHook: (issue) => words[issue._tag] ?? SchemaIssue.defaultLeafHook(issue)
 })
 
-// The members of a union are spelt at such length that the value would be cut off.
+// Effect 4 describes a union's members at such length that the offending value would be cut from the message.
 const shortened = (message: string): string => message.replaceAll(/\{ readonly "type": ("\w+"), \.\.\. \}/g, "type $1")
 
-/** A schema's own message replaces the complaints of its parts, which Effect 4 would prefer. */
+/**
+ * A schema's own message replaces the messages of its parts, as in Effect 3. Effect 4 would show those of the parts.
+ */
 export const formatIssueSync = (issue: ParseIssue, path: Complaint["path"] = []): ReadonlyArray<Complaint> => {
   if (issue._tag === "Pointer") return formatIssueSync(issue.issue, [...path, ...issue.path])
   if ((issue._tag === "AnyOf" || issue._tag === "Composite") && issue.issues.length > 0) {

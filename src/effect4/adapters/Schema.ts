@@ -1,10 +1,12 @@
-// Each of these returns a schema of Effect 4's own type, which is what the declarations then name.
-import * as Option from "effect/Option"
+// Each function here returns one of Effect 4's own schema types, so the published declarations name only those.
+import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type { LiteralValue } from "effect/SchemaAST"
-import * as SchemaGetter from "effect/SchemaGetter"
 
-/** Only a single `Literal` selects a union's member, which lets an error name the field that is wrong. */
+/**
+ * A single value must give a `Literal`, because only that selects a union's member. An error can then name the wrong
+ * field.
+ */
 export function Literal<const L extends LiteralValue>(literal: L): Schema.Literal<L>
 export function Literal<const L extends ReadonlyArray<LiteralValue>>(...literals: L): Schema.Literals<Readonly<L>>
 export function Literal(...literals: ReadonlyArray<LiteralValue>): Schema.Top {
@@ -28,22 +30,19 @@ export function Struct(fields: Schema.Struct.Fields, rest?: Schema.StructWithRes
   return rest === undefined ? Schema.Struct(fields) : Schema.StructWithRest(Schema.Struct(fields), [rest])
 }
 
-type OptionalArray<S extends Schema.Top> = Schema.optional<Schema.$Array<S>>
-
-/** Effect 4 also encodes a key that is inherited, as the empty findings of a verdict are. */
-export const absentWhenEmpty = <S extends Schema.Top>(
-  item: S
-): Schema.decodeTo<Schema.toType<OptionalArray<S>>, OptionalArray<S>> =>
-  Schema.optional(Schema.Array(item)).pipe(
-    Schema.decode({
-      decode: SchemaGetter.passthrough(),
-      encode: SchemaGetter.transformOptional(Option.filter((items) => Boolean(items?.length)))
-    })
+/** Makes a field whose default is filled in both by decoding and by the constructor. */
+export const optionalWith = <S extends Schema.Top & Schema.WithoutConstructorDefault>(
+  schema: S,
+  options: { readonly default: () => never[] & S["Encoded"] & S["~type.make.in"] }
+): Schema.withConstructorDefault<Schema.withDecodingDefault<S>> =>
+  schema.pipe(
+    Schema.withDecodingDefault(Effect.sync(options.default)),
+    Schema.withConstructorDefault(Effect.sync(options.default))
   )
 
 interface FilterOptions {
   readonly message?: () => string
-  /** Not used: the files in `schema/` come from the Effect 3 build. */
+  /** This option is ignored, because the files in `schema/` come from the Effect 3 build. */
   readonly jsonSchema?: object
 }
 

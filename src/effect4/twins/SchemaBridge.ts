@@ -1,12 +1,12 @@
 /**
- * Lets a program that was written for Effect 3 keep its imports. On Effect 4 there is only one kind of schema.
+ * Effect 4 has only one kind of schema, so nothing needs converting. The shared source still calls this module.
  *
  * @since 0.1.0
  */
 import type * as Schema from "effect/Schema"
 
 /**
- * The same schema.
+ * Returns the schema unchanged.
  *
  * @example
  * ```ts

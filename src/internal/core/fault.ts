@@ -9,7 +9,7 @@ export function ensure(condition: unknown, reason: string): asserts condition {
   if (!condition) throw new Fault(reason)
 }
 
-/** Returns the fault instead of throwing it. */
+/** Runs `work`, and returns a `Fault` that it throws. Any other error is thrown on. */
 export const attempt = <A>(work: () => A): A | Fault => {
   try {
     return work()
@@ -19,13 +19,13 @@ export const attempt = <A>(work: () => A): A | Fault => {
   }
 }
 
-/** Puts a place in front of any fault of `work`. */
+/** Runs `work`. If it throws a `Fault`, the message gets `place` in front, so that the user knows where to look. */
 export const within = <A>(place: string, work: () => A): A => {
   const result = attempt(work)
   return result instanceof Fault ? fail(`${place}: ${result.message}`) : result
 }
 
-/** Reports whatever a system call or a parser throws as a fault. */
+/** Runs a system call or a parser, and turns whatever it throws into a `Fault` whose message starts with `prefix`. */
 export const orFault = <A>(prefix: string, call: () => A): A => {
   try {
     return call()

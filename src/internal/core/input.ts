@@ -1,9 +1,9 @@
-// Validates what `checkCovenant` is given. A test holds these shapes to the `CovenantInput` schema.
-import { historyOf } from "./history.js"
+// Validates the input of `checkCovenant`. A test checks that these shapes agree with the `CovenantInput` schema.
+import { lineageOf } from "./callHistory.js"
 import { copyJson } from "./json.js"
 import { NoAnswer } from "./outcome.js"
 import type { Input, Roster } from "./request.js"
-import { anyObject, arrayOf, byKind, exactly, expecting, optional, refined, type Shape, text } from "./shape.js"
+import { anyObject, arrayOf, boolean, byKind, exactly, expecting, optional, refined, text } from "./shape.js"
 import { isArray } from "./values.js"
 
 const fileChange = byKind({
@@ -18,17 +18,15 @@ const tools = refined<Roster>(
   ".commandArgs: must not be empty when shell names a tool"
 )
 
-const primitive = (type: "number" | "boolean"): Shape => expecting(type, (value) => typeof value === type)
+const number = expecting("number", (value) => typeof value === "number")
 
-const finishedCalls = arrayOf(
-  exactly({ name: text, args: optional(anyObject), succeeded: optional(primitive("boolean")) })
-)
+const finishedCalls = arrayOf(exactly({ name: text, args: optional(anyObject), succeeded: optional(boolean) }))
 
-const isHistory = (value: unknown): boolean => isArray(value) && historyOf(value) !== undefined
+const isCallHistory = (value: unknown): boolean => isArray(value) && lineageOf(value) !== undefined
 
 const session = exactly({
-  userMessages: arrayOf(exactly({ text, timestampMs: optional(primitive("number")) })),
-  toolCalls: (calls) => (isHistory(calls) ? undefined : finishedCalls(calls)),
+  userMessages: arrayOf(exactly({ text, timestampMs: optional(number) })),
+  toolCalls: (calls) => (isCallHistory(calls) ? undefined : finishedCalls(calls)),
   evidencePath: optional(text),
   channels: optional(exactly({ sidecar: optional(text) }))
 })
@@ -44,9 +42,12 @@ const input = exactly({
   session: optional(session)
 })
 
-/** A copy that later changes to the original cannot reach. A history is frozen and valid already, so it is shared. */
+/**
+ * Validates the input and copies it, so that the caller cannot change it during the check. A snapshot of a call history
+ * is not copied, because it is already frozen and valid.
+ */
 export const copyInput = (given: unknown): Input | NoAnswer => {
-  const copied = copyJson("input", given, isHistory)
+  const copied = copyJson("input", given, isCallHistory)
   if (copied instanceof NoAnswer) return copied
   const complaint = input(copied)
   return complaint === undefined ? (copied as Input) : new NoAnswer("InvalidInput", `input${complaint}`)

@@ -16,14 +16,37 @@ export const isTooDeep = (json: unknown, depth: number = 1): boolean =>
   json !== null &&
   (depth > maxNesting || Object.values(json).some((member) => isTooDeep(member, depth + 1)))
 
-/** A lower bound, which is exact for the long texts that could reach the limit. */
+/**
+ * Estimates the size in bytes, and never overestimates it. Encoding takes time, so only a text that is long enough to
+ * matter for the size limit is measured exactly.
+ */
 export const sizeOf = (data: string | Uint8Array): number =>
   data.length > 65_536 && data.length <= maxBytes ? toBytes(data).length : data.length
 
-// By shape and not by identity, so that an object from another realm counts.
+// The prototype is not compared with `Object.prototype`, because an object from another realm has a different one.
 const isPlain = (value: object): boolean => {
   const prototype: unknown = Object.getPrototypeOf(value)
   return prototype === null || Object.getPrototypeOf(prototype) === null
+}
+
+/**
+ * Applies `change` to every string in a JSON value, including the keys. A part in which nothing changes is returned
+ * without being copied. Class instances are left alone.
+ */
+export const mapStrings = <A>(json: A, change: (text: string) => string): A => {
+  if (typeof json === "string") return change(json) as A
+  if (typeof json !== "object" || json === null) return json
+  if (Array.isArray(json)) {
+    const elements = json.map((element: unknown) => mapStrings(element, change))
+    return elements.every((element, index) => Object.is(element, json[index])) ? json : (elements as A)
+  }
+  if (!isPlain(json)) return json
+  const entries = Object.entries(json)
+  const changed = entries.map(([key, value]) => [change(key), mapStrings(value, change)] as const)
+  const isSame = changed.every(
+    ([key, value], index) => key === entries[index]![0] && Object.is(value, entries[index]![1])
+  )
+  return isSame ? json : (Object.fromEntries(changed) as A)
 }
 
 const describe = (value: unknown): string => {
@@ -33,9 +56,9 @@ const describe = (value: unknown): string => {
 }
 
 /**
- * The value as a trip through JSON would leave it, without the cost of one, and safe from later changes to the
- * original. The first part that JSON would alter, or that passes a limit, gives a `NoAnswer` with its place.
- * A part that `isShared` vouches for is neither copied nor counted.
+ * Makes a deep copy that equals `JSON.parse(JSON.stringify(json))`, but faster. If JSON would alter some part, or a
+ * limit is passed, the result is a `NoAnswer` that says where. A part for which `isShared` returns true is not copied,
+ * and does not count towards the size limit.
  */
 export const copyJson = (root: string, json: unknown, isShared?: (part: object) => boolean): unknown => {
   const path: Array<PropertyKey> = []
@@ -55,7 +78,7 @@ export const copyJson = (root: string, json: unknown, isShared?: (part: object) 
 
   const copyMembers = (container: object): unknown => {
     if (Array.isArray(container)) {
-      // Not `map`, which skips holes.
+      // `map` would skip the holes in a sparse array, and those must be refused.
       const elements: Array<unknown> = []
       for (let i = 0; i < container.length; i++) elements.push(copyAt(i, container[i]))
       return elements

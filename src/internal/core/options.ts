@@ -7,7 +7,7 @@ const squashed = (name: string): string => name.toLowerCase().replace(/[-_ ]/g, 
 
 const endings = /^(s|ed|ment|ms|millis|milliseconds|secs?|seconds|path|file|dir|hash){1,2}$/
 
-/** Whether one letter was added, dropped, replaced, or swapped with its neighbour. */
+/** Whether `a` and `b` differ by one typo: a letter added, dropped, replaced, or swapped with its neighbour. */
 const isOneSlipFrom = (a: string, b: string): boolean => {
   let same = 0
   while (same < a.length && a[same] === b[same]) same++
@@ -20,22 +20,29 @@ const resembles = (given: string, known: string): boolean => {
   const [a, b] = [squashed(given), squashed(known)]
   const [shorter, longer] = a.length < b.length ? [a, b] : [b, a]
   if (a === b || (longer.startsWith(shorter) && endings.test(longer.slice(shorter.length)))) return true
-  // Short words are one slip from too many others.
+  // A short name is one typo away from too many unrelated words, so only longer names are compared this way.
   return b.length > 4 && isOneSlipFrom(a, b)
 }
 
-/** Refuses a key that looks like a known option which is itself absent. Unrelated keys are allowed. */
+/**
+ * Refuses a key that looks like a misspelling of a known option, unless that option is given too. Keys that resemble no
+ * option are allowed.
+ */
 export const misspeltOption = (options: unknown, known: ReadonlyArray<string>): NoAnswer | undefined => {
   if (!isObject(options)) return undefined
   for (const key of Object.keys(options)) {
     if (known.includes(key) || options[key] === undefined) continue
     const meant = known.find((name) => options[name] === undefined && resembles(key, name))
-    if (meant !== undefined) return new NoAnswer("InvalidInput", `options.${key} is no option: write ${meant}`)
+    if (meant !== undefined)
+      return new NoAnswer("InvalidInput", `options.${key} is not an option; did you mean ${meant}?`)
   }
   return undefined
 }
 
-/** Checks the shapes and the spelling of some options. `others` are known, and checked elsewhere. */
+/**
+ * Makes a function that checks the shape and spelling of the options in `fields`. `others` names further valid options,
+ * whose values are checked elsewhere.
+ */
 export const optionsChecker = (
   fields: Readonly<Record<string, Shape>>,
   others: ReadonlyArray<string> = []
@@ -49,7 +56,7 @@ export const optionsChecker = (
   }
 }
 
-/** The system would cut an argument at a NUL, and replace a lone surrogate. */
+/** A program's argument. The system would cut it off at a NUL and replace a lone surrogate, so both are refused. */
 export const argument: Shape = refined<string>(
   text,
   (word) => !word.includes("\0") && word.isWellFormed(),

@@ -11,7 +11,7 @@ export const kinds = [
   "TooLarge"
 ] as const
 
-/** Why there is no answer. The verbs turn it into Unjudged or Unavailable. */
+/** Says why an engine gave no answer. The verbs turn it into Unjudged or Unavailable. */
 export class NoAnswer {
   readonly _tag = "NoAnswer"
   constructor(
@@ -27,11 +27,11 @@ export interface Finding {
   readonly path?: string | undefined
   readonly line?: number | undefined
   readonly why?: string | undefined
-  /** The rule is not broken: it could not be applied to this input. Public findings leave this out. */
+  /** Set when the rule was not broken, but could not be applied to this input. Public findings omit this field. */
   readonly cannotJudge?: true
 }
 
-/** What kept the judge from applying the rules, when it blocks for that reason. */
+/** The reasons for which the judge can block without having applied the rules. */
 export const judgeFaults = ["ConfigMissing", "ConfigInvalid", "Usage", "Evaluation"] as const
 
 export type JudgeFault = (typeof judgeFaults)[number]
@@ -46,9 +46,19 @@ export type CheckOutcome =
     }
   | NoAnswer
 
+/** Returns the judge's own text: the advisories of an Upheld, and the reason of any other verdict. */
+export const judgeText = (
+  verdict:
+    | { readonly _tag: "Upheld"; readonly advisories: string }
+    | { readonly _tag: "Blocked" | "Unjudged" | "NoAnswer"; readonly reason: string }
+): string => (verdict._tag === "Upheld" ? verdict.advisories : verdict.reason)
+
 export const failedClosedPrefix = "covenant check failed closed: "
 
-/** The refusal of a judge that could not apply the rules. No discipline may take its finding's rule as an id. */
+/**
+ * The outcome when the judge could not apply the rules. Its finding has the rule id `covenant-check`, which is reserved
+ * so that it cannot be confused with a user's rule.
+ */
 export const blockedBy = (fault: JudgeFault, message: string, reason: string): CheckOutcome => ({
   _tag: "Blocked",
   reason,
@@ -56,7 +66,7 @@ export const blockedBy = (fault: JudgeFault, message: string, reason: string): C
   fault
 })
 
-/** An input that could not be read, in the words of pdks. */
+/** The outcome for an input that could not be read, worded as pdks words it. */
 export const unreadableInput = (cause: string): NoAnswer => new NoAnswer("Status", `${failedClosedPrefix}${cause}\n`)
 
 export const searchFailed = (cause: string): NoAnswer => new NoAnswer("Status", `pdks memory: ${cause}\n`)

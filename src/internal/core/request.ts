@@ -5,7 +5,7 @@ export interface FileChange {
   readonly path: string
   readonly pre?: string | undefined
   readonly post?: string | undefined
-  /** In a diff, `post` holds only the added lines. These are their numbers in the new file. */
+  /** In a diff, `post` holds only the added lines. This field gives their line numbers in the new file. */
   readonly postLines?: ArrayLike<number> | undefined
 }
 
@@ -29,7 +29,7 @@ export interface Session {
   readonly channels?: { readonly sidecar?: string | undefined } | undefined
 }
 
-/** The part of a `CovenantInput` that is judged. It is as loose as what pdks accepts on stdin. */
+/** The part of a `CovenantInput` that is judged. The types are loose because pdks accepts loose input on stdin. */
 export interface Input {
   readonly toolCalls: ReadonlyArray<ToolCall>
   readonly tools?: Roster | undefined
@@ -37,21 +37,34 @@ export interface Input {
   readonly session?: Session | undefined
 }
 
-/** The text that rules read for these root-relative paths in place of what is on disk; `null` for no such file. */
+/**
+ * Maps root-relative paths to the text that rules should read instead of the file on disk. `null` means that the file
+ * does not exist.
+ */
 export type FileVersions = Readonly<Record<string, string | null>>
 
 export type Subject =
   | { readonly input: Input }
   | { readonly diff: string | Uint8Array; readonly files?: FileVersions | undefined }
-  /** A broken config outranks a broken input, so the engine reports both. The calls may still repair the config. */
+  /**
+   * An input that could not be read. It still goes to the engine, because a broken config must be reported first. Any
+   * calls that could be read are included, because one of them may repair the config.
+   */
   | { readonly unreadable: string; readonly toolCalls?: ReadonlyArray<ToolCall> | undefined }
 
 export interface CheckSettings {
   readonly enforce: "advise" | "block"
   readonly configLayer?: string | undefined
   readonly telemetryPath?: string | undefined
-  /** A person takes part in the call, so the session's user messages count as evidence. The SDK never says so. */
+  /** The ids of rules that only advise in this check. Only the embedded engine supports this. */
+  readonly waived?: ReadonlyArray<string> | undefined
+  /**
+   * True if a person takes part in the call, so that the session's user messages count as evidence. The SDK never sets
+   * it.
+   */
   readonly attended?: boolean | undefined
+  /** The project whose files are judged, when the check's root holds only a copy of that project's rules. */
+  readonly standsFor?: string | undefined
 }
 
 export type Check = CheckSettings & Subject

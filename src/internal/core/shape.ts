@@ -1,7 +1,7 @@
-// Checks the shape of a value in place. A schema would copy it too, and costs as much as a whole judgment.
+// Checks the shape of a value without copying it. Decoding with a schema would cost as much as a whole judgment.
 import { type Fields, isArray, isObject, isString, own, strayKey } from "./values.js"
 
-/** `undefined` for a value that fits, and otherwise the place within it and the complaint, as `.name: is missing`. */
+/** Returns `undefined` if the value fits. Otherwise it says where and what the fault is, as in `.name: is missing`. */
 export type Shape = (value: unknown) => string | undefined
 
 const longestValue = 100
@@ -21,6 +21,8 @@ export const expecting =
 
 export const text: Shape = expecting("string", isString)
 
+export const boolean: Shape = expecting("boolean", (value) => typeof value === "boolean")
+
 export const anyObject: Shape = expecting("an object", isObject)
 
 export const oneOf = (...words: ReadonlyArray<string>): Shape =>
@@ -31,7 +33,7 @@ export const optional =
   (value) =>
     value === undefined ? undefined : shape(value)
 
-/** `holds` is asked only of a value that has the shape. */
+/** Adds a condition to a shape. `holds` is called only with a value that already has the shape. */
 export const refined =
   <A>(shape: Shape, holds: (value: A) => boolean, complaint: string): Shape =>
   (value) =>
@@ -47,7 +49,7 @@ export const arrayOf =
     return index < 0 ? undefined : `[${index}]${element(value[index])}`
   }
 
-/** An object with these fields, and any others. */
+/** Accepts an object with these fields, and allows others. */
 export const having = (fields: Readonly<Record<string, Shape>>): Shape => {
   const entries = Object.entries(fields)
   return (value) => {
@@ -60,7 +62,7 @@ export const having = (fields: Readonly<Record<string, Shape>>): Shape => {
   }
 }
 
-/** An object with these fields, and no others. */
+/** Accepts an object with these fields, and refuses others. */
 export const exactly = (fields: Readonly<Record<string, Shape>>): Shape => {
   const [known, hasFields] = [Object.keys(fields), having(fields)]
   return (value) => {
@@ -69,7 +71,7 @@ export const exactly = (fields: Readonly<Record<string, Shape>>): Shape => {
   }
 }
 
-/** One of several objects, told apart by their `kind`. */
+/** Accepts an object that has the shape which its `kind` field selects. */
 export const byKind = (members: Readonly<Record<string, Shape>>): Shape => {
   const hasKind = having({ kind: oneOf(...Object.keys(members)) })
   return (value) => hasKind(value) ?? own(members, (value as Fields).kind as string)!(value)

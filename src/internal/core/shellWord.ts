@@ -1,2 +1,2 @@
-/** The text as one word of a POSIX shell. */
+/** Quotes the text so that a POSIX shell reads it as one word. */
 export const shellWord = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`

@@ -15,7 +15,7 @@ export const hasText = (value: unknown): value is string => isString(value) && /
 
 export const isStrings = (value: unknown): value is ReadonlyArray<string> => isArray(value) && value.every(isString)
 
-/** A lookup by a user's word, which must not find `constructor` and its kin. */
+/** Looks up a key that a user wrote. Inherited properties such as `constructor` are not found. */
 export const own = <A>(table: Readonly<Record<string, A>>, key: string): A | undefined =>
   Object.hasOwn(table, key) ? table[key] : undefined
 
@@ -27,7 +27,7 @@ export const ensureKeys = (fields: Fields, known: ReadonlyArray<string>, place: 
   ensure(key === undefined, `unknown key '${key}' in ${place}`)
 }
 
-/** An object that lists its keys as written. JavaScript alone would move integer-like ones to the front. */
+/** Makes an object whose keys stay in the given order. A plain object would list integer-like keys first. */
 export const inWrittenOrder = (entries: ReadonlyArray<readonly [string, unknown]>): Fields => {
   const fields = Object.fromEntries(entries)
   const keys = [...new Set(entries.map(([key]) => key))]
@@ -35,3 +35,12 @@ export const inWrittenOrder = (entries: ReadonlyArray<readonly [string, unknown]
 }
 
 export const withoutBom = (text: string): string => text.replace(/^\uFEFF/, "")
+
+export const unlessThrown = <A>(work: () => A): A | undefined => {
+  try {
+    return work()
+  } catch {
+    // The error is dropped because each caller reports the failure in its own words.
+    return undefined
+  }
+}

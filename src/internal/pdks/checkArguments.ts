@@ -1,4 +1,4 @@
-// A check as the arguments of `pdks covenant check`, and back.
+// Converts between a check's settings and the arguments of `pdks covenant check`.
 import type { CheckSettings } from "../core/request.js"
 
 export interface CheckArguments extends CheckSettings {
@@ -11,7 +11,7 @@ export const usage: string =
   "[--config-layer <path>] [--telemetry-path <path>] | pdks explain | pdks init | pdks --version | " +
   "pdks docs [topic | search <query> | show <document-id>] | pdks <extension> [args...]"
 
-// pdks would take such a path for a flag.
+// pdks would mistake a path that starts with `--` for a flag.
 const asValue = (path: string): string => (path.startsWith("--") ? `./${path}` : path)
 
 export const printCheckArguments = (
@@ -28,7 +28,7 @@ export const printCheckArguments = (
 const switches = ["--diff", "--input-failure", "--unattended"]
 const options = ["--enforce", "--config-layer", "--telemetry-path"]
 
-/** `undefined` is a usage error. */
+/** Returns `undefined` if the arguments are not valid usage. */
 export const readCheckArguments = ([noun, verb, ...words]: ReadonlyArray<string>): CheckArguments | undefined => {
   if (noun !== "covenant" || verb !== "check") return undefined
   const flags = new Map<string, string>()

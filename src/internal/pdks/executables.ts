@@ -1,4 +1,5 @@
-// Synchronous, like spawn itself: each trip through Node's thread pool would add a tenth to the cost of a call.
+// Finds and checks executables. The calls are synchronous, like `spawn` itself, because each trip through Node's thread
+// pool would add a tenth to the cost of a check.
 import { accessSync, closeSync, constants, openSync, readSync, statSync } from "node:fs"
 import { delimiter, isAbsolute, resolve } from "node:path"
 import { NoAnswer } from "../core/outcome.js"
@@ -14,7 +15,7 @@ const isExecutableFile = (path: string): boolean => {
   }
 }
 
-/** Empty and relative entries are skipped: they would let the judged project supply its own judge. */
+/** Empty and relative entries of PATH are skipped, because they would let the judged project supply its own judge. */
 export const findOnPath = (name: string): string | undefined =>
   (process.env.PATH ?? "")
     .split(delimiter)
@@ -33,7 +34,8 @@ const elfMachines: Partial<Record<NodeJS.Architecture, number>> = {
   loong64: 258
 }
 
-// Past the tables that a native program starts with. Cut short within them, it too would be handed to `sh`.
+// This many bytes cover the tables at the start of a native program. A file that is cut off within them cannot be run,
+// and Node would pass it to `sh`.
 const headerSize = 1024
 
 const isNativeProgram = (header: Buffer): boolean => {
@@ -53,13 +55,13 @@ const headerOf = (path: string): Buffer => {
   }
 }
 
-// As many as Linux follows.
+// Linux follows a chain of at most this many `#!` interpreters.
 const interpretersFollowed = 4
 
 const whyNoProgram = (path: string, cwd: string, depth: number): string | undefined => {
   const header = headerOf(path)
   if (isNativeProgram(header)) return undefined
-  // Linux reads no further for a #! line.
+  // Linux reads only the first 256 bytes when it looks for a `#!` line.
   const start = header.toString("utf8", 0, 256)
   const interpreter = /^#![ \t]*([^ \t\n\0]+)[ \t\n]/.exec(start)?.[1]
   if (interpreter === undefined || depth === interpretersFollowed) {
@@ -71,7 +73,10 @@ const whyNoProgram = (path: string, cwd: string, depth: number): string | undefi
   return `its interpreter ${interpreter} cannot run`
 }
 
-/** Node hands a file that the system cannot run to `sh`, where an empty or broken download exits 0. */
+/**
+ * Refuses a file that the system cannot run. Node would pass such a file to `sh`, where an empty or broken download
+ * exits with 0 and so would count as Upheld.
+ */
 export const checkProgram = (command: string, cwd: string): NoAnswer | undefined => {
   try {
     const why = whyNoProgram(resolve(cwd, command), cwd, 0)

@@ -1,4 +1,4 @@
-// Reads findings from the lines that pdks prints. It prints one for each broken rule and call, with no line number.
+// Reads findings from what pdks prints. pdks prints one line for each broken rule and call, without a line number.
 import { maxFindings } from "../core/limits.js"
 import { blockedBy, type CheckOutcome, failedClosedPrefix, type Finding, type JudgeFault } from "../core/outcome.js"
 
@@ -21,13 +21,13 @@ const builtInForms: ReadonlyArray<readonly [rule: string, form: RegExp]> = [
   ]
 ]
 
-// Some of the forms would take quadratic time on a line of any length.
+// Lines are cut to this length, because some of the patterns above take quadratic time.
 const longestLine = 16_384
 
 const placed = (subject: string | undefined): Pick<Finding, "path"> =>
   subject === undefined || subject === "-" ? {} : { path: subject }
 
-/** A broken discipline's line does not say whether it blocks, so it is given `disciplineLevel`. */
+/** The line for a broken discipline does not say whether it blocks, so the caller passes that as `disciplineLevel`. */
 const findingOn = (line: string, level: Finding["level"], disciplineLevel: Finding["level"]): Finding | undefined => {
   const broken = brokenDiscipline.exec(line)
   if (broken !== null) {
@@ -47,7 +47,8 @@ const findingOn = (line: string, level: Finding["level"], disciplineLevel: Findi
 }
 
 /**
- * pdks says how many breaks only advised, and not which. When that leaves it open, each is reported as blocking.
+ * pdks says how many breaks only advised, but not which ones. If the count does not settle it, every break is reported
+ * as blocking.
  */
 export const readFindings = (stderr: string, isBlocked: boolean, enforce: "advise" | "block"): Array<Finding> => {
   if (stderr === "") return []
@@ -68,9 +69,13 @@ const faultOf = (cause: string): JudgeFault => {
   return /^(ambiguous Polydeukes config|failed to parse|invalid config) /.test(cause) ? "ConfigInvalid" : "Evaluation"
 }
 
-/** The refusal of a pdks that applied no rule. A file that it could not read has no fixed words, and is `Evaluation`. */
+/**
+ * Recognises the output of a pdks that blocked without applying any rule. pdks has no fixed wording for a file that it
+ * could not read, so that case counts as `Evaluation`.
+ */
 export const readFault = (stderr: string): CheckOutcome | undefined => {
-  // A launcher may print a warning first. After a finding, such a line is only a part of that finding's message.
+  // The line need not come first, because a launcher may print a warning. But if it follows a finding, it is only a
+  // part of that finding's message.
   const start = stderr.search(new RegExp(`^(?:usage: pdks |${failedClosedPrefix})`, "m"))
   if (start === -1 || readFindings(stderr.slice(0, start), true, "block").length > 0) return undefined
   const said = stderr.slice(start).trimEnd()
@@ -79,6 +84,9 @@ export const readFault = (stderr: string): CheckOutcome | undefined => {
   return blockedBy(faultOf(cause), cause, stderr)
 }
 
-/** pdks names a protected file as the call did, which may be in full. */
+/**
+ * Makes a finding's path relative to the root. pdks repeats a protected path as the call gave it, which may be
+ * absolute.
+ */
 export const placedInRoot = (finding: Finding, root: string): Finding =>
   finding.path?.startsWith(`${root}/`) ? { ...finding, path: finding.path.slice(root.length + 1) } : finding

@@ -1,6 +1,9 @@
-// The embedded engine behind the command line of pdks.
+// Lets the embedded engine answer the command line of pdks.
 import { attempt, Fault } from "../core/fault.js"
 import { NoAnswer, searchFailed } from "../core/outcome.js"
+import { readAdapterConfig } from "../engine/adapter/config.js"
+import { makeProjects } from "../engine/adapter/projects.js"
+import { maskOutcome, quoteMaskFor } from "../engine/adapter/quotes.js"
 import { makeJudge } from "../engine/judge/check.js"
 import type { Run } from "../engine/runtime/run.js"
 import { makeSearch } from "../engine/search/memory.js"
@@ -10,8 +13,12 @@ import { type Printed, printCheckOutcome } from "./reply.js"
 import { readSearchArguments } from "./searchArguments.js"
 import { readSubject } from "./stdin.js"
 
-export const answerCheck = ({ mode, ...settings }: CheckArguments, stdin: Uint8Array, run: Run): Printed =>
-  printCheckOutcome(makeJudge()({ ...settings, ...readSubject(mode, stdin) }, run))
+/** Like pdks, this ignores the rules under `adapters.effect`. Secrets are still masked in what it prints and logs. */
+export const answerCheck = ({ mode, ...settings }: CheckArguments, stdin: Uint8Array, run: Run): Printed => {
+  const check = { ...settings, ...readSubject(mode, stdin) }
+  const mask = quoteMaskFor(check, makeProjects(readAdapterConfig)(run.root))
+  return printCheckOutcome(maskOutcome(makeJudge()(check, { ...run, mask }), mask))
+}
 
 const hitRow = ({ id, matchPath, status, stale, supersededBy, trust, docTitle, sectionTitle }: Hit): string => {
   const states = [status]
@@ -25,11 +32,12 @@ const hitRow = ({ id, matchPath, status, stale, supersededBy, trust, docTitle, s
 
 export const printSearchFailure = ({ reason }: NoAnswer): Printed => ({ status: 2, stdout: "", stderr: reason })
 
-/** `words` are those after `memory`. */
+/** `words` are the arguments that follow `memory`. */
 export const answerSearch = (words: ReadonlyArray<string>, run: Run, search = makeSearch()): Printed => {
   const args = attempt(() => readSearchArguments(words))
   if (args instanceof Fault) return printSearchFailure(searchFailed(args.message))
-  const results = search(args, run)
+  const { mask } = makeProjects(readAdapterConfig)(run.root).secrets().forRecords()
+  const results = search(args, { ...run, mask })
   if (results instanceof NoAnswer) return printSearchFailure(results)
   return {
     status: 0,

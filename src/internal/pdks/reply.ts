@@ -1,19 +1,19 @@
-// An outcome as the status and output of pdks, and back.
+// Converts between an outcome and the exit status and output of pdks.
 import { isTooDeep, nestedTooDeep } from "../core/json.js"
 import { type CheckOutcome, type Finding, NoAnswer } from "../core/outcome.js"
-import { arrayOf, expecting, having, oneOf, text } from "../core/shape.js"
+import { arrayOf, boolean, having, oneOf, text } from "../core/shape.js"
 import type { Hit } from "../engine/search/search.js"
 import { placedInRoot, readFault, readFindings } from "./findings.js"
 
-/** What a program that speaks for pdks prints. */
+/** The exit status and output of a program that stands in for pdks. */
 export interface Printed {
   readonly status: number
   readonly stdout: string
   readonly stderr: string
 }
 
-/** What a child process left. The status is `null` when a signal ended it. */
-interface Reply {
+/** The exit status and output of a child process. The status is `null` if a signal ended the child. */
+interface ChildResult {
   readonly status: number | null
   readonly signal?: string | undefined
   readonly stdout: Uint8Array
@@ -29,14 +29,14 @@ export const printCheckOutcome = (outcome: CheckOutcome): Printed => {
 const lenientUtf8 = new TextDecoder("utf-8", { ignoreBOM: true })
 const strictUtf8 = new TextDecoder("utf-8", { ignoreBOM: true, fatal: true })
 
-const ending = ({ status, signal }: Reply): string =>
+const ending = ({ status, signal }: ChildResult): string =>
   status === null ? `pdks was killed by ${signal ?? "a signal"}` : `pdks exited with status ${status}`
 
-const failure = (reply: Reply, printed: string): NoAnswer =>
+const failure = (reply: ChildResult, printed: string): NoAnswer =>
   new NoAnswer(reply.status === null ? "Signal" : "Status", printed || ending(reply))
 
 /** The status alone decides the verdict. What was printed only describes it. */
-export const readCheckOutcome = (reply: Reply, enforce: "advise" | "block", root: string): CheckOutcome => {
+export const readCheckOutcome = (reply: ChildResult, enforce: "advise" | "block", root: string): CheckOutcome => {
   const stderr = lenientUtf8.decode(reply.stderr)
   if (reply.status !== 0 && reply.status !== 2) return failure(reply, stderr)
   const findings =
@@ -54,14 +54,14 @@ const searchOutput = having({
       sectionTitle: text,
       status: text,
       trust: oneOf("human-reviewed", "machine-verified", "unverified"),
-      stale: expecting("boolean", (value) => typeof value === "boolean"),
+      stale: boolean,
       matchPath: oneOf("and", "or", "like"),
       supersededBy: arrayOf(text)
     })
   )
 })
 
-export const readHits = (reply: Reply): ReadonlyArray<Hit> | NoAnswer => {
+export const readHits = (reply: ChildResult): ReadonlyArray<Hit> | NoAnswer => {
   const printed = (): string =>
     [reply.stderr, reply.stdout]
       .map((bytes) => lenientUtf8.decode(bytes))

@@ -1,4 +1,4 @@
-// A search as the arguments of `pdks memory search`, and back.
+// Converts between a search and the arguments of `pdks memory search`.
 import { ensure } from "../core/fault.js"
 import type { Search } from "../core/request.js"
 
@@ -28,7 +28,7 @@ const readLimit = (value = ""): number => {
   return Number(value)
 }
 
-/** Reads the words after `memory`. */
+/** Reads the arguments that follow `memory`. */
 export const readSearchArguments = ([verb, ...rest]: ReadonlyArray<string>): Search & { readonly json: boolean } => {
   ensure(verb === "search", usage)
   const words: Array<string> = []

@@ -1,4 +1,5 @@
-// What `pdks covenant check` reads from stdin, as the subject of a check. The order of its refusals is the contract's.
+// Reads the stdin of `pdks covenant check`. Faults are checked in the same order as in pdks, so that both report the
+// same one.
 import { attempt, ensure, fail, Fault, orFault } from "../core/fault.js"
 import { NoAnswer } from "../core/outcome.js"
 import type { FileChange, Input, Roster, Session, Subject, ToolCall } from "../core/request.js"
@@ -16,7 +17,7 @@ const arrayAt = (fields: Fields, key: string, prefix = ""): ReadonlyArray<unknow
   return list
 }
 
-/** A malformed change is no input error: it just proves nothing. */
+/** A malformed file change is not an input error. The call is judged as if it had none. */
 const readChange = (change: unknown): FileChange | undefined => {
   if (!isObject(change)) return undefined
   const { kind, path, pre, post } = change
@@ -62,7 +63,7 @@ const readSession = (session: unknown): Session => {
   return { userMessages, toolCalls, evidencePath, channels: { sidecar: channels.sidecar } }
 }
 
-/** The checks up to the actor, which are all that a config repair has to pass. */
+/** Validates the input as far as `actor`. A call that repairs the config has to pass only these checks. */
 const readEnvelope = (text: string): Input & { readonly fields: Fields } => {
   const fields = parseExactJson(text)
   if (fields instanceof SyntaxError) fail(`input is not JSON: ${fields.message}`)
@@ -93,7 +94,7 @@ const readInput = (text: string): Subject => {
   return input instanceof Fault ? { unreadable: input.message, toolCalls } : { input }
 }
 
-/** Why an adapter could not build an input. */
+/** Reads the stdin of `--input-failure`, in which a host's adapter says why it could not build an input. */
 const readInputFailure = (text: string): string => {
   const failure = orFault("input failure is not JSON: ", (): unknown => JSON.parse(text))
   ensure(isObject(failure) && isName(failure.reason), "input failure reason must be a non-empty string")

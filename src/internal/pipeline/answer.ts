@@ -1,4 +1,4 @@
-// Version 1 of what a provider's command prints.
+// Reads the answer that a provider's command prints, in version 1 of the format.
 import * as Schema from "@effect/schema/Schema"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"

@@ -8,8 +8,8 @@ const utf8 = new TextDecoder("utf-8", { ignoreBOM: true })
 export const printedText = (bytes: Uint8Array): string => utf8.decode(bytes)
 
 /**
- * The spawner's Unjudged becomes a plain failure, since the step was judged and it is the action that failed. It
- * speaks of `shownAs`, and not of where this machine keeps the program.
+ * Runs a child process. A failure of the spawner becomes a plain failure rather than Unjudged, because the step was
+ * already judged. The message calls the program `shownAs`, so that it does not depend on this machine's paths.
  */
 export const runChild = (
   shownAs: string,

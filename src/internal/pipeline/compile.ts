@@ -1,19 +1,19 @@
-// Everything that is refused before the first step.
+// Finds the mistakes that can be refused before the first step runs.
 import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
 import { ensure } from "../core/fault.js"
 import { type Capability, type Operation, operationOf, type Services, type Values } from "./capability.js"
 import { keyPattern, keyRule } from "./documents.js"
 import { fileDelete, fileWrite } from "./files.js"
-import type { CallNode, Program } from "./program.js"
-import { changesCheck, searchMemory } from "./queries.js"
+import type { CallNode, NormalPipeline } from "./program.js"
+import { changesCheck, memorySearchOperation } from "./queries.js"
 import { shellRun } from "./shell.js"
 
-export type Registry<R> = ReadonlyMap<string, Operation<R | Services>>
+export type OperationsByName<R> = ReadonlyMap<string, Operation<R | Services>>
 
-/** The built-in capabilities and the added ones, in the order of their names. It throws a `Fault`. */
-export const registryOf = <R>(added: ReadonlyArray<Capability<R>>): Registry<R> => {
-  const all = [fileWrite, fileDelete, shellRun, changesCheck, searchMemory, ...added.map(operationOf)]
+/** Collects the built-in and the added capabilities, sorted by name. Throws a `Fault` if two have the same name. */
+export const registryOf = <R>(added: ReadonlyArray<Capability<R>>): OperationsByName<R> => {
+  const all = [fileWrite, fileDelete, shellRun, changesCheck, memorySearchOperation, ...added.map(operationOf)]
   all.sort((a, b) => (a.name < b.name ? -1 : 1))
   const twice = all.find(({ name }, i) => name === all[i + 1]?.name)
   ensure(twice === undefined, `two capabilities are named ${twice?.name}`)
@@ -36,8 +36,12 @@ export const keysRead = <R>(node: CallNode, { reads }: Operation<R>): ReadonlyAr
   ...(reads?.(literalsOf(node)) ?? [])
 ]
 
-/** The first call that could not run, given the inputs and what the nodes before it declare as results. */
-export const whyNotRunnable = <R>(program: Program, registry: Registry<R>, inputs: Values): string | undefined => {
+/** Describes the first call that could not run, given the inputs and the results that earlier nodes declare. */
+export const whyNotRunnable = <R>(
+  program: NormalPipeline,
+  registry: OperationsByName<R>,
+  inputs: Values
+): string | undefined => {
   const checkCall = (node: CallNode, known: Set<string>): string | undefined => {
     const { name } = node
     const operation = registry.get(name)
@@ -58,7 +62,7 @@ export const whyNotRunnable = <R>(program: Program, registry: Registry<R>, input
     return undefined
   }
 
-  const check = (nodes: Program, known: Set<string>): string | undefined => {
+  const check = (nodes: NormalPipeline, known: Set<string>): string | undefined => {
     for (const node of nodes) {
       let problem: string | undefined
       if (node.type === "CallCapability") problem = checkCall(node, known)

@@ -1,11 +1,11 @@
 // Version 1 of the pipeline format.
 import * as Schema from "@effect/schema/Schema"
-import { decodedValue, decodeVersioned, expecting, Key, Name } from "./documents.js"
+import { decodedValue, decodeVersioned, mustBe, Key, Name } from "./documents.js"
 
 type Scalar = string | number | boolean | null
 
 /**
- * A literal, or the latest value under a key. A literal that is no string is passed as its JSON text.
+ * A literal, or a reference to the latest value under a key. A literal other than a string is passed as JSON text.
  *
  * @since 0.1.0
  * @category models
@@ -23,13 +23,13 @@ export type Node =
       readonly type: "CallCapability"
       readonly name: string
       readonly args?: Readonly<Record<string, Argument>> | undefined
-      /** Run it again on resuming, if it was cut off. */
+      /** Whether a resumed run may repeat this call if it was cut off. */
       readonly safeToRepeat?: boolean | undefined
     }
   | { readonly type: "Loop"; readonly maxIterations: number; readonly body: Node | ReadonlyArray<Node> }
   | {
       readonly type: "LoopUntil"
-      /** Seconds, or `[d.]hh:mm:ss[.fraction]`, from the start of the run. */
+      /** The time limit, counted from the start of the run. Give seconds, or `[d.]hh:mm:ss[.fraction]`. */
       readonly timeout: number | string
       readonly maxIterations: number
       readonly body: Node | ReadonlyArray<Node>
@@ -52,22 +52,22 @@ export interface Definition {
 export const timeSpan: RegExp = /^(?:(\d{1,7})\.)?([01]?\d|2[0-3]):([0-5]\d):([0-5]\d(?:\.\d{1,7})?)$/
 
 const Timeout = Schema.Union(Schema.NonNegative, Schema.String.pipe(Schema.pattern(timeSpan))).annotations(
-  expecting('seconds, 0 or more, or a text such as "00:01:30"')
+  mustBe('seconds, 0 or more, or a text such as "00:01:30"')
 )
 
 const Iterations = Schema.Int.pipe(Schema.between(0, 2 ** 31 - 1)).annotations(
-  expecting("a whole number from 0 to 2147483647")
+  mustBe("a whole number from 0 to 2147483647")
 )
 
-// A larger number has lost digits by the time it is parsed.
+// Larger numbers are refused, because they have already lost digits when they are parsed.
 const Exact = Schema.Number.pipe(Schema.between(Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER))
 
 const Scalar = Schema.Union(Schema.String, Exact, Schema.Boolean, Schema.Null).annotations({
   identifier: "Scalar",
-  ...expecting("a string, a boolean, null or a number below 2^53; write anything else as a string")
+  ...mustBe("a string, a boolean, null or a number below 2^53; write anything else as a string")
 })
 
-// No object in a list: a `from` there would pass for a value, and be text.
+// A list cannot hold objects. A `from` in a list would look like a reference, but be passed as text.
 const Argument = Schema.Union(Scalar, Schema.Array(Scalar), Schema.Struct({ from: Key }))
 
 const Child: Schema.Schema<Node> = Schema.suspend(() => AnyNode).annotations({ identifier: "Node" })

@@ -1,4 +1,4 @@
-// Reading and checking the two formats that people write: pipelines and manifests.
+// Reads and validates the two JSON formats that people write: pipelines and provider manifests.
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as ArrayFormatter from "@effect/schema/ArrayFormatter"
 import type { MessageAnnotation } from "@effect/schema/AST"
@@ -14,13 +14,13 @@ import { NoAnswer } from "../core/outcome.js"
 import { causeOf } from "../replay/error.js"
 import { invalid, type InvalidPipeline, orInvalid } from "./errors.js"
 
-/** A key also names an environment variable. */
+/** A key must also be valid as the name of an environment variable. */
 export const keyPattern: RegExp = /^[A-Za-z][A-Za-z0-9_]*$/
 
 export const keyRule: string = "a key is a letter followed by letters, digits and underscores, in ASCII"
 
-/** Replaces the complaints of a schema and of its parts. */
-export const expecting = (what: string): { readonly message: MessageAnnotation } => ({
+/** Makes an annotation that replaces the error messages of a schema and of its parts. */
+export const mustBe = (what: string): { readonly message: MessageAnnotation } => ({
   message: () => ({ message: `must be ${what}`, override: true })
 })
 
@@ -32,7 +32,7 @@ export const Name: Schema.Schema<string> = Schema.String.pipe(
 
 const utf8 = new TextDecoder("utf-8", { fatal: true })
 
-/** Throws a `Fault`. */
+/** Throws a `Fault` unless the bytes are JSON in UTF-8. */
 export const parseDocument = (name: string, bytes: Uint8Array): unknown =>
   orFault(`${name} is not JSON in UTF-8: `, (): unknown => JSON.parse(utf8.decode(bytes)))
 
@@ -49,7 +49,7 @@ export const readDocument = (path: string): Effect.Effect<unknown, InvalidPipeli
 
 const longestMessage = 200
 
-/** Every member of a union complains. The one that got deepest is the one that the author meant. */
+/** Every member of a union reports an error. The deepest error comes from the member that the author meant. */
 const describeDeepest = (root: string, issue: ParseResult.ParseIssue): string => {
   const { message, path } = ArrayFormatter.formatIssueSync(issue).reduce((deepest, next) =>
     next.path.length > deepest.path.length ? next : deepest
@@ -57,7 +57,7 @@ const describeDeepest = (root: string, issue: ParseResult.ParseIssue): string =>
   return `${pathText(root, path)}: ${message.slice(0, longestMessage)}`
 }
 
-/** `root` starts the place in a complaint. An unknown field is one. */
+/** Decodes a value, and refuses unknown fields. The path in an error message starts with `root`. */
 export const decode = <A, I>(schema: Schema.Schema<A, I>, root: string, json: unknown): Either.Either<A, string> => {
   const copied = copyJson(root, json)
   if (copied instanceof NoAnswer) return Either.left(copied.reason)
@@ -65,7 +65,7 @@ export const decode = <A, I>(schema: Schema.Schema<A, I>, root: string, json: un
   return Either.mapLeft(decoded, (issue) => describeDeepest(root, issue))
 }
 
-/** The version comes first: a later format's new fields are no mistakes. */
+/** Checks the version first, so that the new fields of a later format are not reported as mistakes. */
 export const decodeVersioned = <A, I>(
   schema: Schema.Schema<A, I>,
   root: string,
@@ -75,6 +75,6 @@ export const decodeVersioned = <A, I>(
     ? Either.left(`the ${root} is of version ${json.version}, and this release reads version 1`)
     : decode(schema, root, json)
 
-/** Throws the complaint as a `Fault`. */
+/** Returns the decoded value, or throws the error message as a `Fault`. */
 export const decodedValue = <A>(decoded: Either.Either<A, string>): A =>
   Either.match(decoded, { onLeft: fail, onRight: (value) => value })

@@ -19,7 +19,7 @@ export class InvalidPipeline extends Schema.TaggedError<InvalidPipeline>("polyde
 
 export const invalid = (reason: string): InvalidPipeline => new InvalidPipeline({ reason })
 
-/** For plain code that throws a `Fault` for a mistake. */
+/** Runs `work`, and turns a `Fault` that it throws into an `InvalidPipeline`. */
 export const orInvalid = <A>(work: () => A): Effect.Effect<A, InvalidPipeline> =>
   Effect.suspend(() => {
     const result = attempt(work)

@@ -1,14 +1,14 @@
-// Runs a program. Resuming is the same walk, with each outcome taken from the journal for as long as it has one.
+// Runs a pipeline. A resumed run walks the same nodes, and takes each outcome from the journal until that has no more.
 import * as Effect from "effect/Effect"
 import * as Record from "effect/Record"
-import type { Event, Status } from "../replay/format.js"
+import type { LogEvent, Status } from "../replay/format.js"
 import type { Invocation, Services, Values } from "./capability.js"
-import type { Registry } from "./compile.js"
+import type { OperationsByName } from "./compile.js"
 import type { Journal } from "./journal.js"
-import type { CallNode, LoopNode, Program } from "./program.js"
+import type { CallNode, LoopNode, NormalPipeline } from "./program.js"
 import { type Halt, recordOrHalt, takeStep } from "./step.js"
 
-export interface Ending {
+export interface RunEnding {
   readonly status: Status
   readonly currentNode: string
   readonly executedNodeCount: number
@@ -17,19 +17,19 @@ export interface Ending {
 }
 
 /**
- * A step that has started or ended. The steps that a resumed run takes from its log have none.
+ * Reports that a step has started or ended. Steps that a resumed run takes from its log are not reported.
  *
  * @since 0.1.0
  * @category models
  */
 export interface Progress {
-  /** The count of executed nodes, this one included. */
+  /** The number of nodes executed so far, including this one. */
   readonly step: number
   readonly name: string
   readonly status: "Started" | Status
 }
 
-interface Setting extends Omit<Invocation, "args" | "values" | "log"> {
+interface ExecuteOptions extends Omit<Invocation, "args" | "values" | "log"> {
   readonly retryFailed: boolean
   readonly onProgress: (progress: Progress) => Effect.Effect<void>
 }
@@ -37,18 +37,18 @@ interface Setting extends Omit<Invocation, "args" | "values" | "log"> {
 type Reached = Halt | { readonly status: "Succeeded"; readonly reason?: undefined; readonly advice?: undefined }
 
 export const execute = <R>(
-  program: Program,
-  registry: Registry<R>,
+  program: NormalPipeline,
+  registry: OperationsByName<R>,
   journal: Journal,
-  { retryFailed, onProgress, ...given }: Setting
-): Effect.Effect<Ending, never, R | Services> =>
+  { retryFailed, onProgress, ...given }: ExecuteOptions
+): Effect.Effect<RunEnding, never, R | Services> =>
   Effect.gen(function* () {
     let step = 0
     let name = "start"
     let output = given.inputs
     let values = given.inputs
 
-    const record = (event: Event) => recordOrHalt(journal, event)
+    const record = (event: LogEvent) => recordOrHalt(journal, event)
     const report = (status: Progress["status"]) => Effect.suspend(() => onProgress({ step, name, status }))
 
     const call = Effect.fnUntraced(function* (node: CallNode) {
@@ -61,7 +61,7 @@ export const execute = <R>(
       })
       output = yield* takeStep({ number: step, node, operation, journal, setting, retryFailed, announce })
       if (isLive) yield* report("Succeeded")
-      // A key that a provider starts to return must not take the place of an input.
+      // Only declared results are kept. Otherwise a key that a provider newly returns could overwrite an input.
       values = { ...values, ...Record.filter(output, (_, key) => operation.results?.includes(key) ?? false) }
     })
 
@@ -86,19 +86,21 @@ export const execute = <R>(
       }
     })
 
-    const walk: (nodes: Program) => Effect.Effect<void, Halt, R | Services> = Effect.fnUntraced(function* (nodes) {
-      for (const node of nodes) {
-        if (node.type === "Loop") {
-          yield* loop(node)
-          continue
+    const walk: (nodes: NormalPipeline) => Effect.Effect<void, Halt, R | Services> = Effect.fnUntraced(
+      function* (nodes) {
+        for (const node of nodes) {
+          if (node.type === "Loop") {
+            yield* loop(node)
+            continue
+          }
+          step++
+          name = node.type === "Suspend" ? "suspend" : node.name
+          if (node.type === "CallCapability") yield* call(node)
+          else if (node.type === "Step") yield* mark()
+          else if (!journal.recall("end", step)) yield* Effect.fail<Halt>({ status: "Suspended", reason: node.reason })
         }
-        step++
-        name = node.type === "Suspend" ? "suspend" : node.name
-        if (node.type === "CallCapability") yield* call(node)
-        else if (node.type === "Step") yield* mark()
-        else if (!journal.recall("end", step)) yield* Effect.fail<Halt>({ status: "Suspended", reason: node.reason })
       }
-    })
+    )
 
     const reached = yield* Effect.match(walk(program), {
       onSuccess: (): Reached => ({ status: "Succeeded" }),
@@ -107,7 +109,8 @@ export const execute = <R>(
     const end = { type: "end", step, name, status: reached.status, reason: reached.reason } as const
     const { status, reason, advice } = yield* Effect.match(record(end), {
       onSuccess: () => reached,
-      // A success or a suspension counts only once it is logged. A failure is the more useful thing to report.
+      // A success or a suspension counts only if it was logged. If the run had already failed, that failure is
+      // reported.
       onFailure: (unlogged) => (reached.status === "Succeeded" || reached.status === "Suspended" ? unlogged : reached)
     })
     const place = { currentNode: name, executedNodeCount: step }

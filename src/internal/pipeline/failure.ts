@@ -1,4 +1,4 @@
-// Whatever a capability fails with, as the log and the report hold it.
+// Turns any error from a capability into the status and message that the log and the report hold.
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Inspectable from "effect/Inspectable"
@@ -7,11 +7,11 @@ import type { StepFailure } from "../replay/format.js"
 
 const deepestCause = 5
 
-/** No stack trace: it would be full of this machine's paths. */
+/** The stack trace is left out, because it would be full of this machine's paths. */
 const messageOf = (error: unknown, depth = 0): string => {
   if (typeof error === "string") return error
   if (depth > deepestCause) return "…"
-  // What `Effect.tryPromise` wraps a rejection in says nothing of its own.
+  // `Effect.tryPromise` wraps a rejection in an error that adds no information, so that wrapper is skipped.
   if (Cause.isUnknownException(error)) return messageOf(error.cause, depth + 1)
   if (!Predicate.isError(error)) return Inspectable.toStringUnknown(error, 0)
   const { _tag, cause: _cause, ...fields } = error as Error & { readonly _tag?: unknown }
@@ -26,6 +26,6 @@ const failureOf = (error: unknown): StepFailure => ({
   error: messageOf(error).trimEnd()
 })
 
-/** Errors and defects alike. An interruption stays one. */
+/** Converts both errors and defects. An interruption stays an interruption. */
 export const asStepFailure = <A, R>(self: Effect.Effect<A, unknown, R>): Effect.Effect<A, StepFailure, R> =>
   Effect.mapError(Effect.catchAllDefect(self, Effect.fail), failureOf)

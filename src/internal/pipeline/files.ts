@@ -13,7 +13,10 @@ import { replaceFile } from "./replaceFile.js"
 
 const refuse = (reason: string) => Effect.fail(invalidInput(reason))
 
-/** Judges a change, and gives an action on the very file that was judged, wherever the spelled path leads by then. */
+/**
+ * Judges a change to a file, and returns the action. The action changes only the file that was judged, and refuses if a
+ * link on the way has changed in the meantime.
+ */
 export const changeFile: (
   invocation: Invocation,
   input: CovenantInput,
@@ -39,7 +42,7 @@ export const changeFile: (
   return yield* permit(invocation, input, action)
 })
 
-/** Tells whether it was there. */
+/** Returns whether the file existed. */
 const removeFile = (file: string): boolean => {
   try {
     unlinkSync(file)
@@ -57,7 +60,7 @@ export const fileWrite: Operation = {
   results: ["written"],
   prepare: Effect.fnUntraced(function* (invocation) {
     const { path, content } = invocation.args as Record<"path" | "content", string>
-    const input = yield* Evidence.write({ repoRoot: invocation.options.repoRoot, path, content })
+    const input = yield* Evidence.write({ ...invocation.options, path, content })
     return yield* changeFile(invocation, input, (file) => {
       replaceFile(file, content)
       return { written: path }
@@ -72,7 +75,7 @@ export const fileDelete: Operation = {
   results: ["deleted", "existed"],
   prepare: Effect.fnUntraced(function* (invocation) {
     const path = invocation.args.path!
-    const input = yield* Evidence.remove({ repoRoot: invocation.options.repoRoot, path })
+    const input = yield* Evidence.remove({ ...invocation.options, path })
     return yield* changeFile(invocation, input, (file) => ({ deleted: path, existed: String(removeFile(file)) }))
   })
 }

@@ -1,20 +1,20 @@
-// Checks what `Pipeline.run` is given, before it opens a log or takes a step.
+// Validates the options of `Pipeline.run`, before it opens a log or takes a step.
 import type * as Effect from "effect/Effect"
 import type * as Covenant from "../../Covenant.js"
 import type * as Transaction from "../../Transaction.js"
 import { ensure, fail } from "../core/fault.js"
 import { filePath, optionsChecker } from "../core/options.js"
-import { expecting, optional } from "../core/shape.js"
+import { boolean, expecting, optional } from "../core/shape.js"
 import { isObject } from "../core/values.js"
 import { type RecordingOptions, recordingShapes } from "../replay/options.js"
 import { checkOptionNames } from "../verbs/requests.js"
 import { enterRoot } from "../verbs/root.js"
 import { refuseSettings } from "../workspace/transaction/options.js"
 import type { Capability, Values } from "./capability.js"
-import { type Registry, registryOf, whyNotRunnable } from "./compile.js"
+import { type OperationsByName, registryOf, whyNotRunnable } from "./compile.js"
 import { type Definition, parseDefinition } from "./definition.js"
 import type { Progress } from "./execute.js"
-import { normalise, type Program } from "./program.js"
+import { normalise, type NormalPipeline } from "./program.js"
 
 /**
  * @since 0.1.0
@@ -23,15 +23,20 @@ import { normalise, type Program } from "./program.js"
 export interface Options<R = never> extends Omit<Covenant.Options, "enforce">, RecordingOptions {
   readonly pipeline: Definition
   readonly inputs?: Values | undefined
-  /** Added to the built-in ones. */
+  /** Capabilities to offer besides the built-in ones. */
   readonly capabilities?: ReadonlyArray<Capability<R>> | undefined
-  /** The file that keeps the replay log, relative to the caller's working directory. The hash is the same without. */
+  /**
+   * The file for the replay log, relative to the caller's working directory. The run's hash is the same without a file.
+   */
   readonly log?: string | undefined
-  /** Continue the run that `log` holds. Without it, a log that has entries is refused. */
+  /** Continue the run that `log` holds. Without this option, a log that already has entries is refused. */
   readonly resume?: boolean | undefined
-  /** On resuming, run a step that failed again, if it is `safeToRepeat`. */
+  /** When resuming, run a failed step again if it is `safeToRepeat`. */
   readonly retryFailed?: boolean | undefined
-  /** Judge what each `shell.run` changed, and undo it unless Upheld. Off by default. */
+  /**
+   * By default each `shell.run` runs in a transaction, which judges what it changed. Pass the transaction's settings,
+   * or `false` to judge only the command's text.
+   */
   readonly transaction?: boolean | Transaction.Settings | undefined
   readonly onProgress?: ((progress: Progress) => Effect.Effect<void>) | undefined
 }
@@ -40,7 +45,7 @@ const refuseRunOptions = optionsChecker(
   {
     repoRoot: filePath,
     log: optional(filePath),
-    retryFailed: optional(expecting("boolean", (value) => typeof value === "boolean")),
+    retryFailed: optional(boolean),
     transaction: optional(expecting("boolean or settings", (value) => typeof value === "boolean" || isObject(value))),
     onProgress: optional(expecting("a function", (value) => typeof value === "function")),
     ...recordingShapes
@@ -49,7 +54,9 @@ const refuseRunOptions = optionsChecker(
 )
 
 /** Throws a `Fault` for the first mistake. */
-export const checkRun = <R>(options: Options<R>): { readonly program: Program; readonly registry: Registry<R> } => {
+export const checkRun = <R>(
+  options: Options<R>
+): { readonly program: NormalPipeline; readonly registry: OperationsByName<R> } => {
   const refusal =
     refuseRunOptions(options) ?? (isObject(options.transaction) ? refuseSettings(options.transaction) : undefined)
   if (refusal !== undefined) fail(refusal.reason)

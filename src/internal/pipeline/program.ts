@@ -1,4 +1,4 @@
-// A pipeline as it is run.
+// Converts a pipeline's definition to the simpler form that is run.
 import * as Arr from "effect/Array"
 import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
@@ -16,11 +16,14 @@ export interface LoopNode {
   readonly type: "Loop"
   readonly maxIterations: number
   readonly timeoutMs?: number
-  readonly body: Program
+  readonly body: NormalPipeline
 }
 
-/** The normal form. Logs hold its hash, so a change to its shape would refuse every saved run. */
-export type Program = ReadonlyArray<Extract<Node, { type: "Step" | "Suspend" }> | CallNode | LoopNode>
+/**
+ * The normal form of a pipeline. Logs hold its hash, so changing its shape would make every saved run impossible to
+ * resume.
+ */
+export type NormalPipeline = ReadonlyArray<Extract<Node, { type: "Step" | "Suspend" }> | CallNode | LoopNode>
 
 const secondsOf = (timeout: number | string): number => {
   if (typeof timeout === "number") return timeout
@@ -30,8 +33,8 @@ const secondsOf = (timeout: number | string): number => {
 
 export const asValue = (json: unknown): string => (typeof json === "string" ? json : JSON.stringify(json))
 
-export const normalise = (nodes: Node | ReadonlyArray<Node>): Program =>
-  Arr.ensure(nodes).flatMap((node): Program => {
+export const normalise = (nodes: Node | ReadonlyArray<Node>): NormalPipeline =>
+  Arr.ensure(nodes).flatMap((node): NormalPipeline => {
     switch (node.type) {
       case "Pipeline":
         return normalise(node.steps)
@@ -50,11 +53,15 @@ export const normalise = (nodes: Node | ReadonlyArray<Node>): Program =>
     }
   })
 
-const unmarked = (program: Program): Program =>
+const unmarked = (program: NormalPipeline): NormalPipeline =>
   program.map((node) => {
     if (node.type === "Loop") return { ...node, body: unmarked(node.body) }
     return node.type === "CallCapability" ? { ...node, safeToRepeat: undefined } : node
   })
 
-/** `safeToRepeat` is left out, so that an interrupted step can be marked afterwards and its run resumed. */
-export const identityOf = (program: Program, roots: ReadonlyArray<string>): string => digest(unmarked(program), roots)
+/**
+ * Hashes the pipeline without `safeToRepeat`, so that a user can add that to an interrupted step and then resume the
+ * run.
+ */
+export const identityOf = (program: NormalPipeline, roots: ReadonlyArray<string>): string =>
+  digest(unmarked(program), roots)

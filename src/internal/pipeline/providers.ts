@@ -1,4 +1,5 @@
-// External capabilities: version 1 of the manifest, and how its command is judged and run.
+// A provider is an external program that offers capabilities. This file reads its manifest, in version 1 of the format,
+// and says how its command is judged and run.
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Schema from "@effect/schema/Schema"
@@ -14,7 +15,7 @@ import { replacing, rootsOf } from "../replay/roots.js"
 import { readAnswer } from "./answer.js"
 import { type Capability, toolCallInput, type Values } from "./capability.js"
 import { runChild } from "./child.js"
-import { decodedValue, decodeVersioned, expecting, Key, readDocument } from "./documents.js"
+import { decodedValue, decodeVersioned, mustBe, Key, readDocument } from "./documents.js"
 import { invalid, type InvalidPipeline, orInvalid } from "./errors.js"
 
 const defaultSeconds = 60
@@ -31,7 +32,7 @@ export const Manifest = Schema.Struct({
   providerId: Id,
   command: Schema.NonEmptyArray(Schema.String).annotations({
     description: "The program and its arguments. A word that starts with ./ or ../ is relative to the manifest.",
-    ...expecting('a list of the program and its arguments, such as ["node", "./main.mjs"]')
+    ...mustBe('a list of the program and its arguments, such as ["node", "./main.mjs"]')
   }),
   timeout: Schema.optional(Schema.Positive.annotations({ description: "Seconds for each call; 60 by default." })),
   capabilities: Schema.NonEmptyArray(
@@ -48,7 +49,7 @@ export const Manifest = Schema.Struct({
 
 const plainWord = (word: string): string => (/^[\w./:@+-]+$/.test(word) ? word : shellWord(word))
 
-/** The tool call, and the command line as the manifest spells it, so that rules about commands apply too. */
+/** The judge sees both the tool call and the manifest's command line, so that rules about commands apply too. */
 const evidenceOf = (name: string, args: Values, words: ReadonlyArray<string>): CovenantInput => ({
   ...toolCallInput(name, args),
   toolCalls: [
@@ -90,7 +91,7 @@ const loadManifest = Effect.fnUntraced(function* (file: string) {
         const stdin = Buffer.from(`${JSON.stringify({ version: 1, capability: declared.name, args })}\n`)
         return runChild(program, { command, args: commandArgs, cwd: repoRoot, stdin }, timeout).pipe(
           Effect.flatMap(readAnswer),
-          // A crash names the provider's own files.
+          // A crash report names the provider's files, and the log should not depend on where those are.
           Effect.mapError(replacing(folders, "<provider>"))
         )
       }
@@ -98,11 +99,11 @@ const loadManifest = Effect.fnUntraced(function* (file: string) {
   })
 })
 
-/** Follows links, but enters no folder twice, and takes no manifest from a provider's dependencies. */
+/** Finds the manifests below a folder. It follows links, enters no folder twice, and skips `node_modules`. */
 const findManifests = Effect.fnUntraced(function* (top: string) {
   const [fs, path] = [yield* FileSystem, yield* Path]
   const [folders, entered, manifests] = [[top], new Set<string>(), new Array<string>()]
-  // A link that leads nowhere holds no manifest.
+  // A failure is ignored, because a link that leads nowhere holds no manifest.
   const isFolder = (name: string) =>
     Effect.match(fs.stat(name), { onSuccess: ({ type }) => type === "Directory", onFailure: () => false })
   for (const folder of folders) {

@@ -10,7 +10,7 @@ import { type Operation, warnOf } from "./capability.js"
 
 const byteChars = (data: string | Uint8Array): string => Buffer.from(data).toString("latin1")
 
-/** A name as git writes it in a header. `Git` leaves its quoting at the default. */
+/** Quotes a name as git does in a header by default. The `Git` module never changes that default. */
 const asHeaderName = (name: string): string => {
   const escaped = byteChars(name).replace(/[^ -~]|["\\]/g, (char) => {
     const letter = 'abtnvfr"\\'['\x07\b\t\n\v\f\r"\\'.indexOf(char)]
@@ -19,7 +19,8 @@ const asHeaderName = (name: string): string => {
   return escaped === name ? name : `"${escaped}"`
 }
 
-// A line of content starts with a sign or a space, so none can pass for a header.
+// Removes one file's block from a diff. Content lines start with a sign or a space, so none can be mistaken for a
+// header.
 const withoutFile = (diff: Uint8Array, name: string): Uint8Array => {
   const header = `diff --git ${asHeaderName(`a/${name}`)} ${asHeaderName(`b/${name}`)}\n`
   const sections = byteChars(diff).split(/(?<=\n)(?=diff --git )/)
@@ -40,7 +41,7 @@ export const changesCheck: Operation = {
   })
 }
 
-export const searchMemory: Operation = {
+export const memorySearchOperation: Operation = {
   name: "memory.search",
   description: "Searches the project's memory, and gives the ids of the hits, one a line.",
   args: ["query"],

@@ -1,36 +1,42 @@
-// Keeps a secret file's text out of a pipeline's own entries. Its checks are dealt with like any others.
+// Keeps secrets out of a pipeline's own log entries. Its checks are redacted by replay/redact/, like any other check.
 import * as Record from "effect/Record"
-import type { Event, Roots } from "../replay/format.js"
-import { touchesSecret, withoutTexts } from "../replay/redact/calls.js"
+import { redacted } from "../engine/secrets/masker.js"
+import type { LogEvent, Roots } from "../replay/format.js"
+import { redactCall, touchesSecret } from "../replay/redact/calls.js"
+import type { Redactor } from "../replay/redact/redactor.js"
 import { proposalIn } from "../replay/redact/request.js"
-import { holdsPlaceholder, placeholder, redacted, secretsOf } from "../replay/redact/secrets.js"
+import { lacksWholeText, placeholder, stamped } from "../replay/redact/secrets.js"
 import type { Values } from "./capability.js"
 
-/** Gives each event as it is to be logged. It must see them in order, the checks included. */
-export const makeRedactor = (globs: ReadonlyArray<string> | undefined, roots: Roots): ((event: Event) => Event) => {
-  if (!globs?.length) return (event) => event
-  const isSecret = secretsOf(globs)
-  const hide = (values: Values, hides: (value: string, key: string) => boolean): Values =>
-    Record.map(values, (value, key) => (hides(value, key) ? placeholder(value, roots) : value))
-  // A check shows what a step's arguments do not: a command's variables, and where a link leads.
+/** Makes a function that redacts an event for the log. The function must see all events in order, including checks. */
+export const makeEventRedactor = ({ hidingAt }: Redactor, roots: Roots): ((event: LogEvent) => LogEvent) => {
+  // A check can reveal a secret file that the step's arguments do not, through a command's variables or a link.
   let hasSecretCheck = false
   let isSecretStep = false
   let loggedArgs: ReadonlyArray<string> = []
-  // A refusal can quote any file, and its check is in the log.
-  const shown = (status: string, words: string): string =>
-    status === "Blocked" || status === "Unjudged" || (status === "Failed" && isSecretStep) ? redacted : words
 
   return (event) => {
+    if (event.type === "check") hasSecretCheck ||= lacksWholeText(proposalIn(event.request))
+    if (event.type === "check" || event.type === "step" || event.type === "iteration") return event
+    const hiding = hidingAt(roots)
+    // The values in the files that `redact` names are unknown and cannot be masked, so any text that may hold one is
+    // left out.
+    const isWary = hiding.isListed !== undefined
+    const hide = (values: Values, hides: (value: string, key: string) => boolean): Values =>
+      Record.map(values, (value, key) =>
+        hides(value, key) ? placeholder(value, roots) : stamped(value, hiding.maskQuote(value), roots)
+      )
+    const shown = (status: string, words: string): string =>
+      (isWary && (status === "Blocked" || status === "Unjudged")) || (status === "Failed" && isSecretStep)
+        ? redacted
+        : hiding.maskQuote(words)
+
     switch (event.type) {
       case "start":
-        // Any of them may be on its way to such a file.
-        return { ...event, inputs: hide(event.inputs, () => true) }
-      case "check":
-        hasSecretCheck ||= holdsPlaceholder(proposalIn(event.request))
-        return event
+        return { ...event, inputs: hide(event.inputs, () => isWary) }
       case "intent": {
-        isSecretStep = hasSecretCheck || touchesSecret(event, isSecret)
-        const stored = isSecretStep ? withoutTexts(event, roots) : event
+        isSecretStep = hasSecretCheck || touchesSecret(event, hiding)
+        const stored = redactCall(event, hiding, isSecretStep)
         loggedArgs = Object.values(stored.args)
         return stored
       }
@@ -40,7 +46,7 @@ export const makeRedactor = (globs: ReadonlyArray<string> | undefined, roots: Ro
         if ("error" in outcome)
           return { ...event, outcome: { ...outcome, error: shown(outcome.status, outcome.error) } }
         const mayQuote = (value: string, key: string): boolean =>
-          key === "advisories" || (isSecretStep && !loggedArgs.includes(value))
+          (isWary && key === "advisories") || (isSecretStep && !loggedArgs.includes(value))
         return { ...event, outcome: { values: hide(outcome.values, mayQuote) } }
       }
       case "end":

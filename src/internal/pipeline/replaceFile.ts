@@ -4,7 +4,7 @@ import * as fs from "node:fs"
 import { dirname, join } from "node:path"
 import { errorCode } from "../core/fault.js"
 
-/** The folder takes no new file, the owner cannot be kept, or the file is a mount point. */
+/** These codes mean that the folder accepts no new file, the owner cannot be kept, or the file is a mount point. */
 const forbidsRenaming = ["EACCES", "EPERM", "EROFS", "EBUSY", "EINVAL"]
 
 const using = (descriptor: number, work: (descriptor: number) => void): void => {
@@ -15,7 +15,7 @@ const using = (descriptor: number, work: (descriptor: number) => void): void => 
   }
 }
 
-/** The file changes in one step, so not even a kill leaves half of it. */
+/** The file is replaced in one step, so not even a killed process leaves half of it. */
 const writeByRenaming = (file: string, bytes: Uint8Array, old: fs.Stats | undefined): void => {
   const draft = join(dirname(file), `.polydeukes-${randomBytes(6).toString("hex")}.tmp`)
   const opened = fs.openSync(draft, "wx", old === undefined ? 0o666 : 0o600)
@@ -26,7 +26,7 @@ const writeByRenaming = (file: string, bytes: Uint8Array, old: fs.Stats | undefi
         fs.fchownSync(descriptor, old.uid, old.gid)
         fs.fchmodSync(descriptor, old.mode & 0o7777)
       }
-      // Some file systems report a full disk only now.
+      // Some file systems report a full disk only when the file is synced.
       fs.fsyncSync(descriptor)
     })
     fs.renameSync(draft, file)
@@ -36,7 +36,10 @@ const writeByRenaming = (file: string, bytes: Uint8Array, old: fs.Stats | undefi
   }
 }
 
-/** Keeps the file's identity. It grows first, so that a lack of room shows before any old byte is touched. */
+/**
+ * Overwrites the file without replacing its inode. The file grows first, so a full disk is noticed before any old byte
+ * is touched.
+ */
 const writeInPlace = (file: string, bytes: Uint8Array): void =>
   using(fs.openSync(file, "r+"), (descriptor) => {
     const old = fs.readFileSync(descriptor)
@@ -56,10 +59,10 @@ const writeInPlace = (file: string, bytes: Uint8Array): void =>
   })
 
 const overwrite = (file: string, bytes: Uint8Array, old: fs.Stats): void => {
-  // A rename would get past a read-only file.
+  // The permission is checked here, because a rename would also replace a read-only file.
   fs.accessSync(file, fs.constants.W_OK)
   if (!old.isFile()) return fs.writeFileSync(file, bytes)
-  // A rename would part the file from its other hard links.
+  // A rename would separate the file from its other hard links.
   if (old.nlink > 1) return writeInPlace(file, bytes)
   try {
     writeByRenaming(file, bytes, old)
@@ -81,7 +84,7 @@ const create = (file: string, bytes: Uint8Array): void => {
   }
 }
 
-/** `file` is absolute, and its links are resolved. It throws the system's error. */
+/** `file` must be absolute, with its links resolved. A failure throws the system's error. */
 export const replaceFile = (file: string, content: string): void => {
   const old = fs.statSync(file, { throwIfNoEntry: false })
   if (old === undefined) create(file, Buffer.from(content))

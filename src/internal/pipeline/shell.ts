@@ -1,34 +1,40 @@
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Evidence from "../../Evidence.js"
-import * as Transaction from "../../Transaction.js"
-import { transactionEnv } from "../workspace/transaction/enclosing.js"
+import { transactionEnv } from "../workspace/service/enclosing.js"
+import { resultOf, transact, type Transacting } from "../workspace/transaction/run.js"
 import { type Invocation, type Operation, permit, type Values, warnOf } from "./capability.js"
 import { describeExit, runChild, printedText } from "./child.js"
 
-// Under a prefix, no key can be PATH, LD_PRELOAD or any other name that a program obeys.
+// With this prefix, no key can set PATH, LD_PRELOAD or any other variable that programs obey.
 const prefix = "VALUE_"
 const mention = /\bVALUE_(\w+)/g
 const expansionWithoutDefault = /\$(?:VALUE_(\w+)|\{VALUE_(\w+)\})/g
 
-/** Linux's limit for one variable. It holds everywhere, so that a pipeline runs alike on every machine. */
+/**
+ * This is Linux's limit for one variable. It is applied everywhere, so that a pipeline behaves the same on every
+ * machine.
+ */
 const maxVariableBytes = 128 * 1024
 
 const whyNotVariable = ([name, value]: [string, string]): string | undefined => {
-  if (value.includes("\0")) return `${name} holds a NUL, which no variable can`
+  if (value.includes("\0")) return `${name} holds a NUL, which a variable cannot hold`
   return Buffer.byteLength(`${name}=${value}`) < maxVariableBytes
     ? undefined
     : `${name} is larger than the limit of 128 KiB for a variable; pass it in a file`
 }
 
-/** A result is passed only where it is named: one long listing must not block, or overflow, every later command. */
+/**
+ * A command gets all inputs, but only the results that it names. Otherwise one long result could make every later
+ * command too large, or get it Blocked.
+ */
 const environmentOf = (command: string, { inputs, values }: Invocation): Values => {
   const keys = [...Object.keys(inputs), ...Array.from(command.matchAll(mention), ([, key]) => key!)]
   const known = keys.filter((key) => Object.hasOwn(values, key)).sort()
   return Object.fromEntries(known.map((key) => [prefix + key, values[key]!]))
 }
 
-/** The host's own variables of this kind, unset: the judge has not seen them. */
+/** Unsets any `VALUE_` variables of this process, because the judge has not seen them. */
 const inherited = (): Record<string, undefined> =>
   Object.fromEntries(Object.keys(process.env).flatMap((name) => (name.startsWith(prefix) ? [[name, undefined]] : [])))
 
@@ -65,12 +71,19 @@ export const shellRun: Operation = {
       if (output.status !== 0) return yield* Effect.fail(describeExit("the command", output))
       return { stdout: printedText(output.stdout) }
     })
-    return yield* permit(invocation, yield* Evidence.shell({ repoRoot: options.repoRoot, command, env }), action)
+    return yield* permit(invocation, yield* Evidence.shell({ ...options, command, env }), action)
   }),
-  enclose: ({ options, transaction }, action) =>
+  enclose: ({ args, options, transaction }, action) =>
     transaction === undefined
       ? action
-      : Transaction.run(action, { ...transaction, ...options, tool: "shell" }).pipe(
+      : transact(action, {
+          ...transaction,
+          ...options,
+          tool: "shell",
+          command: args.command,
+          action: "command"
+        } as Transacting<never>).pipe(
+          Effect.flatMap(resultOf),
           Effect.tap(warnOf),
           Effect.map(({ value }) => value)
         )

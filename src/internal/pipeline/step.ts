@@ -1,8 +1,9 @@
-// One call of a capability: what an earlier run left of it, and otherwise its check, its intent, its action and its result.
+// Runs one call of a capability. If an earlier run logged its outcome, that is reused. Otherwise the call is judged,
+// its intent is logged, it acts, and its result is logged.
 import * as Effect from "effect/Effect"
 import * as Record from "effect/Record"
 import { Unjudged } from "../../Verdict.js"
-import type { Event, Status, StepFailure } from "../replay/format.js"
+import type { LogEvent, Status, StepFailure } from "../replay/format.js"
 import { holdsPlaceholder } from "../replay/redact/secrets.js"
 import type { Invocation, Operation, Values } from "./capability.js"
 import { keysRead, whyNotValues } from "./compile.js"
@@ -13,28 +14,28 @@ import type { CallNode } from "./program.js"
 export interface Halt {
   readonly status: Exclude<Status, "Succeeded">
   readonly reason: string
-  /** Reported after the reason and not logged, so that a run which can go no further keeps its hash. */
+  /** Text to report after the reason. It is not logged, so that resuming a stuck run does not change the log's hash. */
   readonly advice?: string
 }
 
-export interface Step<R> {
+export interface PipelineStep<R> {
   readonly number: number
   readonly node: CallNode
   readonly operation: Operation<R>
   readonly journal: Journal
   readonly setting: Omit<Invocation, "args">
   readonly retryFailed: boolean
-  /** Run when the step starts in this process. */
+  /** Runs when the step starts in this process. */
   readonly announce: Effect.Effect<void>
 }
 
-type Outcome = { readonly values: Values } | StepFailure
+type StepOutcome = { readonly values: Values } | StepFailure
 
 const haltOn = ({ status, error }: StepFailure): Halt => ({ status, reason: error })
 
 const markIt = 'mark it "safeToRepeat": true to run it again'
 
-export const recordOrHalt = (journal: Journal, event: Event): Effect.Effect<void, Halt> =>
+export const recordOrHalt = (journal: Journal, event: LogEvent): Effect.Effect<void, Halt> =>
   Effect.mapError(journal.record(event), ({ reason }) => ({ status: "Unjudged", reason }))
 
 const checkResult = <R>({ name, results = [] }: Operation<R>, values: Values): Effect.Effect<Values, string> => {
@@ -44,16 +45,16 @@ const checkResult = <R>({ name, results = [] }: Operation<R>, values: Values): E
   return missing === undefined ? Effect.succeed({ ...values }) : Effect.fail(`the result of ${name} lacks ${missing}`)
 }
 
-const whyNotBound = <R>({ node, operation, journal, setting: { values } }: Step<R>): string | undefined => {
+const whyNotBound = <R>({ node, operation, journal, setting: { values } }: PipelineStep<R>): string | undefined => {
   const read = keysRead(node, operation)
   const unbound = read.find((key) => !Object.hasOwn(values, key))
-  if (unbound !== undefined) return `no step that ran has given ${unbound}`
+  if (unbound !== undefined) return `no step that ran has returned ${unbound}`
   const isUsed = (key: string): boolean => read.includes(key) || JSON.stringify(node.args).includes(`VALUE_${key}`)
   const lost = journal.isResumed && Object.keys(values).find((key) => isUsed(key) && holdsPlaceholder(values[key]))
   return lost ? `${lost} was kept out of the log, so the run cannot be resumed from here` : undefined
 }
 
-const perform = Effect.fnUntraced(function* <R>(step: Step<R>) {
+const perform = Effect.fnUntraced(function* <R>(step: PipelineStep<R>) {
   const { number, node, operation, journal, setting } = step
   const place = { step: number, name: node.name }
   yield* step.announce
@@ -64,7 +65,7 @@ const perform = Effect.fnUntraced(function* <R>(step: Step<R>) {
   if (refusal !== undefined) return yield* Effect.fail<Halt>({ status: "Failed", reason: refusal })
   const action = yield* Effect.mapError(asStepFailure(operation.prepare({ ...setting, args })), haltOn)
 
-  // The intent is logged inside any transaction, so that one which cannot begin leaves the step unstarted.
+  // The intent is logged inside the transaction. If the transaction cannot begin, the step then counts as not started.
   let hasStarted = false
   const acting = Effect.gen(function* () {
     yield* Effect.mapError(
@@ -74,10 +75,10 @@ const perform = Effect.fnUntraced(function* <R>(step: Step<R>) {
     hasStarted = true
     return yield* action
   })
-  const enclosed = operation.enclose?.(setting, acting) ?? acting
+  const enclosed = operation.enclose?.({ ...setting, args }, acting) ?? acting
   return yield* Effect.uninterruptibleMask((restore) =>
     Effect.gen(function* () {
-      const outcome: Outcome = yield* Effect.match(
+      const outcome: StepOutcome = yield* Effect.match(
         asStepFailure(Effect.flatMap(restore(enclosed), (values) => checkResult(operation, values))),
         { onSuccess: (values) => ({ values }), onFailure: (failure) => failure }
       )
@@ -87,24 +88,27 @@ const perform = Effect.fnUntraced(function* <R>(step: Step<R>) {
   )
 })
 
-/** How the latest attempt of an earlier run ended, if there was one. */
-const recallAttempts = (journal: Journal, step: number): Outcome | "cut off" | undefined => {
-  let latest: Outcome | "cut off" | undefined
+/** Returns how the earlier run's last attempt at this step ended, or `undefined` if it made none. */
+const recallAttempts = (journal: Journal, step: number): StepOutcome | "cut off" | undefined => {
+  let latest: StepOutcome | "cut off" | undefined
   while (journal.recall("intent", step)) latest = journal.recall("result", step)?.outcome ?? "cut off"
   return latest
 }
 
-/** An empty transaction judges what a killed one has left, which a person must hear of before going on. */
-const haltAsInterrupted = <R>({ node, operation, setting }: Step<R>): Effect.Effect<never, Halt, R> => {
+/**
+ * Stops at a step that was cut off. An empty transaction first judges whatever the killed one left behind, because a
+ * person must hear of that before going on.
+ */
+const haltAsInterrupted = <R>({ node, operation, setting }: PipelineStep<R>): Effect.Effect<never, Halt, R> => {
   const reason = `${node.name} was interrupted, and may or may not have acted; ${markIt}`
-  const leftovers = operation.enclose?.(setting, Effect.succeed({})) ?? Effect.void
+  const leftovers = operation.enclose?.({ ...setting, args: {} }, Effect.succeed({})) ?? Effect.void
   return Effect.matchEffect(asStepFailure<unknown, R>(leftovers), {
     onSuccess: () => Effect.fail<Halt>({ status: "Interrupted", reason }),
     onFailure: ({ error }) => Effect.fail<Halt>({ status: "Interrupted", reason, advice: error })
   })
 }
 
-export const takeStep = <R>(step: Step<R>): Effect.Effect<Values, Halt, R> =>
+export const takeStep = <R>(step: PipelineStep<R>): Effect.Effect<Values, Halt, R> =>
   Effect.suspend(() => {
     const earlier = recallAttempts(step.journal, step.number)
     const isSafeToRepeat = step.node.safeToRepeat ?? step.operation.safeToRepeat

@@ -1,63 +1,73 @@
-// From an event to a chained line, and from a line to a verified entry. Where the lines are kept is not known here.
+// Turns an event into a line of the hash chain, and a line back into a verified entry. Storage is handled elsewhere.
 import { ensure } from "../core/fault.js"
 import { digest } from "./digest.js"
 import {
-  type Entry,
+  type LogEntry,
   type EntryContext,
-  type Event,
+  type LogEvent,
   eventOf,
   formatName,
   hasAdditions,
   maxLineBytes,
-  needsVersion2,
   pastLineLimit,
   type Roots,
-  sessionIn,
+  storedSessionIn,
   type StoredCheck
 } from "./format.js"
 import { makeHeldLists, makeListHasher } from "./lists.js"
-import { type CheckForms, formsOfNew, formsOfStored, holdLists } from "./sessions.js"
+import { type CheckForms, formsOfNew, formsOfStored, type HistoryMasks, holdLists } from "./sessions.js"
 import { entryShape } from "./shapes.js"
 import { makeRecentTexts, packTexts, unpackTexts } from "./texts.js"
 
-/** Every version starts from the first one's header, so that a run's hash does not depend on the version. */
+/** The chain always starts from the hash of version 1's header, so that a run's hash does not depend on the version. */
 const firstHash: string = digest({ format: formatName, version: 1 })
 
-export interface Line {
+/**
+ * An event that is about to be logged. The chain masks a check's earlier calls itself, so that it masks each only once.
+ */
+export type NewEvent = LogEvent & { readonly history?: HistoryMasks }
+
+export interface ChainLine {
   /** The entry's number, counted from 1. */
   readonly entry: number
   readonly hash: string
-  /** JSON, with no line feed. It is well-formed and has no NUL, and must be kept exactly. */
+  /**
+   * The line's JSON, without a line feed. It is well-formed Unicode and has no NUL. It must be stored exactly as it is.
+   */
   readonly text: string
 }
 
 export interface Verified {
-  /** Counted from 1. */
+  /** The entry's number, counted from 1. */
   readonly number: number
-  readonly entry: Entry
-  /** For a check. */
+  readonly entry: LogEntry
+  /** Present if the entry is a check. */
   readonly forms: CheckForms | undefined
 }
 
-/** The end of a log. A writer takes over the chain that has followed the existing lines. */
+/** The state at the end of a log. A writer continues with the same chain that verified the existing lines. */
 export interface Chain {
   readonly entries: () => number
   readonly hash: () => string
-  /** The next line. The chain moves on only at `commit`, once the line is stored. It throws a `Fault`. */
-  readonly link: (event: Event, context: EntryContext) => Line & { readonly commit: () => void }
-  /** Verifies the next line, given as parsed JSON, and moves on. It throws a `Fault`, after which the chain is spent. */
+  /**
+   * Makes the next line. The chain advances only when `commit` is called, after the line is stored. Throws a `Fault`.
+   */
+  readonly link: (event: NewEvent, context: EntryContext) => ChainLine & { readonly commit: () => void }
+  /**
+   * Verifies the next line, given as parsed JSON, and advances. After it has thrown a `Fault`, the chain is unusable.
+   */
   readonly follow: (json: unknown) => Verified
-  /** From now on, an entry that version 1 cannot hold says so. */
-  readonly markNewerEntries: () => void
 }
 
-const ensureShape = (json: unknown): Entry => {
+const ensureShape = (json: unknown): LogEntry => {
   const complaint = entryShape(json)
   ensure(complaint === undefined, `entry${complaint}`)
-  return json as Entry
+  return json as LogEntry
 }
 
-/** Given the end of a log, it continues that without having read it, and so stores each history once more. */
+/**
+ * Starts a chain. Given `end`, it continues a log without reading it, and so has to store each conversation once more.
+ */
 export const makeChain = (
   end: { readonly entries: number; readonly hash: string } = { entries: 0, hash: firstHash }
 ): Chain => {
@@ -65,9 +75,8 @@ export const makeChain = (
   let recent = makeRecentTexts()
   let { entries, hash } = end
   let hasUnstoredLine = false
-  let marksNewer = false
 
-  const nextHash = (event: Event, forms: CheckForms | undefined, roots: Roots): string =>
+  const nextHash = (event: LogEvent, forms: CheckForms | undefined, roots: Roots): string =>
     digest({ previous: hash, entry: forms === undefined ? event : { ...event, request: forms.covered } }, roots)
 
   const moveOn = (next: string, forms: CheckForms | undefined): void => {
@@ -77,20 +86,19 @@ export const makeChain = (
   }
 
   const withTexts = (request: StoredCheck, change: typeof packTexts): StoredCheck =>
-    "input" in request && hasAdditions(sessionIn(request))
+    "input" in request && hasAdditions(storedSessionIn(request))
       ? { ...request, input: change(request.input, recent) }
       : request
 
-  const link: Chain["link"] = (given, context) => {
-    // No reader will see the texts of a line that was not stored, so none may be referred to.
+  const link: Chain["link"] = ({ history, ...given }, context) => {
+    // Readers will never see a line that was not stored, so later lines must not refer to its texts.
     if (hasUnstoredLine) recent = makeRecentTexts()
     hasUnstoredLine = true
-    const forms = given.type === "check" ? formsOfNew(given.request, context.roots, hashList, held) : undefined
+    const forms = given.type === "check" ? formsOfNew(given.request, context.roots, hashList, held, history) : undefined
     const next = nextHash(given, forms, context.roots)
-    const event = forms === undefined ? given : ({ ...given, request: withTexts(forms.stored, packTexts) } as Event)
-    const marked = marksNewer && needsVersion2(event) ? { ...context, version: 2 } : context
-    // One line that the reader would refuse would cost every line after it.
-    const text = JSON.stringify(ensureShape({ ...event, context: marked, hash: next }))
+    const event = forms === undefined ? given : ({ ...given, request: withTexts(forms.stored, packTexts) } as LogEvent)
+    // The shape is checked before writing, because a line that the reader refuses makes every later line unreadable.
+    const text = JSON.stringify(ensureShape({ ...event, context, hash: next }))
     ensure(text.length * 3 < maxLineBytes || Buffer.byteLength(text) < maxLineBytes, pastLineLimit)
     const commit = (): void => {
       hasUnstoredLine = false
@@ -111,5 +119,5 @@ export const makeChain = (
     return { number: entries, entry, forms }
   }
 
-  return { entries: () => entries, hash: () => hash, link, follow, markNewerEntries: () => void (marksNewer = true) }
+  return { entries: () => entries, hash: () => hash, link, follow }
 }

@@ -1,31 +1,34 @@
-// Puts a session's lists together again from what each entry added, and keeps only those that a later entry continues.
-import { type FinishedCall, type History, makeHistory } from "../core/history.js"
+// Rebuilds a session's lists from the items that each entry added. A list stays in memory only while a later entry
+// continues it.
+import { type FinishedCall, type CallHistory, makeCallHistory } from "../core/callHistory.js"
 import { type Addition, isAddition, type StoredList } from "./format.js"
 
-/** For the hash of each list that is continued, the number of the last entry that does so. */
+/** Maps the hash of each list that is continued to the number of the last entry that continues it. */
 export type LastUses = Map<string, number>
 
-/** Reads the line as text, which is far quicker than parsing it. A false match only keeps a list for longer. */
+/**
+ * Searches the line as text, which is far quicker than parsing it. A false match only keeps a list in memory longer.
+ */
 export const noteUses = (lastUses: LastUses, line: string, entry: number): void => {
   for (const [, hash] of line.matchAll(/"after"\s*:\s*"([0-9a-f]{64})"/g)) {
-    // A copy, since a slice would keep the whole line in memory.
+    // The hash is copied, because a slice of the line would keep the whole line in memory.
     lastUses.set(Buffer.from(hash!).toString(), entry)
   }
 }
 
-interface Conversation {
+interface RebuiltList {
   readonly items: Array<unknown>
-  /** The same items, for tool calls: the verbs accept a history of any size, and do not copy it. */
-  readonly history: History | undefined
+  /** For tool calls, the same items as a call history. The verbs accept that at any size, and do not copy it. */
+  readonly history: CallHistory | undefined
 }
 
-interface Place {
-  readonly conversation: Conversation
+interface ListPosition {
+  readonly conversation: RebuiltList
   readonly length: number
 }
 
 export interface Conversations {
-  /** The whole list, or `undefined` if its start is not in the log. `hashes` are those of `ListForms`. */
+  /** Returns the whole list, or `undefined` if its start is not in the log. `hashes` come from `ListForms`. */
   readonly restore: (
     name: "userMessages" | "toolCalls",
     list: StoredList<unknown>,
@@ -34,7 +37,7 @@ export interface Conversations {
   ) => ReadonlyArray<unknown> | undefined
 }
 
-const extend = ({ items, history }: Conversation, added: ReadonlyArray<unknown>): void => {
+const extend = ({ items, history }: RebuiltList, added: ReadonlyArray<unknown>): void => {
   for (const item of added) {
     items.push(item)
     history?.append(item as FinishedCall)
@@ -42,12 +45,12 @@ const extend = ({ items, history }: Conversation, added: ReadonlyArray<unknown>)
 }
 
 export const makeConversations = (lastUses: LastUses): Conversations => {
-  const places = new Map<string, Place>()
+  const places = new Map<string, ListPosition>()
 
-  /** A list that continues from the middle of a conversation starts one of its own. */
-  const conversationAt = (name: string, place: Place | undefined): Conversation => {
+  /** A list that continues from the middle of a conversation becomes a new conversation. */
+  const conversationAt = (name: string, place: ListPosition | undefined): RebuiltList => {
     if (place !== undefined && place.length === place.conversation.items.length) return place.conversation
-    const conversation = { items: [], history: name === "toolCalls" ? makeHistory() : undefined }
+    const conversation = { items: [], history: name === "toolCalls" ? makeCallHistory() : undefined }
     extend(conversation, place?.conversation.items.slice(0, place.length) ?? [])
     return conversation
   }

@@ -1,8 +1,8 @@
 import * as Schema from "@effect/schema/Schema"
 
 /**
- * Why a log cannot be used. For `Broken`, `entry` is the first bad entry, counted from 1. `Mismatch` is a sound log
- * that is not the one asked for.
+ * Says why a log cannot be used. For `Broken`, `entry` is the number of the first bad entry, counted from 1. `Mismatch`
+ * means that the log is intact, but is not the one that was asked for.
  *
  * @since 0.1.0
  * @category errors
@@ -20,7 +20,7 @@ export class ReplayLogError extends Schema.TaggedError<ReplayLogError>("polydeuk
   }
 }
 
-/** The system's words, less the call and the path that Node ends them with. */
+/** Returns the system's error message, without the name of the call and the path that Node appends. */
 export const causeOf = (error: unknown): string => {
   // The platform's errors wrap Node's.
   const inner = error instanceof Error && error.cause instanceof Error ? error.cause : error

@@ -1,4 +1,4 @@
-// Appends to a log file. The calls are synchronous: a trip through the thread pool costs more than a whole judgment.
+// Appends to a log file. The calls are synchronous, because a trip through the thread pool costs more than a judgment.
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
@@ -6,16 +6,17 @@ import * as fs from "node:fs"
 import { dirname } from "node:path"
 import { promisify } from "node:util"
 import { ensure } from "../core/fault.js"
+import { registerOpenLog } from "../workspace/store/openLogs.js"
 import { makeChain } from "./chain.js"
 import { failedTo, type ReplayLogError, unwritable } from "./error.js"
-import { emptyExtent, ensureRegularFile, fileSource, tornNotice } from "./fileReader.js"
-import { type Entry, headerLine } from "./format.js"
-import { takeLock } from "./lock.js"
+import { emptyLogFileInfo, ensureRegularFile, fileSource, tornNotice } from "./fileReader.js"
+import { type LogEntry, headerLine } from "./format.js"
+import { takeLogLock } from "./lock.js"
 import { verifiedEntries } from "./reader.js"
 import { immediateWriter, type Writer } from "./writer.js"
 
 export interface FileWriter extends Writer {
-  /** `undefined` when the chain is computed and not kept. */
+  /** The file's path with links resolved. It is `undefined` if the chain is only computed, and not written anywhere. */
   readonly realPath: string | undefined
   /** Waits until everything appended is on the disk. */
   readonly sync: Effect.Effect<void, ReplayLogError>
@@ -31,9 +32,9 @@ const openForAppending = (path: string): number => {
   return fs.openSync(path, "a", 0o600)
 }
 
-/** A new file, or one whose writer, of either version, was killed within the header. */
+/** Whether the file is new, or its writer was killed before it had finished the header of any version. */
 const isUnstarted = (path: string, size: number): boolean =>
-  size < headerLine.trimEnd().length && headerLine.startsWith(fs.readFileSync(path, "utf8").replace(/1$/, "2"))
+  size < headerLine.trimEnd().length && headerLine.startsWith(fs.readFileSync(path, "utf8").replace(/\d$/, ""))
 
 /** Makes a new file's name durable. */
 const syncFolder = async (folder: string): Promise<void> => {
@@ -41,14 +42,17 @@ const syncFolder = async (folder: string): Promise<void> => {
   await handle.sync().finally(() => handle.close())
 }
 
-/** Locks, verifies and mends a log, or starts one. `inspect` sees each entry, and can refuse it before any change. */
+/**
+ * Opens a log for appending, or starts a new one. It locks the log, verifies it, and removes an unfinished last line.
+ * `inspect` sees each entry, and can refuse the log before anything is changed.
+ */
 export const openFileWriter = (
   path: string,
-  inspect: (entry: Entry) => ReplayLogError | undefined = () => undefined
+  inspect: (entry: LogEntry) => ReplayLogError | undefined = () => undefined
 ): Effect.Effect<FileWriter, ReplayLogError, Scope.Scope> =>
   Effect.gen(function* () {
     const opening = <A>(work: () => A) => Effect.try({ try: work, catch: failedTo(`open the log ${path}`) })
-    // A service can outlive its scope, and by then the descriptor's number may name another file.
+    // A service can be used after its scope has closed, when the descriptor's number may belong to another file.
     let isClosed = false
     const file = yield* Effect.acquireRelease(
       opening(() => openForAppending(path)),
@@ -60,22 +64,23 @@ export const openFileWriter = (
     )
     const realPath = yield* opening(() => fs.realpathSync.native(path))
     yield* Effect.acquireRelease(
-      opening(() => takeLock(path, realPath)),
+      opening(() => takeLogLock(path, realPath)),
       (release) => Effect.sync(release)
     )
 
+    yield* registerOpenLog(realPath)
+
     const { size, ino } = yield* opening(() => fs.fstatSync(file))
-    const [chain, extent] = [makeChain(), emptyExtent()]
+    const [chain, info] = [makeChain(), emptyLogFileInfo()]
     const isNew = yield* opening(() => isUnstarted(path, size))
     if (!isNew) {
-      yield* Stream.runForEach(verifiedEntries(fileSource(path, extent), chain), ({ entry }) => {
+      yield* Stream.runForEach(verifiedEntries(fileSource(path, info), chain), ({ entry }) => {
         const refusal = inspect(entry)
         return refusal === undefined ? Effect.void : Effect.fail(refusal)
       })
     }
-    if (extent.version === 1) chain.markNewerEntries()
 
-    let length = extent.bytes
+    let length = info.bytes
     const write = (text: string): void => {
       ensure(!isClosed, "its scope has closed")
       const now = fs.statSync(realPath)
@@ -84,7 +89,7 @@ export const openFileWriter = (
       try {
         for (let written = 0; written < bytes.length;) written += fs.writeSync(file, bytes, written)
       } catch (error) {
-        // If half a line cannot be taken back, the check above refuses every later entry.
+        // The partial line is removed. If that fails too, the size check above refuses every later entry.
         fs.ftruncateSync(file, length)
         throw error
       }
@@ -94,14 +99,14 @@ export const openFileWriter = (
     yield* opening(() => {
       fs.fchmodSync(file, 0o600)
       if (size > length) fs.ftruncateSync(file, length)
-      if (extent.lacksLineEnd) write("\n")
+      if (info.lacksLineEnd) write("\n")
       if (isNew) write(headerLine)
     })
-    if (size > extent.bytes) {
-      const notice = tornNotice(path, { ...extent, tornBytes: size - extent.bytes })
-      yield* Effect.logWarning(`${notice}; the torn line was removed`)
+    if (size > info.bytes) {
+      const notice = tornNotice(path, { ...info, tornBytes: size - info.bytes })
+      yield* Effect.logWarning(`${notice}; the unfinished line was removed`)
     }
-    // Not every file system can sync a folder.
+    // A failure is ignored, because not every file system can sync a folder.
     if (isNew) yield* Effect.promise(() => syncFolder(dirname(realPath)).catch(() => {}))
 
     const sync = Effect.uninterruptible(Effect.tryPromise({ try: () => fsync(file), catch: unwritable }))

@@ -1,22 +1,27 @@
-// What a log holds. Every later release must read it, so nothing here may be removed or narrowed.
+// The contents of a replay log. Every later release must read old logs, so nothing here may be removed or narrowed.
 import type { CovenantInput } from "../../CovenantInput.js"
-import type { FinishedCall } from "../core/history.js"
+import type { FinishedCall } from "../core/callHistory.js"
 import type { Finding, JudgeFault, NoAnswer } from "../core/outcome.js"
 import type { FileVersions } from "../core/request.js"
 
 export const formatName = "polydeukes-effect/replay-log"
 
-/** The first line of a new file, with its line feed. */
-export const headerLine: string = `${JSON.stringify({ format: formatName, version: 2 })}\n`
+/** Each version only adds to the previous one, so any kind of entry can be appended to a log of any version. */
+export const versions: ReadonlyArray<number> = [1, 2, 3]
 
-/** Room for the largest request and the largest outcome, escaped. */
+export const headerOf = (version: number): string => JSON.stringify({ format: formatName, version })
+
+/** The first line of a new file, with its line feed. */
+export const headerLine: string = `${headerOf(versions.at(-1)!)}\n`
+
+/** A line this long has room for the largest request and the largest outcome, with JSON's escapes. */
 export const maxLineBytes: number = 256 * 1024 * 1024
 
 export const pastLineLimit = "it is larger than the limit of 256 MiB"
 
-type Values = Readonly<Record<string, string>>
+type StoredValues = Readonly<Record<string, string>>
 
-/** A long list of a session, as what it adds to one that the log already holds. */
+/** A long list from a session, stored as the items that it adds to a list which is already in the log. */
 export interface Addition<Item> {
   /** The hash of the earlier items, if there are any. */
   readonly after?: string | undefined
@@ -30,7 +35,7 @@ export interface UserMessage {
   readonly timestampMs?: number | undefined
 }
 
-export interface StoredSession extends Omit<NonNullable<CovenantInput["session"]>, "userMessages" | "toolCalls"> {
+interface StoredSession extends Omit<NonNullable<CovenantInput["session"]>, "userMessages" | "toolCalls"> {
   readonly userMessages: StoredList<UserMessage>
   readonly toolCalls: StoredList<FinishedCall>
 }
@@ -47,7 +52,7 @@ export type StoredCheck = {
 } & (
   | { readonly input: StoredInput }
   | { readonly diff: string; readonly files?: FileVersions | undefined }
-  // The alphabet without a slash, in which no root can seem to appear.
+  // A diff that is not UTF-8. Base64url has no slash, so nothing in it can be mistaken for the project's root.
   | { readonly diffBase64url: string; readonly files?: FileVersions | undefined }
 )
 
@@ -68,6 +73,11 @@ export type StoredVerdict =
     }
   | { readonly _tag: "Unjudged"; readonly kind: NoAnswer["kind"]; readonly reason: string }
 
+export interface CommandEnding {
+  readonly _tag: StoredVerdict["_tag"]
+  readonly rules: ReadonlyArray<string>
+}
+
 export type StoredSearchResult =
   | { readonly _tag: "Found"; readonly hits: ReadonlyArray<unknown> }
   | { readonly _tag: "Empty" }
@@ -84,58 +94,60 @@ export interface StepFailure {
   readonly error: string
 }
 
-/** `step` is the count of executed nodes, this one included. */
+/** The pipeline node that an event is about. `step` counts the nodes executed so far, including this one. */
 interface AtNode {
   readonly step: number
   readonly name: string
 }
 
-/** The part of an entry that the chain covers. */
-export type Event =
+/** The part of an entry that is hashed into the chain. */
+export type LogEvent =
   | { readonly type: "check"; readonly request: StoredCheck; readonly outcome: StoredVerdict }
   | { readonly type: "search"; readonly request: StoredSearch; readonly outcome: StoredSearchResult }
-  /** A person said yes to the Blocked check that has this number. */
+  /** A person approved the Blocked check whose number is `entry`. */
   | { readonly type: "approval"; readonly entry: number }
-  | { readonly type: "start"; readonly pipeline: string; readonly inputs: Values }
+  /** The final verdict on a command, after its changes were judged. `entry` is the number of the check of its text. */
+  | { readonly type: "command"; readonly entry: number; readonly command: string; readonly outcome: CommandEnding }
+  | { readonly type: "start"; readonly pipeline: string; readonly inputs: StoredValues }
   | ({ readonly type: "step" } & AtNode)
-  | ({ readonly type: "intent"; readonly args: Values } & AtNode)
-  | ({ readonly type: "result"; readonly outcome: { readonly values: Values } | StepFailure } & AtNode)
+  | ({ readonly type: "intent"; readonly args: StoredValues } & AtNode)
+  | ({ readonly type: "result"; readonly outcome: { readonly values: StoredValues } | StepFailure } & AtNode)
   | { readonly type: "iteration"; readonly step: number; readonly timedOut: boolean }
   | ({ readonly type: "end"; readonly status: Status; readonly reason?: string | undefined } & AtNode)
 
-/** A root with its links resolved, and then as it was given if that differs. */
+/** The root with its links resolved, followed by the root as it was given, if that differs. */
 export type Roots = readonly [string, ...Array<string>]
 
-/** When and where an entry was made. It is outside the chain. */
+/** When and where an entry was made. The context is not hashed into the chain. */
 export interface EntryContext {
   readonly time: string
   readonly roots: Roots
   readonly elapsedMs?: number | undefined
-  /** Marks an entry that needs version 2, in a file whose header says 1. */
+  /**
+   * Set if some of a check's text was redacted. It holds a hash of each rule, so a rejudge can tell which rules
+   * changed.
+   */
+  readonly rules?: ReadonlyArray<string> | undefined
+  /**
+   * A released writer put this field in entries that it appended to older logs. It is accepted so that those logs open.
+   */
   readonly version?: 2 | undefined
 }
 
-export type Entry = Event & { readonly context: EntryContext; readonly hash: string }
+export type LogEntry = LogEvent & { readonly context: EntryContext; readonly hash: string }
 
-export const eventOf = ({ context: _context, hash: _hash, ...event }: Entry): Event => event
+export const eventOf = ({ context: _context, hash: _hash, ...event }: LogEntry): LogEvent => event
 
 export const isAddition = <Item>(list: StoredList<Item>): list is Addition<Item> => !Array.isArray(list)
 
-export const sessionIn = (request: StoredCheck): StoredSession | undefined =>
+export const storedSessionIn = (request: StoredCheck): StoredSession | undefined =>
   "input" in request ? request.input.session : undefined
 
 export const hasAdditions = (session: StoredSession | undefined): session is StoredSession =>
   session !== undefined && (isAddition(session.toolCalls) || isAddition(session.userMessages))
 
-/** The request with other lists in its session. The order of keys stays. */
+/** Replaces the lists in the request's session, and keeps the order of the keys. */
 export const withLists = (request: StoredCheck, lists: Record<"userMessages" | "toolCalls", unknown>): StoredCheck =>
   "input" in request
     ? { ...request, input: { ...request.input, session: { ...request.input.session, ...lists } as StoredSession } }
     : request
-
-export const needsVersion2 = (event: Event): boolean => {
-  if (event.type !== "check") return event.type === "approval"
-  const { request, outcome } = event
-  const newKeys = ["findings" in outcome, "fault" in outcome, "files" in request, "redact" in request]
-  return newKeys.includes(true) || hasAdditions(sessionIn(request))
-}

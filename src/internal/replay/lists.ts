@@ -1,23 +1,23 @@
-// A session's lists grow with every call. Each item has a hash that stands for the list up to it, so that an entry can
-// name the items that the log already holds, and store only the rest.
-import { type History, historyOf } from "../core/history.js"
+// A session's lists grow with every call. Each item gets a hash that stands for the whole list up to that item. An
+// entry can then refer to the items that the log already holds, and store only the new ones.
+import { lineageOf, type Lineage } from "../core/callHistory.js"
 import type { Fields } from "../core/values.js"
 import { canonical, sha256 } from "./digest.js"
 import type { Roots } from "./format.js"
 
 /**
- * A list whose items take no more characters than this is stored whole, and so keeps the hash that version 1 gave it.
- * Each entry then repeats it, which a host's history cannot afford for long: it grows with every call.
+ * A list of at most this many characters is stored whole, so it has the same hash as in version 1 of the format. The
+ * limit for a call history is lower, because it grows with every call and each entry would repeat it.
  */
 const longestWhole = { history: 1024, array: 32 * 1024 }
 
-/** The hash of the list up to each item. `after` stands for any items before these. */
+/** Returns, for each item, the hash of the list up to that item. `after` is the hash of any items before these. */
 export const runningHashes = (items: ReadonlyArray<unknown>, roots: Roots, after: string = ""): Array<string> => {
   let hash = after
   return items.map((item) => (hash = sha256(hash + canonical(item, roots))))
 }
 
-/** The hashes that a writer can continue from. Forgetting one costs space, as its list is then stored again. */
+/** The hashes of the lists that the log already holds. Forgetting one only costs space: its list is stored again. */
 export interface HeldLists {
   readonly has: (hash: string) => boolean
   readonly hold: (hashes: ReadonlyArray<string>) => void
@@ -25,7 +25,10 @@ export interface HeldLists {
 
 const heldInEachGeneration = 32_768
 
-/** Calls that end out of order, and a last item that changes, continue from a little before the end. */
+/**
+ * Several hashes of each list are kept. If calls end out of order, or the last item changes, the next list continues
+ * from a little before the end.
+ */
 const heldOfEachList = 16
 
 export const makeHeldLists = (): HeldLists => {
@@ -58,10 +61,10 @@ const sharedLength = (a: ReadonlyArray<unknown>, b: ReadonlyArray<unknown>): num
 }
 
 interface Hashed {
-  /** The roots and the globs that the hashes were made under. */
+  /** Identifies the roots and the masking with which the hashes were made. */
   readonly setting: string
   readonly hashes: Array<string>
-  /** The characters that the list takes up to each item. */
+  /** For each item, the length in characters of the list up to that item. */
   readonly sizes: Array<number>
 }
 
@@ -73,26 +76,27 @@ const mostArrays = 256
 const mostArrayCharacters = 64 * 1024 * 1024
 
 /**
- * The running hashes of a list, which may go on past its end, or `undefined` for a short list. `covered` gives the
- * part of an item that is hashed, and is the same for one `setting`.
+ * Returns the running hashes of a list, or `undefined` if the list is short enough to store whole. The result may have
+ * more hashes than the list has items. `covered` gives the part of an item to hash, and must not change unless
+ * `setting` does.
  */
 export type HashList = <Item>(
   items: ReadonlyArray<Item>,
   how: { readonly roots: Roots; readonly setting: string; readonly covered: (item: Item) => unknown }
 ) => ReadonlyArray<string> | undefined
 
-/** Hashes each item once: a history is known by its identity, and a plain array by comparing it with recent ones. */
-export const makeListHasher = (): HashList => {
-  const histories = new WeakMap<History, Array<Hashed>>()
-  /** The most recently used comes first. */
-  let arrays: Array<HashedArray> = []
+const startOfHistory = ({ derived }: Lineage, setting: string): Hashed => {
+  if (!derived.has(setting)) derived.set(setting, { setting, hashes: [], sizes: [] })
+  return derived.get(setting) as Hashed
+}
 
-  const startOfHistory = (history: History, setting: string): Hashed => {
-    const known = histories.get(history) ?? []
-    const found = known.find((each) => each.setting === setting)
-    if (found === undefined) histories.set(history, [...known, { setting, hashes: [], sizes: [] }])
-    return found ?? histories.get(history)!.at(-1)!
-  }
+/**
+ * Makes a hasher that hashes each item only once. A call history caches its own hashes. A plain array is compared with
+ * the arrays that were hashed recently.
+ */
+export const makeListHasher = (): HashList => {
+  /** The most recently used array comes first. */
+  let arrays: Array<HashedArray> = []
 
   const startOfArray = (items: ReadonlyArray<unknown>, setting: string): HashedArray => {
     let best: HashedArray = { setting, hashes: [], sizes: [], items: [] }
@@ -116,10 +120,10 @@ export const makeListHasher = (): HashList => {
 
   return (items, { roots, setting, covered }) => {
     if (items.length === 0) return undefined
-    const history = historyOf(items)
+    const history = lineageOf(items)
     const hashed = history === undefined ? startOfArray(items, setting) : startOfHistory(history, setting)
     const { hashes, sizes } = hashed
-    // All are written before any is added, so that an item which cannot be leaves the remembered list as it was.
+    // All items are serialised before any hash is added, so that a failure leaves the cached list unchanged.
     const written = items.slice(hashes.length).map((item) => canonical(covered(item), roots))
     for (const text of written) {
       hashes.push(sha256((hashes.at(-1) ?? "") + text))

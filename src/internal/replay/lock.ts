@@ -1,14 +1,15 @@
-// Node has no file lock. This one is a folder, LOG.lock, around one empty folder whose name identifies the writer.
-// It is taken by a rename, which succeeds only onto nothing or an empty folder, so there is always one winner. A dead
-// writer is evicted by its own name, which cannot remove a successor. And git sees no empty folder.
+// Node has no file lock, so the lock is a folder, LOG.lock. It contains one empty folder whose name identifies the
+// writer. A writer takes the lock with a rename, which succeeds only if the target is missing or empty, so exactly one
+// writer wins. A dead writer is evicted by removing the folder with its name, which can never remove a newer writer.
+// Git ignores empty folders, so the lock never shows up as a change.
 import { randomBytes } from "node:crypto"
 import * as fs from "node:fs"
 import { ReplayLogError } from "./error.js"
-import { newOwner, ownerState } from "../workspace/owner.js"
+import { newOwner, ownerState } from "../workspace/service/owner.js"
 
 const attempts = 5
 
-/** Who holds the lock, or `undefined` if that process has certainly ended. */
+/** Describes who holds the lock, or returns `undefined` if that process has certainly ended. */
 const describeHolder = (lock: string, owner: string): string | undefined =>
   ({
     ended: undefined,
@@ -20,7 +21,7 @@ const ownersOf = (lock: string): ReadonlyArray<string> => {
   try {
     return fs.readdirSync(lock)
   } catch {
-    // Its holder may have just let go. Any lasting fault is reported by the last rename.
+    // The holder may have just released the lock. If the fault persists, the last attempt to rename reports it.
     return []
   }
 }
@@ -36,8 +37,8 @@ const evictTheDead = (path: string, lock: string): void => {
   }
 }
 
-/** Takes the lock of the log at `realPath`, or throws. The result lets it go. */
-export const takeLock = (path: string, realPath: string): (() => void) => {
+/** Takes the lock of the log at `realPath`, or throws. Returns a function that releases the lock. */
+export const takeLogLock = (path: string, realPath: string): (() => void) => {
   const self = newOwner()
   const lock = `${realPath}.lock`
   const draft = `${lock}-${randomBytes(6).toString("hex")}`

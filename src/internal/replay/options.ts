@@ -3,27 +3,32 @@ import { attempt, Fault } from "../core/fault.js"
 import { optionsChecker } from "../core/options.js"
 import { arrayOf, optional, type Shape, text } from "../core/shape.js"
 import { ReplayLogError } from "./error.js"
-import { secretsOf } from "./redact/secrets.js"
+import { compileRedactGlobs } from "./redact/secrets.js"
 
 /**
  * @since 0.1.0
  * @category models
  */
 export interface RecordingOptions {
-  /** Globs of the files whose text is kept out of the log, such as `".env*"`. Each matches at any depth. */
+  /**
+   * Globs of further files whose text is kept out of the log, as the text of secret files always is. Each glob matches
+   * at any depth.
+   */
   readonly redact?: ReadonlyArray<string> | undefined
 }
 
 const glob: Shape = (value) => {
   if (typeof value !== "string") return text(value)
   if (/^(\/|\.\.(\/|$)|!|[./]*$)/.test(value)) return ": must name files below the root, with no leading / or !"
-  const compiled = attempt(() => secretsOf([value]))
+  const compiled = attempt(() => compileRedactGlobs([value]))
   return compiled instanceof Fault ? `: ${compiled.message}` : undefined
 }
 
 export const recordingShapes: Readonly<Record<keyof RecordingOptions, Shape>> = { redact: optional(arrayOf(glob)) }
 
-/** Refuses an option of the wrong shape, and a misspelt one. `others` are known, and checked elsewhere. */
+/**
+ * Refuses an option that has the wrong shape or is misspelt. `others` names further valid options, checked elsewhere.
+ */
 export const checkLogOptions = (
   options: unknown,
   shapes: Readonly<Record<string, Shape>>,

@@ -1,15 +1,15 @@
-// Verifies lines, wherever they come from.
+// Verifies the lines of a log, whether they come from a file or a database.
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import { type Chain, makeChain, type Verified } from "./chain.js"
 import { ReplayLogError } from "./error.js"
 
-/** A log's entries as text, in order and with no header. It may be read more than once. */
-export interface Source<E = never, R = never> {
-  /** What messages call the log. */
+/** A log's entries as lines of text, in order and without the header. The lines can be read more than once. */
+export interface LogSource<E = never, R = never> {
+  /** The name of the log in messages. */
   readonly name: string
   readonly lines: Stream.Stream<string, E | ReplayLogError, R>
-  /** For a file: the line of an entry that has been reached. */
+  /** Gives the line number of an entry that has already been read. Only a file has this. */
   readonly lineOf?: (entry: number) => number
 }
 
@@ -21,7 +21,7 @@ export const brokenEntry = (name: string, entry: number, why: string, line?: num
   })
 
 const followLine = (
-  { name, lineOf }: Source<unknown, unknown>,
+  { name, lineOf }: LogSource<unknown, unknown>,
   chain: Chain,
   line: string
 ): Effect.Effect<Verified, ReplayLogError> => {
@@ -35,9 +35,12 @@ const followLine = (
   }
 }
 
-/** The entries, each verified before it is emitted. Given a chain, it moves that along, so run it once. */
+/**
+ * Streams the entries, and verifies each before emitting it. If a chain is given, the stream advances it, and so must
+ * be run only once.
+ */
 export const verifiedEntries = <E, R>(
-  source: Source<E, R>,
+  source: LogSource<E, R>,
   given?: Chain
 ): Stream.Stream<Verified, E | ReplayLogError, R> =>
   Stream.suspend(() => {
@@ -45,9 +48,9 @@ export const verifiedEntries = <E, R>(
     return Stream.mapEffect(source.lines, (line) => followLine(source, chain, line))
   })
 
-/** Verifies every line, and gives the chain at its end, which a writer can take over. */
+/** Verifies every line, and returns the chain at the log's end, from which a writer can continue. */
 export const verifiedChain = <E, R>(
-  source: Source<E, R>,
+  source: LogSource<E, R>,
   expect?: string | undefined
 ): Effect.Effect<Chain, E | ReplayLogError, R> =>
   Effect.gen(function* () {

@@ -1,4 +1,4 @@
-// The two services, each holding an outcome back until it is in the log.
+// Wraps `Covenant` and `Memory`, so that each outcome is written to the log before the caller gets it.
 import * as Cause from "effect/Cause"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
@@ -8,17 +8,19 @@ import { isAbsolute } from "node:path"
 import { Covenant, type Request } from "../../Covenant.js"
 import { Memory } from "../../Memory.js"
 import { Unjudged, type Verdict } from "../../Verdict.js"
-import { whenApproved } from "../verbs/approval.js"
+import { mapStrings } from "../core/json.js"
 import { crashed, unavailable } from "../verbs/failures.js"
 import { overdueRefusal } from "../verbs/hostDeadline.js"
+import { leaveReceipt } from "../verbs/receipts.js"
+import { commandsIn } from "../workspace/steps/commands.js"
+import { sharedProjects } from "../workspace/steps/secrets.js"
 import type { ReplayLogError } from "./error.js"
-import type { Event, Roots } from "./format.js"
+import type { CommandEnding, LogEvent, Roots } from "./format.js"
 import type { RecordingOptions } from "./options.js"
-import { redactRequest } from "./redact/request.js"
-import { makeRuleLoader } from "./redact/rules.js"
-import { redactVerdict } from "./redact/verdict.js"
+import { makeRedactor } from "./redact/redactor.js"
+import { withMasks } from "./redact/secrets.js"
 import { rootsOf } from "./roots.js"
-import { storedCheck, storedSearch, storedSearchResult, storedVerdict } from "./stored.js"
+import { storedSearch, storedSearchResult } from "./stored.js"
 import type { Writer } from "./writer.js"
 
 const unrecorded = ({ reason }: ReplayLogError): Unjudged => new Unjudged({ kind: "Spawn", reason })
@@ -26,7 +28,19 @@ const unrecorded = ({ reason }: ReplayLogError): Unjudged => new Unjudged({ kind
 const interrupted = (): Unjudged =>
   new Unjudged({ kind: "Signal", reason: "the call was interrupted before its answer" })
 
-/** Roots only label an entry and decide no verdict, so a burst of calls can share one look-up. */
+/** Returns the command of a logged check, with the same masking as in the log. */
+const commandIn = (event: LogEvent): string => {
+  const input = event.type === "check" && "input" in event.request ? event.request.input : undefined
+  return (input && commandsIn(input)[0]) ?? ""
+}
+
+/** Only the rule ids are kept, because the checks that were logged before this entry hold the reasons. */
+const endingOf = (verdict: Verdict): CommandEnding => {
+  const findings = verdict._tag === "Unjudged" ? [] : verdict.findings
+  return { _tag: verdict._tag, rules: [...new Set(findings.map(({ rule }) => rule))] }
+}
+
+/** Roots only label an entry and never decide a verdict, so the calls within 100 ms can share one look-up. */
 const makeRootFinder = (): ((root: string) => Roots) => {
   let last: { root: string; roots: Roots; until: number } | undefined
   return (root) => {
@@ -37,14 +51,16 @@ const makeRootFinder = (): ((root: string) => Roots) => {
   }
 }
 
-interface Call<A, E> {
+interface LoggedCall<A, E> {
   readonly ask: () => Effect.Effect<A, E>
   readonly asFailure: (error: Unjudged) => E
   readonly log: (outcome: A | E) => Effect.Effect<unknown, ReplayLogError>
 }
 
-/** However the call ends, it leaves one entry. An interruption stays one, and a defect becomes a failure. */
-const logged = <A, E>({ ask, asFailure, log }: Call<A, E>): Effect.Effect<A, E> => {
+/**
+ * Logs exactly one entry, however the call ends. An interruption stays an interruption, and a defect becomes a failure.
+ */
+const logged = <A, E>({ ask, asFailure, log }: LoggedCall<A, E>): Effect.Effect<A, E> => {
   const logThen = (outcome: A | E, ending: Effect.Effect<A, E>): Effect.Effect<A, E> =>
     Effect.matchEffect(log(outcome), {
       onFailure: (error) => Effect.fail(asFailure(unrecorded(error))),
@@ -71,26 +87,30 @@ export const recordingTo = (
 ): Effect.Effect<Context.Context<Covenant | Memory>, never, Covenant | Memory> =>
   Effect.gen(function* () {
     const [covenant, memory] = [yield* Covenant, yield* Memory]
-    const [findRoots, loadRules] = [makeRootFinder(), makeRuleLoader()]
-    const redact = options.redact?.length ? [...options.redact] : undefined
-    const append = (root: string, event: Event) => writer.append(event, { roots: findRoots(root) })
-
-    const checkEvent = (given: Request, verdict: Verdict): Event => {
-      const event = { type: "check", request: storedCheck(given), outcome: storedVerdict(verdict) } as const
-      if (redact === undefined) return event
-      const roots = findRoots(given.repoRoot)
-      const request = redactRequest(event.request, redact, roots)
-      return { type: "check", request, outcome: redactVerdict(event.outcome, request, roots, loadRules) }
-    }
+    const [findRoots, { checkEvent, hidingAt }] = [
+      makeRootFinder(),
+      makeRedactor(yield* sharedProjects, options.redact)
+    ]
+    const append = (root: string, event: LogEvent) => writer.append(event, { roots: findRoots(root) })
 
     const logCheck = (request: Request, verdict: Verdict) => {
       const root = request.repoRoot
-      const appended = append(root, checkEvent(request, verdict))
-      if (verdict._tag !== "Blocked") return appended
-      return Effect.map(appended, (entry) => {
-        const approval = Effect.suspend(() => append(root, { type: "approval", entry }))
-        whenApproved(verdict, Effect.asVoid(Effect.mapError(approval, unrecorded)))
-      })
+      const roots = findRoots(root)
+      const { event, ...context } = checkEvent(request, verdict, roots)
+      const appended = writer.append(event, { roots, ...context })
+      const later = (next: LogEvent) =>
+        Effect.asVoid(
+          Effect.mapError(
+            Effect.suspend(() => append(root, next)),
+            unrecorded
+          )
+        )
+      return Effect.flatMap(appended, (entry) =>
+        leaveReceipt({
+          ...(verdict._tag === "Blocked" && { approved: later({ type: "approval", entry }) }),
+          concluded: (last) => later({ type: "command", entry, command: commandIn(event), outcome: endingOf(last) })
+        })
+      )
     }
 
     return Context.make(Covenant, {
@@ -106,12 +126,14 @@ export const recordingTo = (
           logged({
             ask: () => memory.search(request),
             asFailure: unavailable,
-            log: (result) =>
-              append(request.root, {
+            log: (result) => {
+              const hiding = hidingAt(findRoots(request.root))
+              return append(request.root, {
                 type: "search",
-                request: storedSearch(request),
-                outcome: storedSearchResult(result)
+                request: withMasks(storedSearch(request), hiding),
+                outcome: mapStrings(storedSearchResult(result), hiding.mask)
               })
+            }
           })
       })
     )

@@ -4,14 +4,13 @@ import { checkChangeSet, checkCovenant, type Covenant, type Options, verdict } f
 import type { CovenantInput } from "../../CovenantInput.js"
 import type { Unjudged, Verdict } from "../../Verdict.js"
 import { invalidInput } from "../verbs/failures.js"
-import { attachFileVersions } from "../verbs/fileVersions.js"
+import { versionsNote } from "../verbs/fileVersions.js"
 import type { Verified } from "./chain.js"
 import { type Conversations, type LastUses, makeConversations, noteUses } from "./conversations.js"
 import type { ReplayLogError } from "./error.js"
-import { hasAdditions, sessionIn, type StoredCheck, withLists } from "./format.js"
-import { type Source, verifiedEntries } from "./reader.js"
-import { restsOnPlaceholders } from "./redact/rejudging.js"
-import { makeRuleLoader } from "./redact/rules.js"
+import { hasAdditions, storedSessionIn, type StoredCheck, withLists } from "./format.js"
+import { type LogSource, verifiedEntries } from "./reader.js"
+import { makeAmender } from "./redact/rejudging.js"
 import { relocate, rootsOf } from "./roots.js"
 import { restoredVerdict } from "./stored.js"
 
@@ -22,9 +21,9 @@ import { restoredVerdict } from "./stored.js"
  * @category models
  */
 export interface Rejudged {
-  /** Its place in the log, counted from 1. */
+  /** The entry's number in the log, counted from 1. */
   readonly entry: number
-  /** For people: the first tool call with its path or command, or `diff`. */
+  /** A label for people: the first tool call with its path or command, or `diff`. */
   readonly subject: string
   readonly recorded: Verdict
   readonly current: Verdict
@@ -38,8 +37,8 @@ const subjectOf = (request: StoredCheck): string => {
   return target === undefined ? call.name : `${call.name} ${target}`
 }
 
-/** Reads the log once more, to learn which conversations can be forgotten when. */
-const conversationsIn = <E, R>({ lines }: Source<E, R>): Effect.Effect<Conversations, E | ReplayLogError, R> =>
+/** Reads the log an extra time, to learn when each conversation can be dropped from memory. */
+const conversationsIn = <E, R>({ lines }: LogSource<E, R>): Effect.Effect<Conversations, E | ReplayLogError, R> =>
   Effect.gen(function* () {
     const lastUses: LastUses = new Map()
     let entry = 0
@@ -49,7 +48,7 @@ const conversationsIn = <E, R>({ lines }: Source<E, R>): Effect.Effect<Conversat
 
 const withWholeLists = (request: StoredCheck, { forms, number }: Verified, conversations: Conversations) => {
   const [userMessages, toolCalls] = (["userMessages", "toolCalls"] as const).map((name) =>
-    conversations.restore(name, sessionIn(request)![name], forms!.lists![name].hashes, number)
+    conversations.restore(name, storedSessionIn(request)![name], forms!.lists![name].hashes, number)
   )
   return userMessages && toolCalls && withLists(request, { userMessages, toolCalls })
 }
@@ -58,35 +57,35 @@ const judge = (request: StoredCheck, options: Options): Effect.Effect<Verdict, n
   if ("input" in request) return verdict(checkCovenant({ ...options, input: request.input as CovenantInput }))
   const { files } = request
   const diff = "diff" in request ? request.diff : Buffer.from(request.diffBase64url, "base64url")
-  const versioned = files === undefined ? diff : attachFileVersions(Buffer.from(diff), () => Effect.succeed(files))
-  return verdict(checkChangeSet({ ...options, diff: versioned }))
+  if (files === undefined) return verdict(checkChangeSet({ ...options, diff }))
+  return Effect.flatMap(versionsNote(diff, options.configLayer, files), (note) =>
+    verdict(checkChangeSet({ ...options, diff: Buffer.concat([Buffer.from(diff), Buffer.from(note)]) }))
+  )
 }
 
-/** A config that does not load blocks everything, which would pass for "still Blocked". */
+/** Fails if the config does not load. Every check would be Blocked, which would look like "still Blocked". */
 const unlessConfigIsBroken = (current: Verdict): Effect.Effect<Verdict, Unjudged> =>
   current._tag === "Blocked" && (current.fault === "ConfigMissing" || current.fault === "ConfigInvalid")
     ? Effect.fail(invalidInput(current.reason))
     : Effect.succeed(current)
 
 export const rejudgeEntries = <E, R>(
-  source: Source<E, R>,
+  source: LogSource<E, R>,
   { repoRoot, configLayer }: Pick<Options, "repoRoot" | "configLayer">
 ): Stream.Stream<Rejudged, E | ReplayLogError | Unjudged, R | Covenant> =>
   Stream.suspend(() => {
-    const [roots, loadRules] = [rootsOf(repoRoot), makeRuleLoader()]
+    const roots = rootsOf(repoRoot)
+    const amend = makeAmender(roots[0])
     let conversations: Conversations | undefined
     let hasChecks = false
 
     const judgeAgain = Effect.fnUntraced(function* (stored: StoredCheck, verified: Verified) {
-      const request = hasAdditions(sessionIn(stored))
+      const request = hasAdditions(storedSessionIn(stored))
         ? withWholeLists(stored, verified, (conversations ??= yield* conversationsIn(source)))
         : stored
       if (request === undefined) return invalidInput("the start of its history was not found in the log")
       const options = { repoRoot, enforce: request.enforce, configLayer: configLayer ?? request.configLayer }
-      const current = yield* Effect.flatMap(judge(request, options), unlessConfigIsBroken)
-      return restsOnPlaceholders(current, request, roots[0], () => loadRules(roots[0], options.configLayer))
-        ? invalidInput("its verdict depends on text that was kept out of the log")
-        : current
+      return yield* Effect.flatMap(judge(request, options), unlessConfigIsBroken)
     })
 
     const rejudge = Effect.fnUntraced(function* (verified: Verified) {
@@ -94,11 +93,12 @@ export const rejudgeEntries = <E, R>(
       if (entry.type !== "check") return []
       hasChecks = true
       const { request, outcome } = relocate(entry, entry.context.roots, roots)
-      const current = yield* judgeAgain(request, verified)
+      const judged = yield* judgeAgain(request, verified)
+      const current = amend({ ...entry, request, outcome }, judged, configLayer ?? request.configLayer)
       return [{ entry: number, subject: subjectOf(request), recorded: restoredVerdict(outcome), current }]
     })
 
-    // A judge reports a broken config only in a verdict, so a log with no checks has to ask for one.
+    // The judge reports a broken config only in a verdict. So if the log has no checks, an empty diff is judged.
     const askOnce = Effect.flatMap(verdict(checkChangeSet({ repoRoot, configLayer, diff: "" })), unlessConfigIsBroken)
     const ending = Effect.suspend(() => (hasChecks ? Effect.succeed([]) : Effect.as(askOnce, [])))
 

@@ -1,7 +1,8 @@
-// A root shows up inside paths, commands and reasons. This finds it there.
+// Finds the project's root inside paths, commands and reasons, so that a log can be replayed under another root.
 import { realpathSync } from "node:fs"
 import { resolve } from "node:path"
-import { isObject } from "../core/values.js"
+import { mapStrings } from "../core/json.js"
+import { escapeRegExp } from "../core/text.js"
 import type { Roots } from "./format.js"
 
 export const rootsOf = (root: string): Roots => {
@@ -10,31 +11,20 @@ export const rootsOf = (root: string): Roots => {
     const real = realpathSync.native(given)
     return real === given ? [real] : [real, given]
   } catch {
-    // A root that cannot be entered is the engine's to report.
+    // If the root cannot be entered, the engine reports that.
     return [given]
   }
 }
 
-const asPattern = (text: string): string => text.replace(/[\\^$*+?.()|[\]{}]/g, "\\$&")
-
-/** Replaces the roots where they are whole paths: `/app` is in neither `src/app` nor `/apple`. */
+/** Makes a function that replaces each mention of a root. The root `/app` is not found in `src/app` or `/apple`. */
 export const replacing = (roots: ReadonlyArray<string>, replacement: string): ((text: string) => string) => {
   const longestFirst = roots.filter((root) => root !== "/").sort((a, b) => b.length - a.length)
-  const mention = new RegExp(`(?<![\\w.])(?:${longestFirst.map(asPattern).join("|")})(?![\\w-]|\\.\\w)`, "g")
-  return (text) => (longestFirst.some((root) => text.includes(root)) ? text.replace(mention, () => replacement) : text)
+  const mention = (): RegExp =>
+    new RegExp(`(?<![\\w.])(?:${longestFirst.map(escapeRegExp).join("|")})(?![\\w-]|\\.\\w)`, "g")
+  return (text) =>
+    longestFirst.some((root) => text.includes(root)) ? text.replace(mention(), () => replacement) : text
 }
 
-/** Copies a JSON value, keeping the order of its keys and any `__proto__` among them. */
-export const mapStrings = <A>(json: A, change: (text: string) => string): A => {
-  const visit = (value: unknown): unknown => {
-    if (typeof value === "string") return change(value)
-    if (Array.isArray(value)) return value.map(visit)
-    if (!isObject(value)) return value
-    return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, visit(inner)]))
-  }
-  return visit(json) as A
-}
-
-/** What was recorded under one root, as it would read under another. Under the same root it is untouched. */
+/** Rewrites a value that was recorded under one root as it would read under another. */
 export const relocate = <A>(json: A, from: Roots, [to]: Roots): A =>
   from[0] === to ? json : mapStrings(json, replacing(from, to))

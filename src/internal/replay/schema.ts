@@ -1,8 +1,8 @@
-// The source of schema/replay-log.json. The reader uses shapes.ts, and a test holds the two to the same logs.
+// The source of schema/replay-log.json. The reader uses shapes.ts instead, and a test checks that the two agree.
 import * as Schema from "@effect/schema/Schema"
 import { CovenantInput, Session, ToolCall } from "../../CovenantInput.js"
 import { SearchResult, Verdict } from "../../Verdict.js"
-import { failureStatuses, formatName, statuses } from "./format.js"
+import { failureStatuses, formatName, statuses, versions } from "./format.js"
 
 const Hash = Schema.String.pipe(Schema.pattern(/^[0-9a-f]{64}$/))
 
@@ -54,25 +54,32 @@ const SearchRequest = Schema.Struct({ query: Schema.String, limit: Schema.option
 
 const StepFailure = Schema.Struct({ status: Schema.Literal(...failureStatuses), error: Schema.String })
 
+const CommandEnding = Schema.Struct({
+  _tag: Schema.Literal("Upheld", "Blocked", "Unjudged"),
+  rules: Schema.Array(Schema.String)
+})
+
 const Status = Schema.Literal(...statuses)
 
 const Context = Schema.Struct({
   time: Schema.String,
   roots: Schema.NonEmptyArray(Schema.String.pipe(Schema.startsWith("/"))),
   elapsedMs: Schema.optional(Schema.Number),
+  rules: Schema.optional(Schema.Array(Schema.String)),
   version: Schema.optional(Schema.Literal(2))
 }).annotations({ identifier: "Context", description: "When and where the entry was made. It is outside the chain." })
 
 const entry = <Type extends string, Fields extends Schema.Struct.Fields>(type: Type, fields: Fields) =>
   Schema.Struct({ type: Schema.Literal(type), ...fields, context: Context, hash: Hash })
 
-// `step` is the count of executed nodes, this one included.
+// `step` counts the pipeline nodes executed so far, including this one.
 const node = { step: Schema.Number, name: Schema.String }
 
 const Entry = Schema.Union(
   entry("check", { request: CheckRequest, outcome: Schema.encodedSchema(Verdict) }),
   entry("search", { request: SearchRequest, outcome: Schema.encodedSchema(SearchResult) }),
   entry("approval", { entry: Schema.Number }),
+  entry("command", { entry: Schema.Number, command: Schema.String, outcome: CommandEnding }),
   entry("start", { pipeline: Hash, inputs: Values }),
   entry("step", node),
   entry("intent", { ...node, args: Values }),
@@ -82,6 +89,6 @@ const Entry = Schema.Union(
 )
 
 export const LogLine = Schema.Union(
-  Schema.Struct({ format: Schema.Literal(formatName), version: Schema.Literal(1, 2) }),
+  Schema.Struct({ format: Schema.Literal(formatName), version: Schema.Literal(...versions) }),
   Entry
 ).annotations({ title: "Replay log line", description: "The header, which is the first line, or one entry." })

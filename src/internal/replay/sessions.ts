@@ -1,23 +1,20 @@
-// The three forms of a check that has a session: as it is stored, as the chain covers it, and as replay looks it up.
-import type { FinishedCall } from "../core/history.js"
-import { digest } from "./digest.js"
+// A check with a session has two forms: `stored` is written to the log, and `covered` is hashed into the chain.
+import type { FinishedCall } from "../core/callHistory.js"
 import {
   isAddition,
   type Roots,
-  sessionIn,
+  storedSessionIn,
   type StoredCheck,
   type StoredList,
   type UserMessage,
   withLists
 } from "./format.js"
 import { type HashList, type HeldLists, runningHashes } from "./lists.js"
-import { redactCall } from "./redact/calls.js"
-import { secretsOf } from "./redact/secrets.js"
 
-interface ListForms {
+export interface ListForms {
   readonly stored: StoredList<unknown>
   readonly covered: unknown
-  /** The running hashes of a long list, from the item that it continues to its end. */
+  /** The running hashes of a long list, from the last item that was already stored to the end. */
   readonly hashes: ReadonlyArray<string>
 }
 
@@ -27,8 +24,11 @@ export interface CheckForms {
   readonly lists?: Readonly<Record<"userMessages" | "toolCalls", ListForms>>
 }
 
-/** Drops the one clock in an input. No verdict depends on it: an unattended judge reads no user message. */
-const withoutClock = ({ text }: UserMessage): unknown => ({ text })
+/**
+ * Drops the timestamp, so that equal runs hash equally. No verdict depends on it, because an unattended judge reads no
+ * user messages.
+ */
+export const withoutClock = ({ text }: UserMessage): unknown => ({ text })
 
 const asItIs = <A>(value: A): A => value
 
@@ -38,14 +38,25 @@ const formsOf = (request: StoredCheck, userMessages: ListForms, toolCalls: ListF
   lists: { userMessages, toolCalls }
 })
 
-/** For a request as it was made, whose lists are whole. */
-export const formsOfNew = (request: StoredCheck, roots: Roots, hashList: HashList, held: HeldLists): CheckForms => {
-  const session = sessionIn(request)
+/** Masks the items of a session for storing. While `version` stays the same, equal items must give equal results. */
+export interface HistoryMasks {
+  readonly version: number
+  readonly message: <A>(message: A) => A
+  readonly call: (call: FinishedCall) => FinishedCall
+}
+
+/** Computes both forms of a new request, whose lists are whole. */
+export const formsOfNew = (
+  request: StoredCheck,
+  roots: Roots,
+  hashList: HashList,
+  held: HeldLists,
+  { version, message, call }: HistoryMasks = { version: 0, message: asItIs, call: asItIs }
+): CheckForms => {
+  const session = storedSessionIn(request)
   if (session === undefined) return { stored: request, covered: request }
 
-  const { redact } = request
-  const setting = [...roots, "", ...(redact ?? [])].join("\0")
-  const storedCall = (call: FinishedCall): FinishedCall => (redact ? redactCall(call, secretsOf(redact), roots) : call)
+  const setting = [...roots, version].join("\0")
 
   const shorten = <Item>(
     name: string,
@@ -68,14 +79,14 @@ export const formsOfNew = (request: StoredCheck, roots: Roots, hashList: HashLis
 
   return formsOf(
     request,
-    shorten("userMessages", session.userMessages, asItIs, withoutClock),
-    shorten("toolCalls", session.toolCalls, storedCall, storedCall)
+    shorten("userMessages", session.userMessages, message, (each) => message(withoutClock(each))),
+    shorten("toolCalls", session.toolCalls, call, call)
   )
 }
 
-/** For a request that was read from a log. */
+/** Computes both forms of a request that was read from a log. */
 export const formsOfStored = (request: StoredCheck, roots: Roots): CheckForms => {
-  const session = sessionIn(request)
+  const session = storedSessionIn(request)
   if (session === undefined) return { stored: request, covered: request }
 
   const read = <Item>(stored: StoredList<Item>, covered: (item: Item) => unknown): ListForms => {
@@ -92,18 +103,4 @@ export const holdLists = ({ lists }: CheckForms, held: HeldLists): void => {
   if (lists === undefined) return
   held.hold(lists.userMessages.hashes)
   held.hold(lists.toolCalls.hashes)
-}
-
-/**
- * Equal for equal requests, however their lists were stored. A diff's `files` are left out, as the disk is: which of
- * them come with it depends on the config, and version 1 has none.
- */
-export const requestKey = ({ covered, lists }: CheckForms, roots: Roots): string => {
-  if (lists === undefined) return digest({ ...covered, files: undefined }, roots)
-  const hashOf = (list: ListForms) =>
-    (Array.isArray(list.covered) ? runningHashes(list.covered, roots) : list.hashes).at(-1)
-  return digest(
-    withLists(covered, { userMessages: hashOf(lists.userMessages), toolCalls: hashOf(lists.toolCalls) }),
-    roots
-  )
 }

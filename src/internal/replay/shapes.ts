@@ -1,9 +1,10 @@
-// The shape of an entry, for the writer and the reader alike. Of a check's input it asks only what reading the log
-// relies on: the verb validated it before it was recorded, and does so again when it is rejudged.
+// The shape of an entry, which both the writer and the reader check. A check's input is checked only as far as reading
+// the log needs. The verb validated it fully before it was recorded, and does so again in a rejudge.
 import { judgeFaults, kinds } from "../core/outcome.js"
 import {
   anyObject,
   arrayOf,
+  boolean,
   exactly,
   expecting,
   having,
@@ -17,7 +18,6 @@ import { type Fields, isArray, isObject, isString } from "../core/values.js"
 import { failureStatuses, statuses } from "./format.js"
 
 const number = expecting("number", Number.isFinite)
-const boolean = expecting("boolean", (value) => typeof value === "boolean")
 const hash = expecting("a hash", (value) => isString(value) && /^[0-9a-f]{64}$/.test(value))
 
 const recordOf = (what: string, fits: (value: unknown) => boolean): Shape =>
@@ -26,7 +26,7 @@ const recordOf = (what: string, fits: (value: unknown) => boolean): Shape =>
 const nonEmpty = (element: Shape): Shape =>
   refined<ReadonlyArray<unknown>>(arrayOf(element), (list) => list.length > 0, ": must not be empty")
 
-/** One of several objects, told apart by the word under `key`. */
+/** Accepts an object that has the shape which its field `key` selects. */
 const taggedBy = (key: string, members: Record<string, Record<string, Shape>>, common = {}): Shape => {
   const hasTag = having({ [key]: oneOf(...Object.keys(members)) })
   const shapes = new Map<unknown, Shape>(
@@ -95,6 +95,7 @@ const context = exactly({
   time: text,
   roots: nonEmpty(refined<string>(text, (root) => root.startsWith("/"), ": must be absolute")),
   elapsedMs: optional(number),
+  rules: optional(arrayOf(text)),
   version: optional(expecting("2", (value) => value === 2))
 })
 
@@ -104,6 +105,11 @@ export const entryShape: Shape = taggedBy(
     check: { request: checkRequest, outcome: verdict },
     search: { request: exactly({ query: text, limit: optional(number) }), outcome: searchResult },
     approval: { entry: number },
+    command: {
+      entry: number,
+      command: text,
+      outcome: exactly({ _tag: oneOf("Upheld", "Blocked", "Unjudged"), rules: arrayOf(text) })
+    },
     start: { pipeline: hash, inputs: values },
     step: node,
     intent: { ...node, args: values },

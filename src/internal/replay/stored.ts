@@ -1,4 +1,5 @@
-// Requests and outcomes as the log holds them: what can decide an outcome, and nothing that only says how it was run.
+// Converts requests and outcomes to and from their logged form. That form keeps whatever can decide an outcome, and
+// omits options such as `timeout` that only say how the call was run.
 import { isUtf8 } from "node:buffer"
 import type * as Covenant from "../../Covenant.js"
 import type * as Memory from "../../Memory.js"
@@ -27,9 +28,9 @@ export const storedCheck = (request: Covenant.Request): StoredCheck => {
 
 export const storedSearch = ({ query, limit }: Memory.Request): StoredSearch => ({ query, limit })
 
-/** A user's own service may give a verdict with no `findings` at all. */
-const storedFindings = (findings: ReadonlyArray<Finding> | undefined) =>
-  findings?.length
+/** An empty list is omitted, so a verdict without findings has the same hash as in logs that predate findings. */
+const storedFindings = (findings: ReadonlyArray<Finding>) =>
+  findings.length > 0
     ? {
         findings: findings.map(({ rule, level, message, path, line, why }) => ({
           rule,
@@ -57,8 +58,8 @@ export const storedSearchResult = (result: SearchResult): StoredSearchResult => 
 }
 
 export const restoredVerdict = (stored: StoredVerdict): Verdict => {
-  if (stored._tag === "Upheld") return new Upheld(stored)
-  return stored._tag === "Blocked" ? new Blocked(stored) : new Unjudged(stored)
+  if (stored._tag === "Upheld") return new Upheld({ ...stored, findings: stored.findings ?? [] })
+  return stored._tag === "Blocked" ? new Blocked({ ...stored, findings: stored.findings ?? [] }) : new Unjudged(stored)
 }
 
 export const restoredSearchResult = (stored: StoredSearchResult): SearchResult => {

@@ -1,19 +1,20 @@
-// A written file's text is an argument, a change, part of the next call's history, and later the text before an edit.
-// In an entry that continues a session, a text that was lately stored is replaced by how many texts back it is.
+// The text of a written file appears many times: as an argument, in the file change, among the next check's earlier
+// calls, and as the old text of a later edit. To save space, an entry that continues a session replaces a recently
+// stored text with a number, which says how many texts back it is.
 import { fail } from "../core/fault.js"
 import { type Fields, isObject, isString, isStrings } from "../core/values.js"
 import { isAddition, type StoredInput } from "./format.js"
 
-// These three are part of the format: a reader keeps exactly the texts that a writer may refer to.
+// These three limits are part of the format, because a reader must keep exactly the texts that a writer may refer to.
 const shortestText = 128
 const mostTexts = 1024
 const mostCharacters = 8 * 1024 * 1024
 
 const isLong = (value: unknown): value is string => isString(value) && value.length >= shortestText
 
-export interface RecentTexts {
+interface RecentTexts {
   readonly add: (text: string) => void
-  /** 1 for the latest. */
+  /** Says how many texts back this one is. The latest text has the distance 1. */
   readonly distanceTo: (text: string) => number | undefined
   readonly at: (distance: number) => string | undefined
 }
@@ -43,7 +44,7 @@ export const makeRecentTexts = (): RecentTexts => {
 }
 
 const mapFields = (fields: object, change: (value: unknown, key: string) => unknown): Fields => {
-  // A spread makes any `__proto__` an own key, which is then safe to assign to.
+  // Spreading makes a `__proto__` key an own property, so assigning to it below does not set the prototype.
   const mapped: Record<string, unknown> = { ...fields }
   for (const key of Object.keys(mapped)) mapped[key] = change(mapped[key], key)
   return mapped
@@ -54,7 +55,10 @@ interface Visitor {
   readonly onFinishedCall: (call: Fields) => Fields
 }
 
-/** A proposed call's arguments are always stored in full, so that a line shows what was asked. */
+/**
+ * Visits each text that may be replaced by a number. A proposed call's arguments are never replaced, so that each line
+ * shows what was asked.
+ */
 const visit = (input: StoredInput, recent: RecentTexts, { onChange, onFinishedCall }: Visitor): StoredInput => {
   const session = input.session!
   const history = session.toolCalls
@@ -75,7 +79,7 @@ const visit = (input: StoredInput, recent: RecentTexts, { onChange, onFinishedCa
   return { ...input, toolCalls, session: { ...session, toolCalls: finished } } as StoredInput
 }
 
-/** In a finished call, `repeats` names the arguments whose number is such a distance. */
+/** Replaces repeated texts with numbers. In a finished call, `repeats` names the arguments that were replaced. */
 export const packTexts = (input: StoredInput, recent: RecentTexts): StoredInput => {
   const distanceTo = (value: unknown) => (isLong(value) ? recent.distanceTo(value) : undefined)
   return visit(input, recent, {

@@ -16,7 +16,7 @@ import { enterRoot } from "./root.js"
 interface Running extends Spawner.Child {
   readonly process: ChildProcessWithoutNullStreams
   /** Kills what the child has started, if the request asks for that and the child had not finished. */
-  readonly endDescendants: () => Promise<void> | undefined
+  readonly endDescendants: () => Promise<unknown> | undefined
 }
 
 // A child may answer without reading all its input, and its status then stands.
@@ -49,9 +49,9 @@ const watch = (
   }
   child.stdin.on("error", (error: NodeJS.ErrnoException) => closedByChild.includes(error.code ?? "") || onError(error))
   let hasFinished = false
-  let ending: Promise<void> | undefined
+  let ending: Promise<unknown> | undefined
   const isUnreaped = (): boolean => child.exitCode === null && child.signalCode === null
-  const endDescendants = (): Promise<void> | undefined =>
+  const endDescendants = (): Promise<unknown> | undefined =>
     family && !hasFinished
       ? (ending ??= endFamily(family.mark, isUnreaped() ? child.pid : undefined).catch(onError))
       : ending
@@ -93,7 +93,8 @@ const start = (request: Spawner.Request): Running | Effect.Effect<never, Unjudge
   try {
     const child = spawn(command, args, { cwd, env: env && { ...process.env, ...env } })
     if (child.pid !== undefined) return watch(child, request, family)
-    // The cause follows as an event. Node would close the pipes, if there are any, only after the slot has passed on.
+    // The spawn failed, and its error arrives as an event. The pipes are closed now, or they would still be open when
+    // the next child takes the slot.
     const cause = new Promise<Error>((resolve) => child.on("error", resolve))
     closePipes(child)
     return Effect.flatMap(
@@ -134,7 +135,8 @@ export const boundedSpawn = (count: number): Spawner.Service["spawn"] => {
         Effect.flatMap(() => (isClosed ? Effect.void : (ticket = takeTicket()).turn)),
         Effect.flatMap(() => {
           const started = isClosed ? Effect.interrupt : start(request)
-          // The slot does not wait for the scope, which may go on to start more children than there are slots.
+          // The slot is freed when the child ends, not when the scope closes, because one scope may start more children
+          // than there are slots.
           if (Effect.isEffect(started)) return Effect.ensuring(started, Effect.sync(leave))
           child = started
           started.process.on("close", leave)

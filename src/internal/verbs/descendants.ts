@@ -15,20 +15,44 @@ const readProc = (pid: string, name: string): string => {
   try {
     return readFileSync(`/proc/${pid}/${name}`, "latin1")
   } catch {
-    // It has ended, or is another user's and so could not be signalled.
+    // The process has ended, or is another user's and so could not be signalled.
     return ""
   }
 }
 
-const listOnLinux = (): Array<Process> =>
-  readdirSync("/proc")
-    .filter((name) => /^\d+$/.test(name))
-    .flatMap((pid) => {
-      const stat = readProc(pid, "stat")
-      const [state, parent] = stat.slice(stat.lastIndexOf(")") + 2).split(" ")
-      const isAlive = stat !== "" && state !== "Z"
-      return isAlive ? { pid: Number(pid), parent: Number(parent), environment: readProc(pid, "environ") } : []
-    })
+const kernelThreadFlag = 0x200000
+
+/** Gives `"starting"` for a process that is in the middle of `exec`, when Linux shows no environment for it. */
+const inspect = (pid: string): Process | "starting" | undefined => {
+  const environment = readProc(pid, "environ")
+  const stat = readProc(pid, "stat")
+  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ")
+  if (stat === "" || fields[0] === "Z" || Number(fields[6]) & kernelThreadFlag) return undefined
+  const [environmentStart, environmentEnd] = [fields[47], fields[48]]
+  const isOurs = fields[25] !== "0"
+  const isHidden = environment === "" && (environmentStart !== environmentEnd || (isOurs && environmentEnd === "0"))
+  return isHidden ? "starting" : { pid: Number(pid), parent: Number(fields[1]), environment }
+}
+
+// The listing is repeated while processes start, but a busy machine must not keep it going for ever.
+const mostListings = 50
+
+/**
+ * A process can fork and exit between the listing and the read, so /proc is listed again until no new process appears.
+ */
+const listOnLinux = async (): Promise<Array<Process>> => {
+  const seen = new Map<string, Process | undefined>()
+  for (let listings = 0; listings < mostListings; listings++) {
+    const unseen = readdirSync("/proc").filter((name) => /^\d+$/.test(name) && !seen.has(name))
+    if (unseen.length === 0) break
+    for (const pid of unseen) {
+      const found = inspect(pid)
+      if (found === "starting") await sleep(1)
+      else seen.set(pid, found)
+    }
+  }
+  return [...seen.values()].filter((found) => found !== undefined)
+}
 
 const listWithPs = (): Array<Process> =>
   execFileSync("/bin/ps", ["-AEww", "-o", "pid=,ppid=,state=,command="], { encoding: "latin1", maxBuffer: Infinity })
@@ -38,20 +62,20 @@ const listWithPs = (): Array<Process> =>
       return pid === undefined ? [] : { pid: Number(pid), parent: Number(parent), environment: line }
     })
 
-const membersOf = (mark: string, child: number | undefined): Array<number> => {
-  const processes = process.platform === "linux" ? listOnLinux() : listWithPs()
-  const members = new Set(
-    processes.filter(({ pid, environment }) => pid === child || environment.includes(mark)).map(({ pid }) => pid)
-  )
+/** The processes that carry the mark or are among `known`, and all that descend from them. */
+export const familyOf = async (mark: string, known: ReadonlyArray<number> = []): Promise<Array<number>> => {
+  const processes = process.platform === "linux" ? await listOnLinux() : listWithPs()
+  const marked = processes.filter(({ pid, environment }) => known.includes(pid) || environment.includes(mark))
+  const members = new Set(marked.map(({ pid }) => pid))
   for (const member of members) for (const { pid, parent } of processes) if (parent === member) members.add(pid)
   return [...members].filter((pid) => pid !== process.pid)
 }
 
-const kill = (pid: number): boolean => {
+const send = (signal: NodeJS.Signals, pid: number): boolean => {
   try {
-    return process.kill(pid, "SIGKILL")
+    return process.kill(pid, signal)
   } catch {
-    // It has just ended, or has become another user's.
+    // The process has just ended, or has become another user's.
     return false
   }
 }
@@ -63,21 +87,30 @@ export interface Family {
   readonly env: Readonly<Record<string, string>>
 }
 
-/** The marks of outer families stay, so that a guarded command which runs another is ended whole. */
+/** The variable keeps any outer marks, so ending an outer command also ends the guarded commands inside it. */
 export const newFamily = (): Family => {
   const mark = randomUUID()
   return { mark, env: { POLYDEUKES_FAMILY: `${process.env.POLYDEUKES_FAMILY ?? ""} ${mark}`.trim() } }
 }
 
-// A process that waits on a dead disk cannot die, and runs no more code either.
-const patienceMs = 2000
+/** How long a family has after SIGTERM to clean up, as git does with its lock files. */
+const graceMs = 1000
 
-/** Kills every process of the family, and waits until they are gone. Give `child` only while it is unreaped. */
-export const endFamily = async (mark: string, child?: number): Promise<void> => {
-  const end = performance.now() + patienceMs
-  let killed = membersOf(mark, child).filter(kill)
-  while (killed.length > 0 && performance.now() < end) {
-    await sleep(2)
-    killed = membersOf(mark, undefined).filter(kill)
+// Waiting stops after this long. A process stuck on a dead disk cannot be killed, but it runs no code either.
+const patienceMs = 3000
+
+/**
+ * Sends SIGTERM to the whole family, then SIGKILL to what is left, and tells whether there was anything to end. Give
+ * `child` only while it is unreaped. The waits are in real time, since it is the system that must act.
+ */
+export const endFamily = async (mark: string, child?: number): Promise<boolean> => {
+  const start = performance.now()
+  let members = (await familyOf(mark, child === undefined ? [] : [child])).filter((pid) => send("SIGTERM", pid))
+  const hadMembers = members.length > 0
+  while (members.length > 0 && performance.now() - start < patienceMs) {
+    await sleep(5)
+    members = await familyOf(mark, members)
+    if (performance.now() - start > graceMs) members = members.filter((pid) => send("SIGKILL", pid))
   }
+  return hadMembers
 }

@@ -4,7 +4,7 @@ import type * as Spawner from "../../Spawner.js"
 import type { Unjudged } from "../../Verdict.js"
 import { timedOut } from "./failures.js"
 
-/** Runs one child to its end, under a deadline that starts after the spawn. */
+/** Runs one child process to its end. The deadline starts after the child has been spawned. */
 export const exchange = (
   spawner: Spawner.Service,
   request: Spawner.Request,
@@ -13,9 +13,9 @@ export const exchange = (
   Effect.scoped(
     Effect.flatMap(spawner.spawn(request), ({ output }) => {
       if (timeout === undefined) return output
-      // Left to a race, a quick child would beat a zero deadline about half the time.
+      // A zero deadline fails at once. In a race with the timer, a quick child would win about half the time.
       if (Duration.isZero(timeout)) return Effect.fail(timedOut(timeout))
-      // The wait has a fiber of its own, so the deadline holds under an uninterruptible caller too.
+      // The wait runs in its own interruptible fiber, so the deadline holds even if the caller is uninterruptible.
       return Effect.timeoutFail(Effect.interruptible(output), { duration: timeout, onTimeout: () => timedOut(timeout) })
     })
   )

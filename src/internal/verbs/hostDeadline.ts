@@ -48,5 +48,8 @@ export const withHostDeadline = <A, E, R>(
     return yield* Effect.onError(Effect.interruptible(result), () => Fiber.interrupt(fiber))
   })
 
-/** For a log whose check was interrupted: the refusal that the host is about to give, if its deadline is the cause. */
+/**
+ * If a host's deadline interrupted the check, this gives the refusal that the host will return, so the log can record
+ * it.
+ */
 export const overdueRefusal: Effect.Effect<Unjudged | undefined> = Effect.map(HostDeadline, ({ refusal }) => refusal)

@@ -5,21 +5,22 @@ import { deadlineIn, Expired, Interrupted } from "../engine/runtime/deadline.js"
 import type { Run } from "../engine/runtime/run.js"
 import { timedOut } from "./failures.js"
 import { enterRoot } from "./root.js"
-import { sharingTheThread } from "./thread.js"
+import type { InTurn } from "./thread.js"
 
-interface Setting {
+interface InProcessOptions {
   readonly root: string
   readonly timeout: Duration.Duration | undefined
   readonly dryRun: boolean
+  readonly inTurn?: InTurn
 }
 
-/** Does some of the embedded engine's work in its root, within the deadline, and in turn with the event loop. */
+/** Runs some work of the embedded engine in the given root, within the deadline. */
 export const runInProcess = <A, E>(
-  { root: givenRoot, timeout = Duration.infinity, dryRun }: Setting,
+  { root: givenRoot, timeout = Duration.infinity, dryRun, inTurn = Effect.suspend }: InProcessOptions,
   work: (run: Run) => Effect.Effect<A, E>
 ): Effect.Effect<A, E | Unjudged> =>
   Effect.clockWith((clock) =>
-    sharingTheThread((): Effect.Effect<A, E | Unjudged> => {
+    inTurn((): Effect.Effect<A, E | Unjudged> => {
       const root = enterRoot(givenRoot)
       if (typeof root !== "string") return Effect.fail(root)
       const deadline = deadlineIn(Duration.toMillis(timeout))

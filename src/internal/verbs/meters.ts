@@ -3,10 +3,13 @@ import * as Metric from "effect/Metric"
 import * as MetricBoundaries from "effect/MetricBoundaries"
 import * as MetricKey from "effect/MetricKey"
 
-// From 0.05 ms, an embedded check, to about 50 seconds.
+// The buckets range from 0.05 ms, the time of an embedded check, to about 50 seconds.
 const milliseconds = MetricBoundaries.exponential({ start: 0.05, factor: 2, count: 22 })
 
-/** Counts a verb's outcomes and times them. Tagged keys, unlike tagged metrics, are looked up only once. */
+/**
+ * Counts and times a verb's outcomes. The tags are put on the keys, because a tagged metric would be looked up again on
+ * every update.
+ */
 export const metersOf = (verb: string): ((outcome: string, elapsedMs: number) => Effect.Effect<void>) => {
   const forVerb = MetricKey.tagged("verb", verb)
   const duration = Metric.fromMetricKey(forVerb(MetricKey.histogram("polydeukes_duration_ms", milliseconds)))

@@ -1,23 +1,23 @@
 import * as Effect from "effect/Effect"
 import { metersOf } from "./meters.js"
 
-interface Outcome {
+interface TaggedOutcome {
   readonly _tag: string
   readonly kind?: string
 }
 
-/** Gives a verb its span and its metrics. */
+/** Wraps a verb in a span, and records its metrics. */
 export const observed = (
   name: string,
   verb: string
-): (<A extends Outcome, E extends Outcome, R>(self: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R>) => {
+): (<A extends TaggedOutcome, E extends TaggedOutcome, R>(self: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R>) => {
   const record = metersOf(verb)
-  return <A extends Outcome, E extends Outcome, R>(self: Effect.Effect<A, E, R>) =>
+  return <A extends TaggedOutcome, E extends TaggedOutcome, R>(self: Effect.Effect<A, E, R>) =>
     Effect.clockWith((clock) => {
       const start = clock.unsafeCurrentTimeNanos()
-      let outcome: Outcome = { _tag: "Interrupted" }
-      // A reason or an advisory can quote a file, so the span sees the outcome's tag alone.
-      const tagOf = (each: Outcome): string => (outcome = each)._tag
+      let outcome: TaggedOutcome = { _tag: "Interrupted" }
+      // A reason or an advisory can quote a file, so the span is shown only the outcome's tag.
+      const tagOf = (each: TaggedOutcome): string => (outcome = each)._tag
       const tagged = Effect.mapBoth(self, { onSuccess: tagOf, onFailure: tagOf })
       const spanned = Effect.useSpan(name, { captureStackTrace: false }, (span) =>
         Effect.onExit(Effect.withParentSpan(tagged, span), () => {

@@ -5,7 +5,7 @@ import { Blocked, Empty, Found, type Hit, type Unjudged, Upheld } from "../../Ve
 import { type CheckOutcome, NoAnswer } from "../core/outcome.js"
 import { unjudged } from "./failures.js"
 
-// The usual answer, built once: a schema class's constructor is slow.
+// The most common answer is built only once, because the constructor of a schema class is slow.
 const upheldInSilence = Effect.succeed(new Upheld({ advisories: "" }))
 
 export const toVerdict = (outcome: CheckOutcome): Effect.Effect<Upheld, Blocked | Unjudged> => {

@@ -1,4 +1,4 @@
-// Everything that a verb refuses before an engine sees it.
+// Validates the options of each verb, before an engine sees them.
 import * as Duration from "effect/Duration"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
@@ -18,23 +18,25 @@ import { invalidInput, tooLarge, unjudged } from "./failures.js"
  * @since 0.1.0
  * @category models
  */
-export type CheckRequest = CheckSettings & Subject
+export type CheckRequest = ValidatedOptions & ValidatedSubject
 
-type Subject =
+type ValidatedSubject =
   | { readonly input: CovenantInput }
   | {
       readonly diff: string | Uint8Array
-      /** For a staged or committed diff: the files that rules read, where the disk holds another version. */
+      /** For a staged or committed diff, the text of each file that a rule reads and that differs on disk. */
       readonly files?: Readonly<Record<string, string | null>> | undefined
     }
 
-interface CheckSettings {
+interface ValidatedOptions {
   readonly repoRoot: string
   readonly enforce: "block" | "advise"
   readonly configLayer?: string | undefined
   readonly telemetryPath?: string | undefined
   readonly executable?: string | undefined
   readonly timeout?: Duration.Duration | undefined
+  /** The project whose files are judged. A transaction sets this when `repoRoot` holds only a copy of the rules. */
+  readonly standsFor?: string | undefined
 }
 
 /**
@@ -55,7 +57,7 @@ type Checked<A> = Either.Either<A, Unjudged>
 
 const invalid = (reason: string): Checked<never> => Either.left(invalidInput(reason))
 
-/** The value, unless a plain check has refused it. */
+/** Fails with the refusal if there is one, and otherwise returns the value. */
 export const unlessRefused = <A>(refusal: NoAnswer | undefined, value: A): Checked<A> =>
   refusal === undefined ? Either.right(value) : Either.left(unjudged(refusal))
 
@@ -84,12 +86,6 @@ const refuseSearchOptions = optionsChecker(
   ["timeout"]
 )
 
-const refuseRoot = optionsChecker({ repoRoot: filePath })
-
-/** For callers that resolve the root before a verb sees it: an unset variable must not become the working directory. */
-export const parseRoot = (repoRoot: unknown): Checked<string> =>
-  unlessRefused(refuseRoot({ repoRoot }), repoRoot as string)
-
 export const parseTimeout = (timeout: unknown): Checked<Duration.Duration | undefined> => {
   if (timeout === undefined) return Either.right(undefined)
   // Duration would read NaN and negative numbers as zero.
@@ -100,25 +96,25 @@ export const parseTimeout = (timeout: unknown): Checked<Duration.Duration | unde
 }
 
 const subjects = {
-  input: (given: unknown): Checked<Subject> => {
+  input: (given: unknown): Checked<ValidatedSubject> => {
     const input = copyInput(given)
     return input instanceof NoAnswer ? Either.left(unjudged(input)) : Either.right({ input: input as CovenantInput })
   },
-  diff: (diff: unknown): Checked<Subject> => {
+  diff: (diff: unknown): Checked<ValidatedSubject> => {
     if (typeof diff !== "string" && !(diff instanceof Uint8Array)) return invalid("diff must be a string or bytes")
     return sizeOf(diff) <= maxBytes ? Either.right({ diff }) : Either.left(tooLarge("diff"))
   }
 }
 
-type Given<Request> = Partial<Record<keyof Request, unknown>>
+type Unvalidated<Request> = Partial<Record<keyof Request, unknown>>
 
 export const checkRequest = (
-  options: Given<CheckSettings & { input: unknown; diff: unknown }>,
+  options: Unvalidated<ValidatedOptions & { input: unknown; diff: unknown }>,
   subject: "input" | "diff"
 ): Checked<CheckRequest> =>
   Either.flatMap(
-    unlessRefused(refuseCheckOptions(options), options as CheckSettings),
-    ({ repoRoot, enforce = "block", configLayer, telemetryPath, executable }) =>
+    unlessRefused(refuseCheckOptions(options), options as ValidatedOptions),
+    ({ repoRoot, enforce = "block", configLayer, telemetryPath, executable, standsFor }) =>
       Either.zipWith(parseTimeout(options.timeout), subjects[subject](options[subject]), (timeout, checked) => ({
         repoRoot,
         enforce,
@@ -126,11 +122,12 @@ export const checkRequest = (
         telemetryPath,
         executable,
         timeout,
+        ...(standsFor !== undefined && { standsFor }),
         ...checked
       }))
   )
 
-export const searchRequest = (options: Given<SearchRequest>): Checked<SearchRequest> =>
+export const searchRequest = (options: Unvalidated<SearchRequest>): Checked<SearchRequest> =>
   Either.flatMap(
     unlessRefused(refuseSearchOptions(options), options as SearchRequest),
     ({ root, query, limit, executable }) =>

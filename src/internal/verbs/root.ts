@@ -2,11 +2,11 @@ import { realpathSync } from "node:fs"
 import { resolve } from "node:path"
 import { Unjudged } from "../../Verdict.js"
 
-/** The root as a process started in it would see it, or why none can start there. */
+/** Resolves the root as a process that started there would see it, or says why no process could start there. */
 export const enterRoot = (root: string): string | Unjudged => {
   const absolute = resolve(root)
   try {
-    // The final slash makes a file fail.
+    // With a final slash, the call fails if the root is a file.
     return realpathSync.native(`${absolute}/`)
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException

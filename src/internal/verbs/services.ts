@@ -15,8 +15,8 @@ interface Defaults {
 }
 
 /**
- * Both services over one engine. A call's own options win over the layer's, whose names are `known`. Building a layer
- * cannot fail, so a mistake in them refuses every call.
+ * Builds both services on one engine. A call's own options override the layer's `defaults`, whose valid names are in
+ * `known`. Building a layer cannot fail, so a mistake in the defaults makes every call fail instead.
  */
 export const servicesOver = (
   engine: Engine,

@@ -2,16 +2,16 @@ import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as FiberId from "effect/FiberId"
 
-/** A place in the queue, and then a slot. */
+/** A ticket holds a place in the queue. Once `turn` has completed, it holds a slot. */
 export interface Ticket {
   readonly turn: Effect.Effect<void>
-  /** Gives up the slot, or the place, which interrupts a wait for the turn. Only the first call counts. */
+  /** Gives up the slot, or leaves the queue and interrupts `turn`. Calling it again does nothing. */
   readonly leave: () => void
 }
 
 /**
- * Hands out tickets for `count` slots, first come first served. Effect's semaphore wakes every waiter on each release,
- * which is quadratic in a burst of calls.
+ * Hands out tickets for `count` slots, first come first served. Effect's semaphore is not used because it wakes every
+ * waiter on each release, which takes quadratic time in a burst of calls.
  */
 export const makeSlots = (count: number): (() => Ticket) => {
   const waiting = new Set<Deferred.Deferred<void>>()
@@ -39,7 +39,7 @@ export const makeSlots = (count: number): (() => Ticket) => {
   }
 }
 
-/** A mutex: effects that pass through the returned function run one after another. */
+/** Makes a mutex. Effects that are passed to the returned function run one after another. */
 export const oneAtATime = (): (<A, E, R>(self: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R>) => {
   const takeTicket = makeSlots(1)
   return (self) =>

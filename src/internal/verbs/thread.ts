@@ -1,40 +1,48 @@
-// The embedded engine never waits, so checks in a row would keep timers, I/O and interruption from ever running.
+// The embedded engine is synchronous, so a long run of checks would keep timers, I/O and interruption from running.
+// This file lets the event loop run between them.
 import * as Effect from "effect/Effect"
 import { setImmediate } from "node:timers"
 import { canWait } from "./canWait.js"
 
 const sliceMs = 4
 
-const waiting = new Set<() => void>()
+export type InTurn = <A, E>(work: () => Effect.Effect<A, E>) => Effect.Effect<A, E>
 
-/** When the work of this turn of the event loop began. */
-let sliceStart: number | undefined
+/**
+ * Makes a function that runs `work` at once, or in a later turn of the event loop if this turn has used up its time.
+ * `work` must not throw.
+ */
+export const sharingTheThread = (): InTurn => {
+  const waiting = new Set<() => void>()
 
-const hasTimeLeft = (): boolean => {
-  if (sliceStart === undefined) {
-    sliceStart = performance.now()
-    setImmediate(nextTurn)
+  /** The time at which work began in this turn of the event loop. */
+  let sliceStart: number | undefined
+
+  const hasTimeLeft = (): boolean => {
+    if (sliceStart === undefined) {
+      sliceStart = performance.now()
+      setImmediate(nextTurn)
+    }
+    return performance.now() - sliceStart < sliceMs
   }
-  return performance.now() - sliceStart < sliceMs
-}
 
-const nextTurn = (): void => {
-  sliceStart = undefined
-  for (const start of waiting) {
-    if (!hasTimeLeft()) return
-    waiting.delete(start)
-    start()
+  const nextTurn = (): void => {
+    sliceStart = undefined
+    for (const start of waiting) {
+      if (!hasTimeLeft()) return
+      waiting.delete(start)
+      start()
+    }
   }
-}
 
-/** Does `work` now, or in a later turn of the event loop if this one has been busy. `work` must not throw. */
-export const sharingTheThread = <A, E>(work: () => Effect.Effect<A, E>): Effect.Effect<A, E> =>
-  Effect.suspend(() => {
-    if (waiting.size === 0 && hasTimeLeft()) return work()
-    const later = Effect.async<A, E>((resume) => {
-      const start = (): void => resume(work())
-      waiting.add(start)
-      return Effect.sync(() => waiting.delete(start))
+  return <A, E>(work: () => Effect.Effect<A, E>) =>
+    Effect.suspend(() => {
+      if (waiting.size === 0 && hasTimeLeft()) return work()
+      const later = Effect.async<A, E>((resume) => {
+        const start = (): void => resume(work())
+        waiting.add(start)
+        return Effect.sync(() => waiting.delete(start))
+      })
+      return Effect.flatMap(canWait, (mayWait) => (mayWait ? later : work()))
     })
-    return Effect.flatMap(canWait, (mayWait) => (mayWait ? later : work()))
-  })
+}

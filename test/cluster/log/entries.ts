@@ -1,10 +1,10 @@
 import { expect } from "@effect/vitest"
-import { Effect, Layer } from "effect"
+import { Effect, Layer, Stream } from "effect"
 import { readFileSync, statSync } from "node:fs"
 import { join } from "node:path"
 import * as Embedded from "../../../src/Embedded.js"
 import { checkCovenant, memorySearch } from "../../../src/index.js"
-import { recordApproval } from "../../../src/internal/verbs/approval.js"
+import { collectingReceipts, recordApproval } from "../../../src/internal/verbs/receipts.js"
 import * as ReplayLog from "../../../src/ReplayLog.js"
 import * as SqlReplayLog from "../../../src/SqlReplayLog.js"
 import { create, inputOf, judge } from "../../support/calls.js"
@@ -63,10 +63,20 @@ export const entryTests = (test) => {
     )
   })
 
+  test("that a rejudging adds are not judged again", function* () {
+    const { root, services, check } = yield* openLog("a")
+    yield* Effect.forEach(["a", "b"], (path) => check(path))
+    const checks = Stream.take(SqlReplayLog.rejudge({ chain: "a", repoRoot: root }), 10)
+    expect(yield* Effect.provide(Stream.runCount(checks), services)).toBe(2)
+    expect(yield* entriesOf("a")).toBe(4)
+  })
+
   test("keep redacted files out, and hold approvals", function* (sql) {
     const { root, services } = yield* openLog("a", { redact: ["key"] })
     const input = inputOf(create("vault/key", "hunter2"))
-    yield* recordApproval(yield* Effect.provide(Effect.flip(checkCovenant({ repoRoot: root, input })), services))
+    const receipts = []
+    yield* collectingReceipts(Effect.provide(Effect.flip(checkCovenant({ repoRoot: root, input })), services), receipts)
+    yield* recordApproval(receipts)
     const rows = yield* sql`SELECT line FROM polydeukes_replay_log WHERE entry > 0 ORDER BY entry`
     expect(rows.map(({ line }) => JSON.parse(line).type)).toEqual(["check", "approval"])
     expect([JSON.stringify(rows).includes("hunter2"), yield* entriesOf("a")]).toEqual([false, 2])

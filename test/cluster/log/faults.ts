@@ -104,11 +104,11 @@ export const faultTests = (test) => {
       [SqlReplayLog.exportTo({ chain: "b", path: `${path}.new` }), 'the chain "b"'],
       [SqlReplayLog.exportTo({ chain: "a", path }), "already exists"],
       [SqlReplayLog.verify({ chain: "a", expect: "0" }), "not the expected hash"],
-      [SqlReplayLog.verify({ chain: "a", expected: "0" }), "write expect"],
+      [SqlReplayLog.verify({ chain: "a", expected: "0" }), "did you mean expect?"],
       [openLog(undefined), "options.chain"],
       [openLog(""), "options.chain"],
       [openLog("a\0"), "options.chain"],
-      [openLog("c", { timeOut: 5 }), "write timeout"],
+      [openLog("c", { timeOut: 5 }), "did you mean timeout?"],
       [openLog("c", { timeout: "soon" }), "timeout must be a duration"]
     ]
     for (const [use, reason] of cases) expect((yield* Effect.flip(use)).reason).toContain(reason)

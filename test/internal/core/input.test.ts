@@ -3,7 +3,7 @@ import * as Schema from "@effect/schema/Schema"
 import { Either, FastCheck as fc } from "effect"
 import { expect, it } from "vitest"
 import { CovenantInput } from "../../../src/CovenantInput.js"
-import { historyOf, makeHistory } from "../../../src/internal/core/history.js"
+import { makeCallHistory } from "../../../src/internal/core/callHistory.js"
 import { copyInput } from "../../../src/internal/core/input.js"
 import { NoAnswer } from "../../../src/internal/core/outcome.js"
 import { inputOf } from "../../support/calls.js"
@@ -35,18 +35,18 @@ it("the plain validator accepts exactly what the schema does", () => {
 const withHistory = (toolCalls) => copyInput({ ...inputOf(), session: { userMessages: [], toolCalls } })
 
 it("a history is shared and uncounted, and later changes to a call do not reach it", () => {
-  const [history, args] = [makeHistory(), { content: "x".repeat(2 ** 25) }]
+  const [history, args] = [makeCallHistory(), { content: "x".repeat(2 ** 25) }]
   for (let i = 0; i < 3; i++) history.append({ name: "write", args, succeeded: true })
   const snapshot = history.snapshot()
   args.content = "changed"
   history.append({ name: "read" })
   expect(withHistory(snapshot).session.toolCalls).toBe(snapshot)
-  expect([snapshot.length, snapshot[0].args.content.length, historyOf(snapshot)]).toEqual([3, 2 ** 25, history])
+  expect([snapshot.length, snapshot[0].args.content.length]).toEqual([3, 2 ** 25])
   expect(withHistory([...snapshot])).toMatchObject({ kind: "TooLarge" })
 })
 
 it("a history with a call that JSON cannot carry is refused by its place", () => {
-  const history = makeHistory()
+  const history = makeCallHistory()
   history.append({ name: "read", args: { offset: NaN } })
   expect(withHistory(history.snapshot()).reason).toContain("input.session.toolCalls[0].args.offset is NaN")
 })

@@ -8,7 +8,7 @@ import { rows, vaultProject } from "../../support/project.js"
 
 const refusal = (wrong: string, right: string) => ({
   kind: "InvalidInput",
-  reason: `options.${wrong} is no option: write ${right}`
+  reason: `options.${wrong} is not an option; did you mean ${right}?`
 })
 
 it.effect.each([

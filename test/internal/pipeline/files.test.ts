@@ -60,7 +60,12 @@ describe.runIf(hasPrlimit)("when files may not pass 4,096 bytes", () => {
       fs.linkSync(join(root, "linked"), join(root, "hard"))
       const state = () => [fs.readdirSync(root), identity(root, "plain"), read(root, "plain"), read(root, "hard")]
       const before = state()
-      expect(yield* limited(root)).toMatchObject({ exitCode: 1, stdout: expect.stringContaining("EFBIG") })
+      // A file that cannot be saved in the history first is not written at all.
+      expect(yield* limited(root)).toMatchObject({
+        exitCode: old.length > 4096 ? 3 : 1,
+        stdout: expect.stringContaining("EFBIG")
+      })
+      expect(yield* limited(root, "--transaction=false")).toMatchObject({ exitCode: 1 })
       expect(state()).toEqual(before)
     })
   }

@@ -141,9 +141,11 @@ describe("after SIGKILL", () => {
     ["the start", "ab", "ab"],
     ["the first check", "ab", "ab"],
     ["the first intent", "ab", "Interrupted "],
+    ["the check of the first changes", "Interrupted a", "Interrupted a"],
     ["the first result", "Interrupted a", "ab"],
     ["the second check", "ab", "ab"],
     ["the second intent", "ab", "ab"],
+    ["the check of the second changes", "abb", "abb"],
     ["the second result", "abb", "ab"],
     ["the end", "ab", "ab"]
   ]

@@ -15,11 +15,11 @@ describe("shell.run in a transaction", () => {
   test("is undone when it changes a guarded file, but not the run's log or its earlier steps", function* () {
     const root = vaultProject({ "vault/key": "secret", tidy })
     const [log, steps] = [join(root, "log"), [put("first"), sh("echo kept > second"), sh("sh tidy"), put("later")]]
-    const result = yield* run(root, steps, { log, transaction: { store: project() } })
+    const result = yield* run(root, steps, { log })
     expect([result.status, result.reason]).toEqual(["Blocked", expect.stringContaining("vault/key")])
     expect(["vault/key", "other", "first", "second", "later"].map((name) => read(root, name))).toEqual([
       "secret",
-      undefined,
+      "made\n",
       "x",
       "kept\n",
       undefined
@@ -27,9 +27,12 @@ describe("shell.run in a transaction", () => {
     expect((yield* ReplayLog.verify({ path: log })).hash).toBe(result.replayLogHash)
   })
 
-  test("is off by default", function* () {
+  test("can be turned off", function* () {
     const root = vaultProject({ "vault/key": "secret", tidy })
-    expect([(yield* run(root, [sh("sh tidy")])).status, read(root, "vault/key")]).toEqual(["Succeeded", "changed\n"])
+    expect([(yield* run(root, [sh("sh tidy")], { transaction: false })).status, read(root, "vault/key")]).toEqual([
+      "Succeeded",
+      "changed\n"
+    ])
   })
 
   test("gives its output, and keeps the harmless changes of a command that fails", function* () {

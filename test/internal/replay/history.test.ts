@@ -3,7 +3,7 @@ import { Ajv } from "ajv"
 import { Effect, Stream } from "effect"
 import * as fs from "node:fs"
 import { checkCovenant, Covenant, Upheld, verdict } from "../../../src/index.js"
-import { makeHistory } from "../../../src/internal/core/history.js"
+import { makeCallHistory } from "../../../src/internal/core/callHistory.js"
 import { makeChain } from "../../../src/internal/replay/chain.js"
 import * as ReplayLog from "../../../src/ReplayLog.js"
 import { create, inputOf, judge, modify } from "../../support/calls.js"
@@ -14,7 +14,7 @@ const textOf = (seed: string) => `${seed} `.padEnd(2048, "x")
 
 /** The inputs of a conversation that writes a file on each turn. */
 function* conversation(name: string, turns: number, kind: "history" | "array", message = name) {
-  const [history, calls] = [makeHistory(), []]
+  const [history, calls] = [makeCallHistory(), []]
   for (let turn = 0; turn < turns; turn++) {
     const [path, content] = [`${name}/${turn % 5}`, textOf(`${name} ${turn}`)]
     const call = turn < 5 ? create(path, content) : modify(path, textOf(`${name} ${turn - 5}`), content)
@@ -98,7 +98,7 @@ describe("a session", () => {
   })
 
   test("is read by a rule that is added later", function* () {
-    const [root, path, history] = [vaultProject(), newLog(), makeHistory()]
+    const [root, path, history] = [vaultProject(), newLog(), makeCallHistory()]
     const ask = () =>
       judge(root, { ...inputOf(create("a")), session: { userMessages: [], toolCalls: history.snapshot() } })
     yield* Effect.gen(function* () {
@@ -112,7 +112,7 @@ describe("a session", () => {
   })
 
   test("past 64 MiB is logged and rejudged", function* () {
-    const [root, path, history] = [vaultProject(), newLog(), makeHistory()]
+    const [root, path, history] = [vaultProject(), newLog(), makeCallHistory()]
     const content = "x".repeat(8 * 1024 * 1024)
     const call = { name: "note", args: { content } }
     yield* Effect.gen(function* () {
@@ -158,17 +158,12 @@ describe("a session", () => {
 })
 
 describe("saved logs", () => {
-  test("one of version 1 keeps its bytes, stays linear, and marks the entries that need version 2", function* () {
+  test("one of version 1 keeps its bytes, and stays linear as it grows", function* () {
     const [root, path, old] = [vaultProject(), newLog(), fs.readFileSync("test/fixtures/replay/v1.jsonl", "utf8")]
     fs.writeFileSync(path, old)
     yield* recording(path)(judgeAll(root, [inputOf(create("a")), ...conversation("a", 20, "history")]))
     const text = fs.readFileSync(path, "utf8")
     expect([text.startsWith(old), text.length - old.length < 20 * 3500]).toEqual([true, true])
-    expect(
-      linesOf(path)
-        .slice(15, 18)
-        .map((line) => JSON.parse(line).context.version)
-    ).toEqual([undefined, undefined, 2])
     expect((yield* rejudged(path, root)).length).toBe(26)
   })
 
@@ -185,9 +180,15 @@ describe("saved logs", () => {
     expect(blocked.findings).toMatchObject([{ rule: "self-mod", path: "vault/a" }])
   })
 
+  test("one of version 3 opens and rejudges, and has each command's last verdict beside its text", function* () {
+    const path = "test/fixtures/replay/v3.jsonl"
+    expect(yield* hashOf(path)).toBe("bdc73a2825a8668777325899b6d90c5bbd402f1970725f6842ca6b212a1486ab")
+    expect(yield* rejudged(path, vaultProject())).toEqual(["Upheld", "Upheld", "Upheld", "Blocked"])
+  })
+
   it("fit the published schema", () => {
     const fits = new Ajv({ strict: false }).compile(JSON.parse(fs.readFileSync("schema/replay-log.json", "utf8")))
-    const lines = ["v1", "v2"].flatMap((name) => linesOf(`test/fixtures/replay/${name}.jsonl`))
+    const lines = ["v1", "v2", "v3"].flatMap((name) => linesOf(`test/fixtures/replay/${name}.jsonl`))
     expect(lines.filter((line) => !fits(JSON.parse(line)))).toEqual([])
   })
 })

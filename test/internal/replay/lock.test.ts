@@ -29,6 +29,16 @@ describe("the lock", () => {
     }
   })
 
+  // Only Linux tells when a process has started.
+  if (process.platform === "linux") {
+    test("of a dead writer is taken although another process now has its id", function* () {
+      const path = newLog()
+      fs.mkdirSync(`${path}.lock/${process.pid}-1-a@${hostname()}`, { recursive: true })
+      yield* open(path)
+      expect(fs.readdirSync(join(path, ".."))).toEqual(["run.jsonl"])
+    })
+  }
+
   test("of another host is not taken", function* () {
     const path = newLog()
     fs.mkdirSync(`${path}.lock/99999999-1-a@not-${hostname()}`, { recursive: true })

@@ -3,7 +3,7 @@ import { Chunk, Effect, Stream } from "effect"
 import * as fs from "node:fs"
 import * as Embedded from "../../../src/Embedded.js"
 import { Covenant, memorySearch, Upheld } from "../../../src/index.js"
-import { attachFileVersions } from "../../../src/internal/verbs/fileVersions.js"
+import { versionsNote } from "../../../src/internal/verbs/fileVersions.js"
 import * as ReplayLog from "../../../src/ReplayLog.js"
 import { create, inputOf, judge, judgeDiff, newFileDiff } from "../../support/calls.js"
 import { project, vaultProject, write } from "../../support/project.js"
@@ -25,10 +25,12 @@ describe("layerReplay", () => {
   test("answers a diff whether or not the files that rules read come with it", function* () {
     const [root, path] = [vaultProject(), newLog()]
     const [a, b] = [newFileDiff("a"), newFileDiff("vault/b")]
-    const withFiles = (diff: string) => attachFileVersions(Buffer.from(diff), () => Effect.succeed({ list: "x" }))
-    const live = yield* recording(path)(Effect.all([judgeDiff(root, a), judgeDiff(root, withFiles(b))]))
+    const [aWithFiles, bWithFiles] = yield* Effect.forEach([a, b], (diff) =>
+      Effect.map(versionsNote(diff, undefined, { list: "x" }), (note) => diff + note)
+    )
+    const live = yield* recording(path)(Effect.all([judgeDiff(root, a), judgeDiff(root, bWithFiles)]))
     expect(live.map(({ _tag }) => _tag)).toEqual(["Upheld", "Blocked"])
-    expect(yield* replaying(path)(Effect.all([judgeDiff(root, withFiles(a)), judgeDiff(root, b)]))).toEqual(live)
+    expect(yield* replaying(path)(Effect.all([judgeDiff(root, aWithFiles), judgeDiff(root, b)]))).toEqual(live)
   })
 
   test("answers searches", function* () {

@@ -38,7 +38,7 @@ describe("verify", () => {
       const logger = Logger.make(({ message }) => warnings.push(String(message)))
       yield* judgeDiff(root, "").pipe(recording(path), Effect.provide(Logger.replace(Logger.defaultLogger, logger)))
       const isTorn = cut > 0 && !ends.includes(cut) && !ends.includes(cut - 1)
-      expect(warnings).toEqual(isTorn ? [expect.stringContaining("torn")] : [])
+      expect(warnings).toEqual(isTorn ? [expect.stringContaining("unfinished line")] : [])
       const entries = ends.slice(1).filter((end) => end <= cut).length + 1
       expect(yield* ReplayLog.verify({ path })).toMatchObject({ entries, tornBytes: 0 })
     }

@@ -1,6 +1,6 @@
 import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
-import { makeHistory } from "../../../src/internal/core/history.js"
+import { makeCallHistory } from "../../../src/internal/core/callHistory.js"
 import * as NodePdks from "../../../src/NodePdks.js"
 import { bin, create, inputOf, judge } from "../../support/calls.js"
 import { vaultProject } from "../../support/project.js"
@@ -17,7 +17,7 @@ const readFirst = {
 
 it.live("a conversation past the limit is judged by a process, unless a rule reads it", () =>
   Effect.gen(function* () {
-    const [history, content] = [makeHistory(), "x".repeat(2 ** 24)]
+    const [history, content] = [makeCallHistory(), "x".repeat(2 ** 24)]
     for (let i = 0; i < 5; i++) history.append({ name: "write", args: { content } })
     const root = vaultProject({ "layer.yaml": { sessionDisciplines: [readFirst] } })
     const after = (path) => ({ ...inputOf(create(path)), session: { userMessages: [], toolCalls: history.snapshot() } })

@@ -1,10 +1,10 @@
-// Turns an example into the check that an agent's host, or git, would ask for.
+// Turns an example into the check that an agent's host, or git, would make for it.
 import { posix } from "node:path"
 import type { FileChange, Subject, ToolCall } from "../../../internal/core/request.js"
 import { isString } from "../../../internal/core/values.js"
-import type { Change, Example } from "./format.js"
+import type { ExampleChange, Example } from "./format.js"
 
-export const fileChangeOf = ({ write, edit, delete: deleted }: Change): FileChange => {
+export const asFileChange = ({ write, edit, delete: deleted }: ExampleChange): FileChange => {
   if (edit !== undefined) return { kind: "modify", path: edit.path, pre: edit.before, post: edit.after }
   if (isString(write)) return { kind: "create", path: write, post: "" }
   if (write !== undefined) return { kind: "create", path: write.path, post: write.text }
@@ -14,17 +14,20 @@ export const fileChangeOf = ({ write, edit, delete: deleted }: Change): FileChan
 
 const verbs = { create: "write", modify: "edit", delete: "delete" }
 
-const describeChange = (change: Change): string => {
-  const { kind, path } = fileChangeOf(change)
+const describeChange = (change: ExampleChange): string => {
+  const { kind, path } = asFileChange(change)
   return `${verbs[kind]} ${path}`
 }
 
 export const titleOf = (example: Example): string =>
-  example.name ?? example.command ?? (example.changes ?? [example]).map(describeChange).join(", ")
+  example.name ??
+  example.command ??
+  (example.read && `read ${example.read}`) ??
+  (example.changes ?? [example]).map(describeChange).join(", ")
 
 const linesOf = (text = ""): Array<string> => (text === "" ? [] : text.replace(/\n$/, "").split("\n"))
 
-/** The lines that `others` has no copy of. Rules see only such lines of a diff. */
+/** Returns the lines that have no copy in `others`. In a diff, rules see only such lines. */
 const linesNotIn = (lines: ReadonlyArray<string>, others: ReadonlyArray<string>): Array<string> => {
   const copies = new Map<string, number>()
   for (const line of others) copies.set(line, (copies.get(line) ?? 0) + 1)
@@ -49,7 +52,7 @@ const diffOf = (change: FileChange): string => {
   ].join("\n")
 }
 
-/** A rule that reads a file of the change set is given the example's text, not the one on disk. */
+/** A rule that reads a file of the change set gets the example's text, rather than the text on disk. */
 const changeSetOf = (changes: ReadonlyArray<FileChange>): Subject => ({
   diff: changes.map(diffOf).join(""),
   files: Object.fromEntries(changes.map(({ path, post }) => [posix.normalize(path), post ?? null]))
@@ -57,13 +60,14 @@ const changeSetOf = (changes: ReadonlyArray<FileChange>): Subject => ({
 
 const callOf = (example: Example): ToolCall => {
   if (example.command !== undefined) return { name: "shell", args: { command: example.command } }
-  const fileChange = fileChangeOf(example)
+  if (example.read !== undefined) return { name: "read", args: { path: example.read } }
+  const fileChange = asFileChange(example)
   return { name: verbs[fileChange.kind], args: { path: fileChange.path }, fileChange }
 }
 
 export const subjectOf = (example: Example): Subject => {
   const { agentType, changes, history = [] } = example
-  if (changes !== undefined) return changeSetOf(changes.map(fileChangeOf))
+  if (changes !== undefined) return changeSetOf(changes.map(asFileChange))
   const input = {
     toolCalls: [callOf(example)],
     tools: { mutating: Object.values(verbs), shell: ["shell"], commandArgs: ["command"] },

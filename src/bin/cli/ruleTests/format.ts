@@ -4,7 +4,7 @@ import * as Either from "effect/Either"
 import { ensure, fail, within } from "../../../internal/core/fault.js"
 import { isArray, isObject } from "../../../internal/core/values.js"
 import { parseConfig } from "../../../internal/engine/config/configFile.js"
-import { decodeVersioned, expecting, Name } from "../../../internal/pipeline/documents.js"
+import { decodeVersioned, mustBe, Name } from "../../../internal/pipeline/documents.js"
 
 const optionalKey = <A>(schema: Schema.Schema<A>, description: string) =>
   Schema.optionalWith(schema, { exact: true }).annotations({ description })
@@ -32,9 +32,9 @@ const changeFields = {
   )
 }
 
-const Change = exactlyOneOf(Schema.Struct(changeFields), Object.keys(changeFields))
+const ExampleChange = exactlyOneOf(Schema.Struct(changeFields), Object.keys(changeFields))
 
-export type Change = typeof Change.Type
+export type ExampleChange = typeof ExampleChange.Type
 
 const EarlierCall = Schema.Struct({
   name: Name,
@@ -47,16 +47,17 @@ const Example = exactlyOneOf(
     name: optionalKey(Name, "What the report calls this example."),
     ...changeFields,
     command: optionalKey(Name, "A shell command. It is judged, and never run."),
-    changes: optionalKey(Schema.NonEmptyArray(Change), "A change set, which is judged as a diff."),
+    read: optionalKey(Name, "The path of a file that a tool reads."),
+    changes: optionalKey(Schema.NonEmptyArray(ExampleChange), "A change set, which is judged as a diff."),
     history: optionalKey(Schema.Array(EarlierCall), "The session's earlier tool calls."),
     agentType: optionalKey(Name, "The actor's type, for a call that a subagent makes."),
     expect: Schema.Literal("upheld", "advised", "blocked").annotations({
-      ...expecting("upheld, advised or blocked"),
+      ...mustBe("upheld, advised or blocked"),
       description: "upheld: no rule is broken. advised: only rules that advise are. blocked: the action is refused."
     }),
     rule: optionalKey(Schema.Union(Name, Schema.NonEmptyArray(Name)), "The rules that must give that verdict.")
   }),
-  [...Object.keys(changeFields), "command", "changes"]
+  [...Object.keys(changeFields), "command", "read", "changes"]
 )
 
 export type Example = typeof Example.Type
@@ -73,7 +74,7 @@ export const RuleTests: Schema.Schema<RuleTests> = Schema.Struct({
   tests: Schema.NonEmptyArray(Example)
 }).annotations({ title: "Rule tests", description: "Examples that `pdks-effect test` holds a project's rules to." })
 
-/** Throws a `Fault` that names the place and the cause. */
+/** Parses a file of rule tests. Throws a `Fault` that says where and what the mistake is. */
 export const parseRuleTests = (name: string, bytes: Uint8Array): RuleTests => {
   const parsed = parseConfig(name, bytes)
   ensure(isObject(parsed), `${name} must hold "version: 1" and a list of "tests"`)

@@ -1,4 +1,4 @@
-import { parseConfig } from "./configFile.js"
+import { type ParseConfig, parseConfig } from "./configFile.js"
 import { ensure, within } from "../../core/fault.js"
 import { readMemoryConfig } from "./memoryConfig.js"
 import {
@@ -13,23 +13,23 @@ import {
   strayKey
 } from "../../core/values.js"
 import { type Disciplines, listNames, readDisciplines } from "../rules/disciplines.js"
-import { type Entry, type EntryMatcher, makeEntry, makeEntryMatcher, normaliseEntry } from "./entries.js"
+import { type ProtectedEntry, type EntryMatcher, makeEntry, makeEntryMatcher, normaliseEntry } from "./entries.js"
 
 export interface Config extends Disciplines {
   readonly name: string
-  readonly entries: ReadonlyArray<Entry>
+  readonly entries: ReadonlyArray<ProtectedEntry>
   readonly entriesAt: EntryMatcher
   readonly logPath: string | undefined
   readonly witness: { readonly token: string; readonly ttlMinutes: number } | undefined
 }
 
-/** A config or a layer as read, under the name that messages give it. */
+/** The bytes of a config or of a config layer, and the name by which messages refer to it. */
 export interface ConfigFile {
   readonly name: string
   readonly bytes: Buffer
 }
 
-const readEntries = (name: string, paths: unknown = []): Array<Entry> => {
+const readEntries = (name: string, paths: unknown = []): Array<ProtectedEntry> => {
   ensure(isStrings(paths), "protectedPaths must be an array of strings")
   const normalised = paths.map(normaliseEntry)
   ensure(!normalised.includes(""), "protectedPaths must not contain an empty string")
@@ -70,10 +70,6 @@ const readWitness = (witness: unknown): Config["witness"] => {
 
 const topLevelKeys = ["$schema", "protectedPaths", "adapters", "memory", ...listNames, "telemetry", "witness"]
 
-/** The keys of a parsed config that keep it from loading, such as the removed `languages`. */
-export const unknownConfigKeys = (config: unknown): Array<string> =>
-  isObject(config) ? Object.keys(config).filter((key) => !topLevelKeys.includes(key)) : []
-
 const readConfig = (name: string, config: unknown): Config => {
   ensure(isObject(config), "config must be a plain object")
   ensureKeys(config, topLevelKeys, "config")
@@ -105,7 +101,7 @@ export const readLayer = ({ name, bytes }: ConfigFile): Fields => {
   })
 }
 
-/** Whatever is malformed in the config stays so, for validation to name. */
+/** Appends the layer's rules to the config's. A malformed list is left as it is, so that validation reports it. */
 const merge = (config: unknown, layer: Fields): unknown => {
   if (!isObject(config)) return config
   const merged = Object.entries(config)
@@ -116,8 +112,12 @@ const merge = (config: unknown, layer: Fields): unknown => {
   return inWrittenOrder(merged)
 }
 
-export const compileConfig = ({ name, bytes }: ConfigFile, layer: ConfigFile | undefined): Config => {
-  const config = parseConfig(name, bytes)
+export const compileConfig = (
+  { name, bytes }: ConfigFile,
+  layer: ConfigFile | undefined,
+  parse: ParseConfig = parseConfig
+): Config => {
+  const config = parse(name, bytes)
   if (layer === undefined) return within(`invalid config in ${name}`, () => readConfig(name, config))
   const merged = merge(config, readLayer(layer))
   return within(`invalid config in ${name} with layer ${layer.name}`, () => readConfig(name, merged))

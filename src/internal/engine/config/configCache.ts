@@ -1,5 +1,5 @@
 import { posix } from "node:path"
-import { configNames, findConfig } from "./configFile.js"
+import { configNames, findConfig, type ParseConfig } from "./configFile.js"
 import { attempt, Fault, orFault } from "../../core/fault.js"
 import { type Deadline, noDeadline } from "../runtime/deadline.js"
 import { rereadBytes } from "../runtime/files.js"
@@ -16,20 +16,27 @@ export class NoConfig extends Fault {}
 
 const configsKept = 64
 
-/** Gives `known` itself if nothing has changed. */
+/** Reads the file again, and returns `known` itself if its name and bytes are unchanged. */
 const read = (name: string, path: string, known: ConfigFile | undefined): ConfigFile => {
   const bytes = orFault(`cannot read ${name}: `, () => rereadBytes(path, known?.bytes))
   return bytes === known?.bytes && name === known.name ? known : { name, bytes }
 }
 
 /** Compiles within the deadline, and returns a fault rather than throwing it. */
-export const compileInTime = (file: ConfigFile, layer: ConfigFile | undefined, deadline: Deadline): Config | Fault => {
+export const compileInTime = (
+  file: ConfigFile,
+  layer: ConfigFile | undefined,
+  deadline: Deadline,
+  parse?: ParseConfig
+): Config | Fault => {
   for (const each of [file, layer]) prepareForPatterns(each?.bytes.toString("latin1") ?? "")
-  return deadline.metered(() => attempt(() => compileConfig(file, layer)))
+  return deadline.metered(() => attempt(() => compileConfig(file, layer, parse)))
 }
 
+export type LoadConfig = (root: string, layerPath: string | undefined, deadline?: Deadline) => Loaded
+
 /** Finds and reads the files on every call, and compiles them again unless their bytes are the same. */
-export const makeConfigLoader = (): ((root: string, layerPath: string | undefined, deadline?: Deadline) => Loaded) => {
+export const makeConfigLoader = (parse?: ParseConfig): LoadConfig => {
   const cache = new Map<string, Loaded>()
   return (root, layerPath, deadline = noDeadline) => {
     const name = findConfig(root)
@@ -43,7 +50,7 @@ export const makeConfigLoader = (): ((root: string, layerPath: string | undefine
     const layer = layerName ? read(layerName, layerName, known?.layer) : undefined
     if (known?.file === file && known.layer === layer) return known
 
-    const loaded = { file, layer, config: compileInTime(file, layer, deadline) }
+    const loaded = { file, layer, config: compileInTime(file, layer, deadline, parse) }
     if (cache.set(key, loaded).size > configsKept) cache.delete(cache.keys().next().value!)
     return loaded
   }

@@ -1,21 +1,9 @@
-import { existsSync } from "node:fs"
-import { ensure, orFault, within } from "../../core/fault.js"
+import { orFault, within } from "../../core/fault.js"
 import { parseYaml } from "./yaml.js"
 
-export const configNames: ReadonlyArray<string> = [
-  "polydeukes.config.yaml",
-  "polydeukes.config.yml",
-  "polydeukes.config.json"
-]
+export { configNames, findConfig } from "./names.js"
 
-/** The name of the root's one config file, if it has any. */
-export const findConfig = (root: string): string | undefined => {
-  const found = configNames.filter((name) => existsSync(`${root}/${name}`))
-  ensure(found.length < 2, `ambiguous Polydeukes config in ${root} — found ${found.join(" and ")}; keep exactly one`)
-  return found[0]
-}
-
-// Strict, because a protected path with a replaced character would silently protect nothing.
+// Invalid UTF-8 is refused, because a protected path with a replaced character would silently protect nothing.
 const utf8 = new TextDecoder("utf-8", { fatal: true })
 
 export const parseConfig = (name: string, bytes: Uint8Array): unknown =>
@@ -23,3 +11,15 @@ export const parseConfig = (name: string, bytes: Uint8Array): unknown =>
     const text = orFault("save it as UTF-8: ", () => utf8.decode(bytes))
     return parseYaml(text, { isMeantAsJson: name.endsWith(".json"), keepsIntegersExact: true })
   })
+
+export type ParseConfig = typeof parseConfig
+
+/** Several readers want the same config in turn, and in a new process one parse takes longer than a whole check. */
+export const rememberingParser = (): ParseConfig => {
+  let last: { readonly name: string; readonly bytes: Uint8Array; readonly parsed: unknown } | undefined
+  return (name, bytes) => {
+    const isKnown = last?.name === name && Buffer.compare(last.bytes, bytes) === 0
+    if (!isKnown) last = { name, bytes, parsed: parseConfig(name, bytes) }
+    return last!.parsed
+  }
+}

@@ -1,26 +1,29 @@
 import { fold, type Segments, segmentsOf, withoutLeadingDots } from "../runtime/paths.js"
 
 /** One normalised element of `protectedPaths`. */
-export interface Entry {
+export interface ProtectedEntry {
   readonly text: string
   readonly segments: Segments
 }
 
 export const normaliseEntry = (path: string): string => withoutLeadingDots(path.trim()).replace(/(?<!\/)\/+$/, "")
 
-// No file has a longer name, and composing a long run of accents takes quadratic time.
+// Longer names are not normalised. No file has one, and normalising a long run of accents takes quadratic time.
 const longestName = 1024
 
-/** On macOS, `é` as one character and as `e` with an accent name the same file. */
+/** Names are normalised because on macOS, `é` as one character and as `e` with an accent name the same file. */
 const namesIn = (path: string): Segments =>
   segmentsOf(path).map((segment) => (segment.length > longestName ? segment : segment.normalize()))
 
-export const makeEntry = (text: string): Entry => ({ text, segments: namesIn(text) })
+export const makeEntry = (text: string): ProtectedEntry => ({ text, segments: namesIn(text) })
 
-/** The entries, in list order, that some path is at, below or above. */
-export type EntryMatcher = (paths: Iterable<string>) => Array<Entry>
+/** Returns the entries that any of the paths is at, below or above, in the order of the config. */
+export type EntryMatcher = (paths: Iterable<string>) => Array<ProtectedEntry>
 
-/** A tree of segments, so that a long list of entries costs no more than a short one. Numbers are list positions. */
+/**
+ * A node in a tree of path segments. With the tree, matching takes no longer for many entries than for a few. The
+ * numbers are indexes into the list of entries.
+ */
 interface Branch {
   readonly children: Map<string, Branch>
   readonly endingHere: Array<number>
@@ -29,7 +32,7 @@ interface Branch {
 
 const newBranch = (): Branch => ({ children: new Map(), endingHere: [], endingBelow: [] })
 
-export const makeEntryMatcher = (entries: ReadonlyArray<Entry>): EntryMatcher => {
+export const makeEntryMatcher = (entries: ReadonlyArray<ProtectedEntry>): EntryMatcher => {
   const trunk = newBranch()
   entries.forEach(({ segments }, position) => {
     let branch = trunk

@@ -78,7 +78,7 @@ const supersedesRule = (rule: Fields, at: string): SupersedesRule => {
   return { ...patterns, direction }
 }
 
-/** Reads the config's `memory` block, which the judge validates too. */
+/** Reads the config's `memory` block. A check validates the block too, although only a search uses it. */
 export const readMemoryConfig = (memory: unknown): MemoryConfig => {
   ensure(isObject(memory), "memory must be an object")
   ensureKeys(memory, ["include", "exclude", "typeMap", "weights", "ticket", "obligations", "supersedes"], "memory")

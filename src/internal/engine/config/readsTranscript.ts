@@ -1,17 +1,18 @@
 import { attempt, Fault } from "../../core/fault.js"
+import type { Config } from "./config.js"
 import { makeConfigLoader } from "./configCache.js"
 
+export const readsTranscript = ({ sessionDisciplines }: Config): boolean =>
+  sessionDisciplines.some(({ reads, sources }) => [...reads].some((name) => sources.get(name)?.kind === "transcript"))
+
 /**
- * Makes a test of whether some rule of a root's config, or of its layer, reads the conversation's history. It reads
- * the files on every call. A config that does not load counts as reading it, since nothing is known of its rules.
+ * Makes a function that tells whether any rule in a root's config or layer reads the conversation's earlier calls. The
+ * function reads the files each time. It answers true for a config that does not load, whose rules are unknown.
  */
 export const makeReadsTranscript = (): ((root: string, configLayer: string | undefined) => boolean) => {
   const load = makeConfigLoader()
   return (root, configLayer) => {
     const config = attempt(() => load(root, configLayer).config)
-    if (config instanceof Fault) return true
-    return config.sessionDisciplines.some(({ reads, sources }) =>
-      [...reads].some((name) => sources.get(name)?.kind === "transcript")
-    )
+    return config instanceof Fault || readsTranscript(config)
   }
 }

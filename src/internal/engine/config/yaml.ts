@@ -4,30 +4,30 @@ import { inWrittenOrder } from "../../core/values.js"
 import { spend } from "../runtime/deadline.js"
 import { exactInteger } from "../runtime/exactJson.js"
 
-// The parser takes some hundred bytes of memory for a token. Two thousand rules stay within both limits.
+// The parser needs a few hundred bytes of memory for each token. A config with 2,000 rules fits both limits.
 const mostTokens = 1_000_000
 const longestText = 8 * 1024 * 1024
 
 const ensureSmall = (text: string): void => {
   ensure(text.length <= longestText, "it is larger than the limit of 8 MiB")
-  // No character gives more than two tokens.
+  // A character yields at most two tokens, so a short text need not be counted.
   if (2 * text.length < mostTokens) return
   let tokens = 0
   for (const _ of new Lexer().lex(text)) ensure(++tokens <= mostTokens, "it has too many values")
 }
 
-/** The most that aliases may repeat, counted in characters. A value counts as ten, plus its text. */
+/** The most content that aliases may repeat, in characters. Each value counts as ten plus the length of its text. */
 const mostRepeated = 10_000_000
 
-interface Reading {
+interface YamlOptions {
   readonly isMeantAsJson?: boolean
-  /** Integers that a number would round become bigints. */
+  /** If true, an integer that a number cannot hold exactly becomes a bigint. */
   readonly keepsIntegersExact?: boolean
 }
 
-/** Turns nodes into plain values. The parser's own way lets aliases multiply, and takes quadratic time. */
-const toPlain = (text: string, top: ParsedNode | null, { isMeantAsJson }: Reading): unknown => {
-  // An anchor has no size until its node has been read to the end.
+/** Turns nodes into plain values. The parser's own `toJS` lets aliases multiply, and takes quadratic time. */
+const toPlain = (text: string, top: ParsedNode | null, { isMeantAsJson }: YamlOptions): unknown => {
+  // An anchor gets its size only after its node has been read, so an alias that finds none is inside its anchor.
   const anchors = new Map<string, { value?: unknown; size?: number }>()
   let [total, repeated] = [0, 0]
   const refuse = (cause: string, node: ParsedNode): never =>
@@ -38,7 +38,7 @@ const toPlain = (text: string, top: ParsedNode | null, { isMeantAsJson }: Readin
     const fields = map.items.map((pair): [string, unknown] => {
       const key = read(pair.key)
       const name = String(key)
-      // YAML takes `1` and `"1"` for different keys, and an object does not.
+      // In YAML, `1` and `"1"` are different keys. In a JavaScript object they would be the same key.
       if (keys.has(name)) {
         refuse(keys.get(name) === key ? "Map keys must be unique" : `the key '${name}' occurs twice`, pair.key ?? map)
       }
@@ -58,7 +58,7 @@ const toPlain = (text: string, top: ParsedNode | null, { isMeantAsJson }: Readin
       return anchor.value
     }
     if (!isScalar(node)) return isMap(node) ? readMap(node as YAMLMap.Parsed) : node.items.map(read)
-    // YAML joins such a comment to the next value, and a protected path would then protect nothing.
+    // YAML would read a JavaScript comment as part of the next value, so a protected path would protect nothing.
     if (isMeantAsJson && node.type === "PLAIN" && /^\/[/*]/.test(node.source)) refuse("JSON allows no comment", node)
     total += node.source.length
     return typeof node.value === "bigint" ? exactInteger(node.value) : node.value
@@ -77,11 +77,11 @@ const toPlain = (text: string, top: ParsedNode | null, { isMeantAsJson }: Readin
   return read(top)
 }
 
-/** YAML 1.2 with no merge keys. A duplicate key or an unknown tag is a fault, in one line that names its place. */
-export const parseYaml = (saved: string, reading: Reading = {}): unknown => {
+/** Parses YAML 1.2 without merge keys. A duplicate key or an unknown tag is a `Fault`, whose one line says where. */
+export const parseYaml = (saved: string, reading: YamlOptions = {}): unknown => {
   spend(5000 * saved.length)
   ensureSmall(saved)
-  // A lone CR is a line break in YAML 1.2, but not to this parser.
+  // YAML 1.2 treats a lone CR as a line break, but this parser does not.
   const text = saved.replace(/\r(?!\n)/g, "\n")
   const document = parseDocument(text, {
     schema: "core",

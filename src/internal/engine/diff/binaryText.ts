@@ -1,14 +1,17 @@
-// Under `--binary`, git writes out a file that it takes for binary on either side. The new version may well be text.
+// With `--binary`, git encodes a file in the patch if either version of it is binary. The new version may still be
+// text, so this file decodes it for the rules.
 import { inflateSync } from "node:zlib"
 import { maxBytes } from "../../core/limits.js"
-import { sniffedBytes } from "../runtime/files.js"
+import { isBinary } from "../../core/text.js"
 import { type LineCursor, withoutCr } from "./lines.js"
 
 const digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~"
 
 const digitValues = Uint8Array.from({ length: 128 }, (_, code) => digits.indexOf(String.fromCharCode(code)))
 
-/** A letter that counts the line's bytes, and then five digits for every four. */
+/**
+ * An encoded line starts with a letter that gives its length in bytes. Five base-85 digits follow for every four bytes.
+ */
 const encodedLine = /^[A-Za-z](?:[!-~]{5}){1,13}$/
 
 /** Reads the lines after `GIT binary patch`, if they hold the whole new file rather than a delta. */
@@ -30,13 +33,13 @@ const decodeLine = (line: string): Buffer => {
   return bytes.subarray(0, digits.indexOf(line[0]!) - digits.indexOf("A") + 1)
 }
 
-/** Nothing if the file is binary after all. */
+/** Decodes the new version of the file. Returns `undefined` if it is binary. */
 export const textOfLiteral = (encoded: ReadonlyArray<string>): string | undefined => {
   try {
     const bytes = inflateSync(Buffer.concat(encoded.map(decodeLine)), { maxOutputLength: maxBytes })
-    return bytes.subarray(0, sniffedBytes).includes(0) ? undefined : bytes.toString()
+    return isBinary(bytes) ? undefined : bytes.toString()
   } catch {
-    // Git could not apply it either, or it is past the size at which any file is judged by its path alone.
+    // Either the data is corrupt and git could not apply it, or the file is so large that only its path is judged.
     return undefined
   }
 }

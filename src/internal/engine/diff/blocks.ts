@@ -1,17 +1,17 @@
-// One file's part of a patch, and the tool calls that it stands for.
+// A block is the part of a patch that changes one file. This file turns a block into the tool calls that it stands for.
 import type { FileChange } from "../../core/request.js"
 import type { ProposedCall } from "../judge/input.js"
 import type { ChangedLines } from "./lines.js"
-import { headerNames, type Side } from "./paths.js"
+import { headerNames, type SideLine } from "./paths.js"
 import { ensureFromRepository, pathsNamed, withoutPrefix } from "./prefixes.js"
 import { refusePatch, showLine } from "./refusal.js"
 
 export interface Block {
-  /** The rest of its `diff --git` line. */
+  /** The text that follows `diff --git` on the block's first line. */
   header?: string
-  old?: Side
-  new?: Side
-  /** The names on `rename` or `copy` lines, which have no prefix. */
+  old?: SideLine
+  new?: SideLine
+  /** `source` and `target` are the names on the `rename` or `copy` lines. They have no `a/` or `b/` prefix. */
   source?: string
   target?: string
   isCopy?: boolean
@@ -20,7 +20,7 @@ export interface Block {
   binary?: boolean
   /** The new version of a binary file, as `--binary` encodes it. */
   literal?: ReadonlyArray<string> | undefined
-  /** It has a line such as `index` or `new file mode`, without which git prints no block. */
+  /** True if the block has a line such as `index` or `new file mode`. Every block that git prints has one. */
   hasDetails?: boolean
   removed?: ChangedLines
   added?: ChangedLines
@@ -41,7 +41,10 @@ const pathsOf = (block: Block, root: string | undefined): Array<string> => {
   return pathsNamed({ before, after, isFromGit: header !== undefined }, root)
 }
 
-/** Programs that apply a patch differ in which of these lines they believe. */
+/**
+ * Refuses a block whose `---` and `+++` lines disagree with its `rename` or `copy` lines. Programs that apply a patch
+ * differ in which of them they believe.
+ */
 const ensureSidesAgree = (block: Block, source: string, target: string): void => {
   if ((block.old?.name ?? source).endsWith(source) && (block.new?.name ?? target).endsWith(target)) return
   refusePatch(`the '---' and '+++' lines name other files than ${showLine(source)} and ${showLine(target)}`)
@@ -70,7 +73,7 @@ export const callsOf = (block: Block, root: string | undefined): Array<PatchCall
 
   const deletes = block.new?.name === null || block.deleted === true
   const creates = block.old?.name === null || block.created === true
-  // Those lines would be written, and a deletion has no place for them.
+  // A tool that applies the patch would write the added lines, but a deletion has no new text for the rules to judge.
   if (deletes && block.added !== undefined) refusePatch(`a deleted file gains lines: ${showLine(post)}`)
   const kind = deletes ? "delete" : creates ? "create" : "modify"
   return paths.map((path) => {

@@ -1,5 +1,6 @@
-// Where files only come and go, `git diff --no-index v1 v2` prints what a repository would, with `v1/` and `v2/` in
-// the paths. The text cannot tell that from a folder that is really added or removed, so it must pass in both readings.
+// If files were only added or removed, `git diff --no-index v1 v2` prints an ordinary patch whose paths start with
+// `v1/` and `v2/`. That looks exactly like a patch that really adds or removes those folders. Such a patch is therefore
+// judged both with and without the folders, and must pass both times.
 import { existsSync } from "node:fs"
 import type { OtherReading } from "../judge/input.js"
 import type { PatchCall } from "./blocks.js"
@@ -9,10 +10,13 @@ const deepestFolder = 64
 
 const kindOf = ({ unshown, fileChange }: PatchCall): string | undefined => (unshown ?? fileChange)?.kind
 
-/** The folder that holds all these files, is not in the root, and has something of the root's in it. */
+/**
+ * Guesses which folder was compared. It must contain all these files, must not exist in the root, and must have an
+ * entry whose name also exists in the root. Returns "" if there is no such folder.
+ */
 const comparedFolder = (names: ReadonlyArray<string>, root: string, checkDeadline: () => void): string => {
   const [first = ""] = names
-  // These two are the usual names for copies, and may have been made in the root itself.
+  // `a` and `b` are the usual names for the compared copies, so they count even if they exist in the root.
   if (startsInRoot(first, root) && !/^[ab]\//.test(first)) return ""
   let folder = ""
   for (const segment of first.split("/").slice(0, -1).slice(0, deepestFolder)) {
@@ -36,13 +40,13 @@ const outOf = (folder: string, { args, fileChange, unshown, ...call }: PatchCall
   }
 }
 
-/** The same calls without the folders that seem to have been compared, if there are any. */
+/** Returns the calls with the compared folders removed from their paths, or `undefined` if no folder seems compared. */
 export const withoutComparedFolders = (
   calls: ReadonlyArray<PatchCall>,
   root: string,
   checkDeadline: () => void
 ): OtherReading | undefined => {
-  // A changed file has both names in its header, where their difference is refused.
+  // A modified file names both compared folders in its header, and prefixes.ts already refuses that.
   if (calls.some((call) => kindOf(call) === "modify")) return undefined
   const folderOf = (kind: string): string => {
     const names = calls.filter((call) => kindOf(call) === kind).map(({ args }) => args.file_path)

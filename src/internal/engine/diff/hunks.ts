@@ -4,7 +4,9 @@ import { refusePatch, showLine } from "./refusal.js"
 
 export const hunkHeader: RegExp = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/
 
-/** Reads a hunk's body by its counts, and gives the number in the new file of the line after it. */
+/**
+ * Reads as many lines as the hunk's header declares. Returns the line number, in the new file, that follows the hunk.
+ */
 export const readHunk = (lines: LineCursor, header: RegExpExecArray, block: Block, savedWithCrlf: boolean): number => {
   let oldCount = Number(header[2] ?? 1)
   let newCount = Number(header[4] ?? 1)

@@ -1,4 +1,5 @@
-// A patch can have tens of millions of lines, so none is kept as a string of its own for long.
+// A patch can have tens of millions of lines. Keeping each as a separate string would take too much memory, so lines
+// are read one at a time and stored joined in batches.
 
 const batch = 4096
 
@@ -58,7 +59,7 @@ export class ChangedLines {
     return this.joined.concat(this.recent).join("\n")
   }
 
-  /** Each line's number in the new file. */
+  /** Returns each line's number in the new file. */
   numbers(): ArrayLike<number> {
     return this.places.subarray(0, this.count)
   }

@@ -1,5 +1,5 @@
-// Lines that only list a changed file, as `--stat`, `--raw` and `--name-only` print them. They are harmless beside
-// that file's own block, and otherwise stand for a change that no rule would see.
+// Recognises lines that only list a changed file, as `--stat`, `--raw` and `--name-only` print them. Such a line is
+// harmless if the patch also has a block for the file. Otherwise it stands for a change that no rule would see.
 import { lstatSync } from "node:fs"
 import { unlessUnreadable } from "../runtime/files.js"
 import { unquote } from "./paths.js"
@@ -18,11 +18,11 @@ const listings = [
   /^Index: (.+)$/,
   // --name-only. One word with a dot or a slash inside is a path, unless it is an address or a number.
   /^(?![\d.]+$|[^/]*@[^/]*$)(?=.*[./][^./])([\p{L}\p{N}_.@][^\s:]*)$/u,
-  // So are several words that start with a folder and end with an extension, and what git has quoted.
+  // Also --name-only: several words that start with a folder and end with an extension, or a name that git has quoted.
   /^([\w.@-]+\/[^:]*\.\w{1,5}|"[^\\]*\\.*")$/
 ]
 
-/** The names on an unindented line of a listing, as it writes them. */
+/** Returns the file names on a line of a listing, or `undefined` for any other line. The line must not be indented. */
 export const listedNames = (line: string, root: string | undefined): Array<string> | undefined => {
   for (const listing of listings) {
     const names = listing.exec(line)?.[1]
@@ -33,7 +33,7 @@ export const listedNames = (line: string, root: string | undefined): Array<strin
   return unlessUnreadable(() => lstatSync(`${root}/${line}`, { throwIfNoEntry: false })?.isFile()) ? [line] : undefined
 }
 
-/** `a/{b => c}/d` and `b => c` are two names each. */
+/** Expands git's notation for a renamed file, `a/{b => c}/d` or `b => c`, into the old name and the new name. */
 const bothNames = (listed: string): Array<string> => {
   const arrow = listed.indexOf(" => ")
   const [open, close] = [listed.lastIndexOf("{", arrow), listed.indexOf("}", arrow)]
@@ -44,15 +44,18 @@ const bothNames = (listed: string): Array<string> => {
     .map((middle) => `${listed.slice(0, open)}${middle}${listed.slice(close + 1)}`.replace("//", "/"))
 }
 
-/** The end of a name that `--stat` has cut short, from the last place where it was quoted or compressed. */
+/**
+ * `--stat` shortens a long name to `...` and its ending. This returns the part of that ending which is literal text,
+ * after any escape or rename notation.
+ */
 const plainEnding = (listed: string): string => {
   const ending = listed.slice("...".length).replace(/[}"]$/, "")
   const lastPart = ending.split(/=?> |\}|\\[0-7]{3}|\\./).at(-1)!
-  // A cut can fall inside an escape, or inside the arrow.
+  // The cut can fall inside an escape or inside the arrow, so what is left of those is dropped.
   return listed.endsWith('"') ? lastPart.replace(/^ ?"?\w{0,3}/, "") : lastPart.trimStart()
 }
 
-/** Makes a test of whether a listed name is among these paths. */
+/** Makes a function that tests whether a name from a listing is one of these paths. */
 export const makeIsListed = (paths: ReadonlySet<string>): ((listed: string) => boolean) => {
   const endingsByLength = new Map<number, ReadonlySet<string>>()
   const endsSomePath = (ending: string): boolean => {

@@ -1,20 +1,21 @@
-// The lines of a patch that belong to no file's block. Commit messages and other prose may stand there. Text that
-// tells of a changed file may not, since no rule would see that change.
+// Checks the lines of a patch that belong to no file's block. Commit messages and other prose are allowed there. Text
+// that describes a changed file is refused, because no rule would see that change.
 import { listedNames, makeIsListed } from "./listings.js"
+import { notePrefix } from "./notes.js"
 import { maxPatchFiles, refuseManyFiles, showLine } from "./refusal.js"
 
 const displaced = "a part of the patch is indented, quoted or coloured"
 const noLines = "a changed file is named without its lines"
 const otherFormat = "a part of the patch is no unified diff"
 
-/** Each is tried on a line without its indentation, quoting marks and colours. */
+/** Each pattern is tested after the line's indentation, quoting marks and colours have been removed. */
 const signsOfChange: ReadonlyArray<readonly [RegExp, string]> = [
   [/diff --(git \S+ \S|cc \S|combined \S)|@@ -\d[-\d, ]* \+\d[\d,]* @@|^\+\+\+ \S|^rename (from|to) \S+$/, displaced],
-  // The words are those of pdks, for which such a line has no path.
+  // This message is worded as in pdks, which finds no path on such a line.
   [/^Binary files? .* (differ|has changed)$|^GIT binary patch$/, "a file block names no path in a git header"],
   [/^Only in .*: |^(Files|Symbolic links) .* differ$|^File .* while file |^Unmerged path /, noLines],
   [/^Submodule .* (\w+\.\.\.?\w+|contains \w+ content)/, noLines],
-  // `diff -r a b` says the same things in the user's language.
+  // `diff -r a b` prints the messages above in the user's language, so this pattern looks only for the paths.
   [/ ['"]?a\/\S.* ['"]?b\/\S| [ab](\/[^:]*)? ?: \S/, noLines],
   [/^diff (-\S+ )+\S+ \S|^\*{15}( |$)|^\*\*\* \w+ File: /, otherFormat],
   [/^Content-Transfer-Encoding: *(base64|quoted-printable)/i, "the mail is encoded"],
@@ -25,7 +26,9 @@ const colours = new RegExp(String.raw`\x1b\[[\d;]*m`, "g")
 
 const decoration = /^(?:[\s>|#\\/]|\* )+/
 
-/** No line that names a file is longer, and the patterns would be slow on one that is. */
+/**
+ * Only this much of a line is examined. No line that names a file is longer, and the patterns are slow on long lines.
+ */
 const longestExamined = 8192
 
 const complaintAbout = (line: string, next: string): string | undefined => {
@@ -37,8 +40,8 @@ const complaintAbout = (line: string, next: string): string | undefined => {
 }
 
 /**
- * `git log` prints headers, an empty line and an indented message. A mail's message runs to its `---` line, and its
- * signature, by default git's version, follows a `-- ` line.
+ * The part of the text that a line is in. `git log` prints headers, an empty line and an indented message. In a mail,
+ * the message ends at a `---` line. The signature, which is git's version by default, follows a `-- ` line.
  */
 type Region = "open" | "logHeaders" | "logMessage" | "mailMessage" | "signature"
 
@@ -52,10 +55,14 @@ const regionAt = (line: string, before: Region): Region => {
 }
 
 export class OuterLines {
+  readonly notes: Array<string> = []
   private region: Region = "open"
   private complaint: string | undefined
   private readonly listed = new Map<string, string>()
-  /** A mail's lines count as its message only once a `---` line shows that the patch comes after them. */
+  /**
+   * These lines seem to be a mail's message. They are examined like any others unless a `---` line follows, which shows
+   * that the patch really starts after them.
+   */
   private unsettled: Array<readonly [line: string, next: string]> = []
 
   constructor(private readonly root: string | undefined) {}
@@ -65,12 +72,16 @@ export class OuterLines {
   }
 
   read(whole: string, next: string): void {
+    if (whole.startsWith(notePrefix)) {
+      if (this.notes.push(whole) > maxPatchFiles) refuseManyFiles()
+      return
+    }
     const line = whole.slice(0, longestExamined).replace(colours, "")
     const before = this.region
     if (line.startsWith("From ") && regionAt(line, "open") === "mailMessage") this.leave()
     this.region = regionAt(line, before)
     if (this.isInMail && line === "---") {
-      // The headers still count, as they say whether the patch is encoded.
+      // The message is dropped, but the header that says whether the patch is encoded must still be examined.
       this.unsettled = this.unsettled.filter(([each]) => /^Content-Transfer-Encoding:/i.test(each))
       this.leave()
     } else if (this.isInMail && this.unsettled.length < maxPatchFiles) {
@@ -80,7 +91,7 @@ export class OuterLines {
     }
   }
 
-  /** Ends any message, as when a file's block starts. */
+  /** Ends the current commit message or mail. The scanner calls this when a file's block starts. */
   leave(): void {
     for (const [line, next] of this.unsettled.splice(0)) this.examine(line, next)
     this.region = "open"
@@ -95,7 +106,9 @@ export class OuterLines {
     if (cause !== undefined) this.complaint = `${cause}: ${showLine(line)}`
   }
 
-  /** Why the patch cannot be judged by its blocks alone, which name these paths. */
+  /**
+   * Says why judging only the patch's blocks would miss a change, if it would. `paths` gives the files of the blocks.
+   */
   objection(paths: () => ReadonlySet<string>, checkDeadline: () => void): string | undefined {
     this.leave()
     if (this.complaint !== undefined || this.listed.size === 0) return this.complaint

@@ -1,7 +1,13 @@
-// How a patch writes the names of files.
+// Reads and writes file names as they appear in a patch.
 import { refusePasted } from "./refusal.js"
 
-const escapes: Readonly<Record<string, string>> = { t: "\t", n: "\n", r: "\r" }
+const escapes: Readonly<Record<string, string>> = { a: "\x07", b: "\b", t: "\t", n: "\n", v: "\v", f: "\f", r: "\r" }
+
+/** Quotes a name in git's C style, so that the result holds only ASCII. */
+export const quote = (path: string): string => {
+  const bytes = Buffer.from(path).toString("latin1")
+  return `"${bytes.replace(/[^ !#-[\]-~]/g, (byte) => `\\${byte.charCodeAt(0).toString(8).padStart(3, "0")}`)}"`
+}
 
 /** Undoes git's C-style quoting, whose octal escapes are bytes of UTF-8. */
 export const unquote = (path: string): string => {
@@ -14,20 +20,20 @@ export const unquote = (path: string): string => {
   return Buffer.from(bytes, "latin1").toString()
 }
 
-/** What a `---` or `+++` line says. */
-export interface Side {
-  /** The name with its prefix and quotes, as a `diff --git` line would have it too. */
+/** The content of a `---` or `+++` line. */
+export interface SideLine {
+  /** The name with its prefix and quotes, exactly as it also appears on the `diff --git` line. */
   readonly written: string
-  /** With its prefix; `null` for `/dev/null`. */
+  /** The unquoted name, still with its prefix. It is `null` for `/dev/null`. */
   readonly name: string | null
-  /** `diff -N` gives a missing file the time zero. */
+  /** True if the line's timestamp is zero, which is how `diff -N` marks a missing file. */
   readonly isAtEpoch: boolean
 }
 
-// Diff tools end a name that holds blanks with a tab, or quote it. Without either, the blanks came from pasting.
+// If a name has blanks, diff tools quote it or end it with a tab. Blanks in any other name come from pasting.
 const pastedBlanks = /^\s|\s$|\s\d\d:\d\d:\d\d\b|\s\((revision \d+|working copy)\)$/
 
-export const readSide = (line: string): Side => {
+export const readSide = (line: string): SideLine => {
   const rest = line.slice("--- ".length)
   const isQuoted = rest.startsWith('"')
   const written = isQuoted ? rest.slice(0, rest.lastIndexOf('"') + 1) : rest.split("\t", 1)[0]!
@@ -40,12 +46,12 @@ export const readSide = (line: string): Side => {
 
 const headerGap = (rest: string): number => {
   if (rest.startsWith('"')) return rest.includes('" "') ? rest.indexOf('" "') + 1 : -1
-  // Both names are usually the same, so a space in the very middle divides them even if they hold spaces.
+  // The two names are usually the same. A space exactly in the middle then separates them, even if they contain spaces.
   const middle = (rest.length - 1) / 2
   return middle >= 1 && rest[middle] === " " ? middle : rest.indexOf(" ")
 }
 
-/** The two names of a `diff --git` line, with their prefixes, if it is readable. */
+/** Returns the two names on a `diff --git` line, with their prefixes, or `undefined` if they cannot be told apart. */
 export const headerNames = (rest: string): readonly [string, string] | undefined => {
   const gap = headerGap(rest)
   return gap < 0 ? undefined : [unquote(rest.slice(0, gap)), unquote(rest.slice(gap + 1))]

@@ -1,8 +1,9 @@
-// Which file the two names of a block stand for. A prefix that stayed on a path would take it out of a rule's scope.
+// Works out which file a block changes, by removing prefixes such as `a/` and `b/` from its two names. A prefix that
+// stayed on a path would take the path out of a rule's scope.
 import { existsSync } from "node:fs"
 import { refusePatch, showLine } from "./refusal.js"
 
-/** `a/` and `b/`, in either order, and those of `diff.mnemonicPrefix`. */
+/** Matches `a/`, `b/`, and the prefixes that git uses under `diff.mnemonicPrefix`. */
 const knownPrefix = /^[abciow12]\//
 
 const advice = "make the patch with git diff --src-prefix=a/ --dst-prefix=b/, or with diff -ruN a b"
@@ -13,12 +14,15 @@ export const withoutPrefix = (name: string, prefix: "a/" | "b/"): string =>
 const refuseUnclear = (before: string, after: string): never =>
   refusePatch(`cannot tell the prefix from the path in ${showLine(before)} and ${showLine(after)}: ${advice}`)
 
-/** `git diff --no-index` leaves the compared folders in its paths, even on `rename` lines, which have no prefix. */
+/**
+ * Refuses a block from `git diff --no-index`. That command leaves the compared folders in every path, even on `rename`
+ * lines, which otherwise have no prefix.
+ */
 export const ensureFromRepository = (header: string, paths: ReadonlyArray<string>): void => {
   const [first = "", last = first] = paths
   const leavesRoot = paths.some((path) => path.startsWith("../") || path.startsWith("/"))
   const keepsPrefixes = ["a/b/", "b/a/"].includes(first.slice(0, 2) + last.slice(0, 2))
-  // A real move from a folder `a` to a folder `b` has a prefix before each.
+  // If a file really moved from a folder `a` to a folder `b`, the header has a prefix before each of those folders.
   if (leavesRoot || (keepsPrefixes && !/^"?.\/[ab]\//.test(header))) refuseUnclear(first, last)
 }
 
@@ -30,7 +34,7 @@ export const underPrefix = (name: string, path: string): string =>
 export const startsInRoot = (name: string, root: string): boolean =>
   !name.includes("/") || existsSync(`${root}/${name.split("/", 1)[0]}`)
 
-/** A name that seems to have no prefix. Only the disk can show that its first folder is one after all. */
+/** Accepts a name that seems to have no prefix, unless the disk shows that its first folders are a prefix after all. */
 const asWritten = (name: string, root: string | undefined): string => {
   if (root === undefined || startsInRoot(name, root)) return name
   const segments = name.split("/", 64)
@@ -40,13 +44,13 @@ const asWritten = (name: string, root: string | undefined): string => {
 }
 
 interface BlockNames {
-  /** `undefined` for a side that has none. At least one side has. */
+  /** A side without a name is `undefined`. At least one side always has a name. */
   readonly before: string | undefined
   readonly after: string | undefined
   readonly isFromGit: boolean
 }
 
-/** The path to judge, or both paths where either could be the file that the patch changes. */
+/** Returns the path to judge. If the block could change either of two files, it returns both. */
 export const pathsNamed = ({ before, after, isFromGit }: BlockNames, root: string | undefined): Array<string> => {
   if (before === undefined || after === undefined) {
     const name = before ?? after!

@@ -8,7 +8,9 @@ export const maxPatchFiles = 250_000
 
 export const refuseManyFiles = (): never => refuseAsTooLarge("the patch has", maxPatchFiles, "files")
 
-/** A line as a message shows it: with no control character that a terminal would obey, and not without end. */
+/**
+ * Prepares a line for quoting in a message. It shortens the line, and escapes characters that a terminal would obey.
+ */
 export const showLine = (line: string): string =>
   line.slice(0, 2000).replace(/[^\P{Cc}\t]/gu, (char) => `\\x${char.charCodeAt(0).toString(16).padStart(2, "0")}`)
 

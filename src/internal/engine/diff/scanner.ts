@@ -4,19 +4,22 @@ import { readLiteral } from "./binaryText.js"
 import type { Block } from "./blocks.js"
 import { hunkHeader, readHunk } from "./hunks.js"
 import { ChangedLines, type LineCursor, withoutCr } from "./lines.js"
-import { headerNames, readSide, type Side, unquote } from "./paths.js"
+import { headerNames, readSide, type SideLine, unquote } from "./paths.js"
 import { maxPatchFiles, refuseManyFiles, refusePasted, refusePatch, showLine } from "./refusal.js"
 import type { OuterLines } from "./outerLines.js"
 
-// Diff tools quote a name that holds a CR, so a bare one means line ends that were converted badly.
+// Diff tools quote a name that contains a CR, so an unquoted CR means that the line ends were converted badly.
 const pathWithCr = /^(?:diff --git|---|\+\+\+|rename from|rename to) [^\r]*\r/
 
 const moveLine = /^(rename|copy) (from|to) (.*)$/s
 const modeLine = /^(new file|deleted file|old|new) mode /
 const detailLine = /^(index|similarity index|dissimilarity index) /
 
-/** Whether these sides belong to the block's `diff --git` line, rather than to a patch that was put after it. */
-const headerHas = ({ header }: Block, old: Side | undefined, next: Side | undefined): boolean =>
+/**
+ * Whether these `---` and `+++` lines belong to the block's `diff --git` line. If not, they start another patch that
+ * was appended to this one.
+ */
+const headerHas = ({ header }: Block, old: SideLine | undefined, next: SideLine | undefined): boolean =>
   header === undefined ||
   headerNames(header) === undefined ||
   ((!old?.name || header.startsWith(`${old.written} `)) && (!next?.name || header.endsWith(` ${next.written}`)))
@@ -26,7 +29,8 @@ const isBinaryLineOf = ({ header }: Block, line: string): boolean => {
   if (header === undefined || names === undefined) return header !== undefined && line === "GIT binary patch"
   if (names.startsWith("/dev/null and ")) return header.endsWith(names.slice("/dev/null and".length))
   if (names.endsWith(" and /dev/null")) return header.startsWith(names.slice(0, -"and /dev/null".length))
-  // The line is the header with "and " put in, though a name may hold that word too.
+  // The names are those of the header with "and " between them. A name may contain "and " too, so the separator is
+  // found by comparing the two lines.
   let same = 0
   while (same < header.length && header[same] === names[same]) same++
   return header.slice(same) === names.slice(same + "and ".length)
@@ -34,11 +38,13 @@ const isBinaryLineOf = ({ header }: Block, line: string): boolean => {
 
 export const scanBlocks = (lines: LineCursor, outerLines: OuterLines): Array<Block> => {
   const blocks: Array<Block> = []
-  // The last block while its header lines last. Once they are over, no line can change what it says of its file.
+  // The block whose header lines are being read. After its header ends, no later line can change which file it names.
   let opening: Block | undefined
-  // While a hunk seems to run past its counts, the number of its next line. Lenient tools would apply those lines.
+  // Set while a hunk has more lines than it declared, to the number of the next line. Lenient tools would apply those
+  // lines, so they are judged too.
   let overrun: number | undefined
-  // No diff tool ends a header with CR, so one that does was saved with CRLF. Its CR is no part of a path.
+  // No diff tool ends a header with CR. If a header has one, the patch was saved with CRLF, and the CR is not in the
+  // path.
   let savedWithCrlf = false
 
   const open = (block: Block = {}): Block => {
@@ -83,7 +89,7 @@ export const scanBlocks = (lines: LineCursor, outerLines: OuterLines): Array<Blo
     if (!opensBlock && (opening === undefined || !(how || mode || detailLine.test(line)))) return false
     const block = opening ?? open()
     block.hasDetails = true
-    // A name may end in a space, but then the `diff --git` line has it before the next name.
+    // A name may really end in a space, but then the `diff --git` line has that space too.
     const hasStrayBlank = /\s$/.test(line) && !(name && `${block.header} `.includes(`${name} `))
     if (hasStrayBlank) refusePasted(line)
     if (name !== undefined) {
@@ -109,7 +115,7 @@ export const scanBlocks = (lines: LineCursor, outerLines: OuterLines): Array<Blo
     block.added.add((savedWithCrlf ? line : saved).slice(1), overrun++)
   }
 
-  // Patches joined into one keep a BOM each.
+  // A BOM is removed from every line, because each of several joined patches may start with one.
   while (!lines.isAtEnd) {
     const saved = withoutBom(lines.next())
     const line = withoutCr(saved)

@@ -1,20 +1,23 @@
-// The baseline as it is stored, and the rows that a comparison with it gives.
+// Reads and writes the baseline file, and makes the telemetry rows for entries that differ from it.
 import { randomUUID } from "node:crypto"
 import { renameSync, rmSync, writeFileSync } from "node:fs"
 import { StringDecoder } from "node:string_decoder"
 import { attempt, orFault } from "../../core/fault.js"
 import { inWrittenOrder, isArray, isObject, isString, own } from "../../core/values.js"
-import { readChunks, unlessUnreadable, writeRecord } from "../runtime/files.js"
+import { readChunks, recordMode, unlessUnreadable, writeRecord } from "../runtime/files.js"
 import type { Run } from "../runtime/run.js"
 import type { Survey } from "./survey.js"
 import { logField, type Row } from "./telemetry.js"
 
-/** The events of rows that let a change through. */
+/** A row with one of these events means that a change was let through, so it explains a changed hash. */
 export const explainingEvents: ReadonlyArray<string> = ["witnessed", "advised", "bypassed"]
 
 const jsonOrFault = (text: string): unknown => attempt(() => orFault("", (): unknown => JSON.parse(text)))
 
-/** Those of `subjects` that no well-formed row since `cutAt` explains. The log may be far larger than memory. */
+/**
+ * Returns the subjects that no well-formed row since `cutAt` explains. The log is read in chunks, because it may be far
+ * larger than memory.
+ */
 const unexplained = (subjects: ReadonlyArray<string>, log: string, cutAt: string, run: Run): Array<string> => {
   const open = new Set(subjects.map(logField))
   const readLine = (line: string): void => {
@@ -57,15 +60,15 @@ export const compareBaseline = (
   return unexplained(changed, log, cutAt, run).map((entry) => ["unattributed", "baseline", entry])
 }
 
-/** Gives the bytes that the file should now hold. */
+/** Writes the baseline, and returns the bytes that the file should now hold. */
 export const storeBaseline = (path: string, surveys: ReadonlyArray<Survey>, cutAt: number): Buffer => {
   const entries = inWrittenOrder(surveys.map(({ entry, hash }) => [entry, hash]))
   const bytes = Buffer.from(JSON.stringify({ entries, cutAt: new Date(cutAt).toISOString() }))
   writeRecord(path, () => {
-    // Renamed into place, so that a concurrent run never reads half a file.
+    // The file is renamed into place, so that a concurrent run never reads half of it.
     const draft = `${path}.${randomUUID()}`
     try {
-      writeFileSync(draft, bytes)
+      writeFileSync(draft, bytes, { mode: recordMode })
       renameSync(draft, path)
     } catch (error) {
       rmSync(draft, { force: true })

@@ -4,7 +4,7 @@ import { isObject, isString } from "../../core/values.js"
 import type { Config } from "../config/config.js"
 import { readBoundFiles } from "../rules/boundFiles.js"
 import type { Discipline } from "../rules/disciplines.js"
-import { evaluate, type Judgment } from "../rules/evaluate.js"
+import { evaluate, type Evaluation } from "../rules/evaluate.js"
 import { breakDetail, breakFindings, breakReason } from "../rules/report.js"
 import { type World, type WorldOf, worldsOf } from "../rules/world.js"
 import { spend } from "../runtime/deadline.js"
@@ -12,13 +12,13 @@ import { escapeName } from "../runtime/escapes.js"
 import { relativise } from "../runtime/paths.js"
 import type { Run } from "../runtime/run.js"
 import { lex } from "../shell/lexer.js"
-import type { Break } from "../shell/mentions.js"
+import type { BuiltInBreak } from "../shell/mentions.js"
 import { writtenPaths } from "../shell/writes.js"
 import { commandLines, type Proposal, type ProposedCall } from "./input.js"
 import { judgeMutation, judgeShell } from "./protection.js"
 import { recordShellGaps } from "./shellGaps.js"
 import { addFindings, addMessage, addRow, listedFindings, newTally, type Tally } from "./tally.js"
-import type { Event, Row } from "./telemetry.js"
+import type { TelemetryEvent, Row } from "./telemetry.js"
 import { makeTranscriptJudge } from "./transcript.js"
 import { findUnshownTexts, secondReading } from "./unshown.js"
 import { makeValve } from "./valve.js"
@@ -28,10 +28,10 @@ export interface Judged {
   readonly rows: ReadonlyArray<Row>
 }
 
-/** A break that a witness lets through is listed as advice. */
-const levelOf = (event: Event): Finding["level"] => (event === "blocked" ? "block" : "advise")
+/** A break that is let through, by a witness or otherwise, is listed as advice. */
+const levelOf = (event: TelemetryEvent): Finding["level"] => (event === "blocked" ? "block" : "advise")
 
-/** Offers every call to every judge. Nothing short-circuits, and nothing is written. */
+/** Applies every built-in rule and every discipline to every call, even after one has blocked. Writes no file. */
 export const judgeCalls = (input: Proposal, config: Config, { enforce, attended }: CheckSettings, run: Run): Judged => {
   const unattended = !attended
   const { root } = run
@@ -44,10 +44,10 @@ export const judgeCalls = (input: Proposal, config: Config, { enforce, attended 
   const unshownTexts = findUnshownTexts(input.toolCalls, disciplines, run)
   const judgeTranscript = makeTranscriptJudge(session?.evidencePath, run)
   const observation = { seesChangeSet, unattended }
-  const blocking: Event = valve?.isOpen ? "witnessed" : "blocked"
+  const blocking: TelemetryEvent = valve?.isOpen ? "witnessed" : "blocked"
 
-  /** The first break gives the row and the message, and each gives a finding. */
-  const recordBreaks = (tally: Tally, rule: string, breaks: ReadonlyArray<Break> = []): void => {
+  /** Only the first break gets a telemetry row and a message, as in pdks. Every break gets a finding. */
+  const recordBreaks = (tally: Tally, rule: string, breaks: ReadonlyArray<BuiltInBreak> = []): void => {
     if (breaks.length === 0) return
     const event = enforce === "block" ? blocking : "advised"
     const level = levelOf(event)
@@ -59,7 +59,7 @@ export const judgeCalls = (input: Proposal, config: Config, { enforce, attended 
     addFindings(tally, level, findings)
   }
 
-  const recordJudgment = (tally: Tally, discipline: Discipline, world: World, judgment: Judgment): void => {
+  const recordJudgment = (tally: Tally, discipline: Discipline, world: World, judgment: Evaluation): void => {
     const { id } = discipline
     const { subject } = world
     if (judgment.result === "broken") {

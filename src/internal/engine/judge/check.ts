@@ -11,18 +11,19 @@ import {
 import type { Check } from "../../core/request.js"
 import { isString, withoutBom } from "../../core/values.js"
 import type { Config } from "../config/config.js"
-import { type Loaded, makeConfigLoader, NoConfig } from "../config/configCache.js"
-import { exactPatches } from "../diff/exactPatches.js"
+import { type LoadConfig, type Loaded, makeConfigLoader, NoConfig } from "../config/configCache.js"
 import { readDiff } from "../diff/reader.js"
 import { Interrupted, spend } from "../runtime/deadline.js"
 import { escapeLines, escapeName } from "../runtime/escapes.js"
 import type { Run } from "../runtime/run.js"
 import { unlessTooLarge } from "../runtime/tooLarge.js"
 import { makeBaseline } from "./baseline.js"
-import { judgeCalls, type Judged } from "./calls.js"
+import type { Judged } from "./calls.js"
 import { type Proposal, proposalOf } from "./input.js"
+import { withPlacedEntries } from "./protection.js"
 import { tryRepair } from "./repair.js"
 import { appendRows, telemetryPath } from "./telemetry.js"
+import { judgeWithWaivers } from "./waivers.js"
 
 const utf8 = new TextDecoder()
 
@@ -33,8 +34,7 @@ const proposed = (check: Check, run: Run): Proposal => {
   const proposal = run.deadline.metered(() => {
     spend(100 * diff.length)
     const text = isString(diff) ? withoutBom(diff) : utf8.decode(diff)
-    const isExact = !isString(diff) && exactPatches.has(diff)
-    return attempt(() => readDiff(text, run.deadline.check, isExact ? undefined : run.root))
+    return attempt(() => readDiff(text, run.deadline.check, run.root))
   })
   // The reader's faults quote paths.
   return proposal instanceof Fault ? fail(escapeName(proposal.message)) : { ...proposal, files }
@@ -45,7 +45,7 @@ const refusal = (outcome: CheckOutcome): Judged => ({ outcome, rows: [["blocked"
 const failClosed = (fault: JudgeFault, { message }: Fault): Judged =>
   refusal(blockedBy(fault, message, `${failedClosedPrefix}${escapeLines(message)}\n`))
 
-// A deep value, or a pattern on a long text, can exhaust the stack. That refusal must leave its row too.
+// A deep value or a long match can overflow the stack. That becomes a `Fault`, so the refusal is still logged.
 const withinStack = <A>(work: () => A): A => {
   try {
     return work()
@@ -58,7 +58,7 @@ const withinStack = <A>(work: () => A): A => {
 
 const judgeProposal = (proposal: Proposal, config: Config, check: Check, run: Run): Judged => {
   if (proposal.toolCalls.length === 0) return { outcome: { _tag: "Upheld", advisories: "", findings: [] }, rows: [] }
-  const judged = unlessTooLarge(() => attempt(() => withinStack(() => judgeCalls(proposal, config, check, run))))
+  const judged = unlessTooLarge(() => attempt(() => withinStack(() => judgeWithWaivers(proposal, config, check, run))))
   if (judged instanceof NoAnswer) return refusal(judged)
   if (judged instanceof Fault) return failClosed("Evaluation", judged)
   const { otherReading, ...rest } = proposal
@@ -85,8 +85,7 @@ const judgeRepair = (loaded: Loaded, error: Fault, check: Check, run: Run): Chec
 }
 
 /** The returned function keeps the configs that it has compiled, and what it knows of their protected files. */
-export const makeJudge = (): ((check: Check, run: Run) => CheckOutcome) => {
-  const load = makeConfigLoader()
+export const makeJudge = (load: LoadConfig = makeConfigLoader()): ((check: Check, run: Run) => CheckOutcome) => {
   const withBaseline = makeBaseline()
 
   const judge = (check: Check, run: Run): CheckOutcome => {
@@ -106,7 +105,7 @@ export const makeJudge = (): ((check: Check, run: Run) => CheckOutcome) => {
       const outcome = proposal instanceof Fault ? unreadableInput(escapeLines(proposal.message)) : proposal
       return withRowsLogged(refusal(outcome), check, run, config.logPath)
     }
-    const judgeIt = (): Judged => judgeProposal(proposal, config, check, run)
+    const judgeIt = (): Judged => judgeProposal(proposal, withPlacedEntries(config, run), check, run)
     if (proposal.session === undefined || run.dryRun) return withRowsLogged(judgeIt(), check, run, config.logPath)
     const log = telemetryPath(run, check.telemetryPath, config.logPath)
     return withBaseline(config.entries, log, run, proposal, judgeIt)

@@ -2,12 +2,12 @@ import { ensure } from "../../core/fault.js"
 import type { FileChange, FileVersions, Input, Roster, ToolCall } from "../../core/request.js"
 import { isName, isObject, isString, own } from "../../core/values.js"
 
-/** A change whose text a patch does not hold: that of a binary file, or of one that was moved or copied here. */
+/** A change whose text is not in the patch, because the file is binary, or was moved or copied to this path. */
 export interface Unshown {
   readonly kind: FileChange["kind"]
   readonly path: string
   readonly source?: { readonly path: string; readonly isKept: boolean }
-  /** The new version, still encoded, where a binary patch holds it. */
+  /** The file's new version, still encoded, if a binary patch includes it. */
   readonly literal?: ReadonlyArray<string> | undefined
 }
 
@@ -15,18 +15,23 @@ export interface ProposedCall extends ToolCall {
   readonly unshown?: Unshown
 }
 
-/** What a patch may also mean. It is refused with the `doubt` if that would be blocked. */
+/**
+ * A second way to read an ambiguous patch. If these calls would be blocked, the patch is refused, and `doubt` is the
+ * reason given.
+ */
 export interface OtherReading {
   readonly toolCalls: ReadonlyArray<ProposedCall>
   readonly doubt: string
 }
 
-/** What the judges see: an input, or the calls that a diff stands for. */
+/** What the rules are applied to: a caller's input, or the tool calls that a diff stands for. */
 export interface Proposal extends Input {
   readonly surface: "session" | "change-set"
   readonly toolCalls: ReadonlyArray<ProposedCall>
   readonly tools: Roster
   readonly files?: FileVersions | undefined
+  /** Paths that were changed earlier in the same piece of work, and are not judged again. */
+  readonly alsoChanged?: ReadonlyArray<string> | undefined
   readonly otherReading?: OtherReading | undefined
 }
 
@@ -41,7 +46,7 @@ export const ensureRosterNames = (roster: Roster): void => {
 
 export const proposalOf = ({ toolCalls, tools = defaultRoster, actor, session }: Input): Proposal => {
   ensureRosterNames(tools)
-  // An empty name matches nothing.
+  // Empty names are dropped, so that they match no tool and no argument.
   const [mutating, shell, commandArgs] = [
     tools.mutating.filter(isName),
     tools.shell.filter(isName),
@@ -50,7 +55,7 @@ export const proposalOf = ({ toolCalls, tools = defaultRoster, actor, session }:
   return { surface: "session", toolCalls, tools: { mutating, shell, commandArgs }, actor, session }
 }
 
-/** A shell call's command lines; `undefined` for any other call. */
+/** Returns the command lines of a shell call, or `undefined` for any other call. */
 export const commandLines = ({ name, args }: ToolCall, tools: Roster): ReadonlyArray<string> | undefined => {
   if (!tools.shell.includes(name)) return undefined
   return isObject(args) ? tools.commandArgs.map((key) => own(args, key)).filter(isString) : []

@@ -9,8 +9,8 @@ import type { Run } from "../runtime/run.js"
 const fails = (work: () => unknown): boolean => attempt(work) instanceof Fault
 
 /**
- * While the config does not load, the one call let through is the edit that mends it. Gives the config that this
- * input would leave behind, or the reason for refusing it.
+ * While the config does not load, the only call allowed is an edit that repairs it. Returns the repaired config if the
+ * input is such an edit, and otherwise the reason for refusing the input.
  */
 export const tryRepair = (
   { file, layer }: Loaded,

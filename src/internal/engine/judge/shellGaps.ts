@@ -1,19 +1,23 @@
-// A command line gives no evidence of what it writes, so the rules that its writes escape are recorded.
+// A command line does not show the text that it writes, so rules about files cannot judge it. This file records which
+// rules were skipped for that reason.
 import type { Discipline } from "../rules/disciplines.js"
-import type { Line } from "../shell/lexer.js"
+import type { LexedLine } from "../shell/lexer.js"
 import { isUnjudgeable } from "../shell/writes.js"
 import { addFindings, addRow, type Tally } from "./tally.js"
 import { unjudgedWrite } from "./unjudgedWrite.js"
 
 const changeSources = ["target.path", "pre", "post", "state", "changes"]
 
-/** A rule about who acts, or about the history alone, judges the command itself and so misses nothing. */
+/**
+ * Whether the rule would have read the written file. A rule about the actor or about earlier calls judges the command
+ * itself, and so misses nothing.
+ */
 const wouldRead = ({ reads, boundPaths }: Discipline, path: string): boolean =>
   changeSources.some((name) => reads.has(name)) || boundPaths.includes(path)
 
 export const recordShellGaps = (
   tally: Tally,
-  lines: ReadonlyArray<Line>,
+  lines: ReadonlyArray<LexedLine>,
   written: ReadonlyArray<string>,
   disciplines: ReadonlyArray<Discipline>
 ): void => {

@@ -1,22 +1,22 @@
-// Hashes a protected entry as the baseline defines it, and notes enough to tell later whether anything has changed.
+// Hashes a protected entry for the baseline. It also keeps the files' stats, to tell later whether they have changed.
 import { createHash } from "node:crypto"
-import { lstatSync, readdirSync, type Stats, statSync } from "node:fs"
+import { readdirSync, type Stats, statSync } from "node:fs"
 import { posix } from "node:path"
+import type { ProtectedEntry } from "../config/entries.js"
 import { readChunks, unlessUnreadable } from "../runtime/files.js"
 import type { Run } from "../runtime/run.js"
 
-/** A path as it was just before it was read. The path is bytes where its name is not UTF-8. */
-export interface Stamp {
+/** The stats of a path just before it was read. The path is a `Buffer` if its name is not valid UTF-8. */
+interface Stamp {
   readonly path: string | Buffer
   readonly stats: Stats | undefined
-  readonly isLink: boolean
 }
 
 export interface Survey {
   readonly entry: string
   readonly hash: string
   readonly stamps: ReadonlyArray<Stamp>
-  /** Every later change will show in the stamps. */
+  /** True if any later change is sure to alter the stamps. If false, the entry must be hashed again next time. */
   readonly isSettled: boolean
 }
 
@@ -27,7 +27,10 @@ export const statsOf = (path: string | Buffer): Stats | undefined => unlessUnrea
 export const isSameFile = (a: Stats | undefined, b: Stats | undefined): boolean =>
   a?.ino === b?.ino && a?.dev === b?.dev
 
-/** The change time cannot be set back, so it also shows a write that keeps the size and restores the other times. */
+/**
+ * Whether the path is unchanged. No program can set `ctime` back, so it also reveals a write that keeps the size and
+ * restores `mtime`.
+ */
 export const stillHolds = ({ path, stats }: Stamp): boolean => {
   const now = statsOf(path)
   return (
@@ -38,8 +41,11 @@ export const stillHolds = ({ path, stats }: Stamp): boolean => {
   )
 }
 
-/** File times move in ticks, of two seconds on the oldest systems. A second write in the same tick leaves no trace. */
-const isOlderThanATick = ({ ctimeMs }: Stats, now: number): boolean =>
+/**
+ * File times advance in ticks, which last two seconds on the oldest file systems. A second write within the same tick
+ * leaves the times unchanged, so the stats of a newer file cannot be trusted.
+ */
+export const isOlderThanATick = ({ ctimeMs }: Stats, now: number): boolean =>
   now - ctimeMs > (ctimeMs % 1000 === 0 ? 2100 : 25)
 
 const childPath = (folder: string | Buffer, name: Buffer): string | Buffer => {
@@ -47,7 +53,7 @@ const childPath = (folder: string | Buffer, name: Buffer): string | Buffer => {
   return path.toString().includes("\uFFFD") ? path : path.toString()
 }
 
-export const surveyEntry = (entry: string, { root, deadline }: Run): Survey => {
+const surveyEntry = (entry: string, { root, deadline }: Run): Survey => {
   const hash = createHash("sha256")
   const stamps: Array<Stamp> = []
   const startedAt = Date.now()
@@ -63,31 +69,51 @@ export const surveyEntry = (entry: string, { root, deadline }: Run): Survey => {
 
   const visit = (path: string | Buffer, name: string, foldersAbove: ReadonlyArray<string>): void => {
     deadline.check()
-    const own = unlessUnreadable(() => lstatSync(path, quietly))
-    const isLink = own?.isSymbolicLink() ?? false
-    const stats = isLink ? statsOf(path) : own
-    stamps.push({ path, stats, isLink })
+    const stats = statsOf(path)
+    stamps.push({ path, stats })
     if (stats === undefined) return void hash.update(`${name}\0absent`)
     isSettled &&= isOlderThanATick(stats, startedAt)
     if (!stats.isDirectory()) {
       hash.update(name)
-      // A pipe or a device may never end.
+      // Only regular files are read, because a pipe or a device may never end.
       if (!stats.isFile() || unlessUnreadable(() => hashFile(path))) return
     } else {
       const exact = unlessUnreadable(() => statSync(path, { bigint: true }))
       const id = `${exact?.dev}:${exact?.ino}`
-      // Two links back to a folder above would make the walk exponential.
+      // A link back to a parent folder is not followed. Two such links would make the walk take exponential time.
       if (foldersAbove.includes(id)) return void hash.update(`${name}\0absent`)
       const children = unlessUnreadable(() => readdirSync(path, "buffer"))?.sort(Buffer.compare)
       for (const child of children ?? []) visit(childPath(path, child), `${name}/${child}`, [...foldersAbove, id])
       if (children !== undefined) return
       hash.update(name)
     }
-    // It could not be read. The cause may pass with no change to the file, as when descriptors run out.
+    // The path could not be read. It is tried again next time, because the cause may go away without any change to the
+    // file, as when the process runs out of descriptors.
     hash.update("\0absent")
     isSettled = false
   }
 
   visit(posix.join(root, entry), entry, [])
   return { entry, hash: hash.digest("hex"), stamps, isSettled }
+}
+
+/**
+ * Hashes again only the entries that have changed, and returns `known` itself if none has. With the depth "glance",
+ * files inside folders are not checked, so a file that was overwritten in place is missed.
+ */
+export const surveyAgain = (
+  entries: ReadonlyArray<ProtectedEntry>,
+  known: ReadonlyArray<Survey>,
+  run: Run,
+  depth: "glance" | "full"
+): ReadonlyArray<Survey> => {
+  const holds = (stamp: Stamp, index: number): boolean => {
+    if (depth === "glance" && index > 0 && stamp.stats?.isFile()) return true
+    run.deadline.check()
+    return stillHolds(stamp)
+  }
+  const fresh = entries.map(({ text }, i) =>
+    known[i]?.isSettled && known[i].stamps.every(holds) ? known[i] : surveyEntry(text, run)
+  )
+  return fresh.every((each, i) => each === known[i]) ? known : fresh
 }

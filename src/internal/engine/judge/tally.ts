@@ -5,11 +5,11 @@ import { escapeLines } from "../runtime/escapes.js"
 import { refuseAsTooLarge } from "../runtime/tooLarge.js"
 import type { Row } from "./telemetry.js"
 
-/** What the judges of one check have said so far. */
+/** The rows, messages and findings that one check has produced so far. */
 export interface Tally {
   readonly rows: Array<Row>
   readonly messages: Array<string>
-  /** The characters in the messages. */
+  /** The total length of the messages. */
   printed: number
   readonly findings: Readonly<Record<Finding["level"], Array<Finding>>>
 }
@@ -28,7 +28,7 @@ export const addMessage = (tally: Tally, message: string): void => {
   tally.messages.push(`${escapeLines(message)}\n`)
 }
 
-/** Takes no more of `found` than a verdict can list. */
+/** Adds findings until the verdict's limit is reached. The rest of `found` is never computed. */
 export const addFindings = ({ findings }: Tally, level: Finding["level"], found: Iterable<Finding>): void => {
   if (findings[level].length >= maxFindings) return
   for (const finding of found) if (findings[level].push(finding) === maxFindings) return

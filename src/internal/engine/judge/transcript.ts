@@ -3,12 +3,16 @@ import type { Run } from "../runtime/run.js"
 import type { ToolCall } from "../../core/request.js"
 import { basename, folded, namesSomething, piecesOf, stringsIn } from "../runtime/paths.js"
 import { provenPath } from "./protection.js"
-import type { Line } from "../shell/lexer.js"
-import { type Break, referencesIn } from "../shell/mentions.js"
+import type { LexedLine } from "../shell/lexer.js"
+import { type BuiltInBreak, referencesIn } from "../shell/mentions.js"
 
-type TranscriptJudge = (call: ToolCall, lines: ReadonlyArray<Line> | undefined, mutates: boolean) => Array<Break>
+type TranscriptJudge = (
+  call: ToolCall,
+  lines: ReadonlyArray<LexedLine> | undefined,
+  mutates: boolean
+) => Array<BuiltInBreak>
 
-/** `transcript-mod`: protects the one file that holds the session's evidence. */
+/** The built-in rule `transcript-mod`. It protects the file that holds the session's evidence. */
 export const makeTranscriptJudge = (subject: string | undefined, run: Run): TranscriptJudge | undefined => {
   if (subject === undefined || !namesSomething(subject)) return undefined
   const transcript = folded(subject)
@@ -31,7 +35,8 @@ export const makeTranscriptJudge = (subject: string | undefined, run: Run): Tran
     for (const piece of piecesOf([text])) if (wordNames(piece, directory)) return true
     return wordNames(text, directory)
   }
-  // Folding invents no segment, so the file's name must stand in the text, the directory or home.
+  // A quick filter: a path can resolve to the transcript only if the file's name occurs in the text, in the working
+  // directory or in the home folder's path.
   const fileName = basename(transcript)
   const someTextNames = (texts: ReadonlyArray<string>, directory?: string): boolean => {
     const isImplied = home.includes(fileName) || directory?.includes(fileName)

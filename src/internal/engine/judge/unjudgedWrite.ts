@@ -2,7 +2,7 @@ import type { Finding } from "../../core/outcome.js"
 
 const message = "a shell command writes this file, so this rule was not applied: run the command in a transaction"
 
-/** The advice that a blocking rule did not see what a shell command writes to `path`. */
+/** Makes the advisory finding that a blocking rule could not see what a shell command writes to `path`. */
 export const unjudgedWrite = (rule: string, path: string, why: string): Finding => ({
   rule,
   level: "advise",
@@ -12,5 +12,5 @@ export const unjudgedWrite = (rule: string, path: string, why: string): Finding 
   ...(why !== "" && { why })
 })
 
-/** A transaction judges the write itself, and so has no use for this advice. */
+/** Recognises that finding. A transaction drops it, because the transaction judges the write itself. */
 export const isUnjudgedWrite = (finding: Finding): boolean => finding.level === "advise" && finding.message === message

@@ -1,6 +1,8 @@
-// A patch leaves out the text of a binary file, and the unchanged text of a moved one. pdks lets such a file past
-// the disciplines, so it is read a second way here. That reading can only add a block.
+// A patch leaves out the text of a binary file, and the unchanged text of a moved file. pdks therefore lets such a file
+// past the disciplines. This engine judges the file a second time, with its real text where that can be found. The
+// second judgment can add a block, but never remove one.
 import { lstatSync, readFileSync } from "node:fs"
+import { lazy } from "../../core/lazy.js"
 import { maxBytes } from "../../core/limits.js"
 import type { FileChange } from "../../core/request.js"
 import { textOfLiteral } from "../diff/binaryText.js"
@@ -13,7 +15,10 @@ import type { ProposedCall, Unshown } from "./input.js"
 
 const isText = (source: string | undefined): boolean => source === "pre" || source === "post" || source === "state"
 
-/** A rule that takes a side with no step asks only whether it is there, or whether it has changed. */
+/**
+ * Whether the rule examines the file's text. A rule that reads `pre` or `post` without any step asks only whether the
+ * file exists or has changed.
+ */
 const looksIntoText = ({ scope, pipelines }: Discipline): boolean =>
   isText(scope?.source) || [...pipelines.values()].some(({ source, hasSteps }) => isText(source) && hasSteps)
 
@@ -35,7 +40,10 @@ const textFileAt = (root: string, path: string): TextFile | undefined =>
     return isReadable ? { location, size: stats.size } : undefined
   })
 
-/** Where the disk holds the text that these calls leave out. It opens files, so it runs before the rules do. */
+/**
+ * Finds the files on disk that hold the text which these calls leave out. It must run before the rules, because the
+ * deadline may stop the rules at any point and would leave a file open.
+ */
 export const findUnshownTexts = (
   calls: ReadonlyArray<ProposedCall>,
   rules: ReadonlyArray<Discipline>,
@@ -52,7 +60,10 @@ export const findUnshownTexts = (
   )
 }
 
-/** Gives the change as each rule should see it, or nothing where the rule has nothing more to judge. */
+/**
+ * Returns a function that gives the change as a rule should see it the second time. The function returns `undefined` if
+ * the rule has nothing more to judge.
+ */
 export const secondReading = (
   { kind, path, source, literal }: Unshown,
   file: TextFile | undefined
@@ -64,21 +75,19 @@ export const secondReading = (
     ...(kind !== "delete" && { post })
   })
   const byPath = withSides("(old content)", "(new content)")
-  let text: string | undefined
-  let hasRead = false
-  const readText = (): string | undefined => {
-    // A few bytes can unpack to very many, so the cost is not known beforehand.
+  const readText = lazy((): string | undefined => {
+    // A few compressed bytes can unpack to very many, so the cost is unknown and the work needs a watchdog.
     spend(literal ? Infinity : 10 * (file?.size ?? 0))
-    // As text, a file is read in one call, so the deadline cannot stop it while it is open.
+    // With an encoding, Node reads the file in one native call, so the deadline cannot stop it while the file is open.
     return literal ? textOfLiteral(literal) : file && unlessUnreadable(() => readFileSync(file.location, "utf8"))
-  }
+  })
   return (rule) => {
     if (!rule.blocks || !admitsPath(rule, path)) return undefined
     if (!looksIntoText(rule)) return byPath
     // Text that moves within a rule's scope is nothing new to that rule.
     const isNothingNew = kind === "delete" || (source && !source.isKept && admitsPath(rule, source.path))
     if (isNothingNew) return undefined
-    if (!hasRead) [text, hasRead] = [readText(), true]
+    const text = readText()
     return text === undefined ? undefined : withSides("", text)
   }
 }

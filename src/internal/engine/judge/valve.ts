@@ -5,7 +5,7 @@ import type { Config } from "../config/config.js"
 /** Lets a person lift blocks for a while by sending the config's witness token. */
 interface Valve {
   readonly isOpen: boolean
-  /** Tells a blocked agent what a person could do. It never holds the token. */
+  /** Tells a blocked agent what a person could do. The text never includes the token. */
   readonly hint: () => string
 }
 

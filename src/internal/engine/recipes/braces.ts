@@ -2,12 +2,12 @@ import { ensure } from "../../core/fault.js"
 
 const mostSpellings = 100
 
-/** Alternatives such as `{ts,tsx}`, which hold no wildcard or slash and so fit in one regular expression. */
+/** Matches alternatives such as `{ts,tsx}`. They have no wildcard or slash, so they need not be expanded into globs. */
 export const wordGroup: string = String.raw`\{\.?\w[\w.-]*(?:,\.?\w[\w.-]*)+\}`
 
 const piece = String.raw`${wordGroup}|\\.|\[[^\]]*\]|[^{}\\[]`
 
-// Word groups, escapes and classes come first, so that their braces and commas are stepped over.
+// Word groups, escapes and classes are matched first, so that their braces and commas are skipped.
 const innermostGroup = new RegExp(String.raw`${wordGroup}|\\.|\[[^\]]*\]|\{((?:${piece})*)\}`, "gs")
 
 const alternativesIn = (group: string): Array<string> => {
@@ -19,7 +19,7 @@ const alternativesIn = (group: string): Array<string> => {
   return alternatives
 }
 
-/** Spells out every group but the word groups: `{src,lib/*}/a.{js,ts}` gives two globs. */
+/** Expands every brace group except the word groups, so `{src,lib/*}/a.{js,ts}` gives two globs. */
 export const expandBraces = (glob: string): ReadonlyArray<string> => {
   const group = [...glob.matchAll(innermostGroup)].find(([, inside]) => inside !== undefined)
   if (group === undefined) return [glob]

@@ -2,15 +2,15 @@ import * as fs from "node:fs"
 import { errorCode, Fault } from "../../core/fault.js"
 import { readBytes } from "../runtime/files.js"
 
-/** Another edit of the same file is under way, or was killed. */
+/** Thrown if the lock file exists. Another edit of the same file is under way, or was killed. */
 export class BeingEdited extends Fault {}
 
 /**
- * Replaces a file with what `edit` makes of it, or leaves it as it was. As in git, the new content is written to a
- * lock file that then takes the file's place, so a failed write loses nothing and two edits never overlap.
+ * Replaces a file with the bytes that `edit` returns, if it returns any. As in git, the new content goes to a lock
+ * file, which is then renamed over the file. A failed write therefore loses nothing, and two edits never overlap.
  */
 export const editConfig = <A extends { readonly bytes?: Buffer }>(path: string, edit: (bytes: Buffer) => A): A => {
-  // A config that is a link must stay one.
+  // If the config is a link, its target is replaced, so that the link stays.
   const file = fs.realpathSync(path)
   fs.accessSync(file, fs.constants.W_OK)
   const lock = `${file}.lock`
@@ -20,7 +20,7 @@ export const editConfig = <A extends { readonly bytes?: Buffer }>(path: string, 
     const edited = edit(readBytes(file))
     if (edited.bytes === undefined) return edited
     const { mode, uid, gid } = fs.statSync(file)
-    // Under sudo, the file would otherwise change hands.
+    // Under sudo, the new file would otherwise belong to root.
     if (process.getuid?.() === 0) fs.fchownSync(descriptor, uid, gid)
     fs.fchmodSync(descriptor, mode)
     fs.writeFileSync(descriptor, edited.bytes)

@@ -1,5 +1,7 @@
-// Turns a glob into regular expressions that a person can still read. A glob library's own run to several lines.
+// Turns a glob into regular expressions that a person can read in the config. A glob library's output would take
+// several lines.
 import { ensure, fail, within } from "../../core/fault.js"
+import { escapeRegExp } from "../../core/text.js"
 import { compileRegex } from "../runtime/regex.js"
 import { expandBraces, wordGroup } from "./braces.js"
 
@@ -12,24 +14,26 @@ const tokens = new RegExp(
   "gsu"
 )
 
-const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
-
 const withEscapes = (text: string): string =>
   text.replace(/[\u0080-\uffff]/gu, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`)
 
-/** On macOS a name may have its accents decomposed on disk and composed in git. Both spellings are one file. */
+/**
+ * Matches a name with its accents either composed or decomposed. On macOS, the disk may use one form and git the other.
+ */
 const anySpelling = (text: string): string => {
   const composed = text.normalize("NFC")
   const others = [...new Set([text, text.normalize("NFD")])].filter((spelling) => spelling !== composed)
-  return others.length === 0 ? literal(text) : `(${[composed, ...others.map(withEscapes)].join("|")})`
+  return others.length === 0 ? escapeRegExp(text) : `(${[composed, ...others.map(withEscapes)].join("|")})`
 }
 
-/** Web frameworks name files and folders like `[id]`, `[user-id]` and `[[...slug]]`, which stand for themselves too. */
+/**
+ * Web frameworks use names like `[id]`, `[user-id]` and `[[...slug]]`, so such a token also matches itself literally.
+ */
 const bracketPattern = (token: string): string => {
-  if (token.startsWith("[[")) return literal(token)
+  if (token.startsWith("[[")) return escapeRegExp(token)
   if (/^\[[!^]/.test(token)) return `[^/${token.slice(2).replace(/^-/, "\\-")}`
   if (!/^\[[.\w](?!-)[.\w=-]*\]$/.test(token)) return token
-  return compileRegex(token) === undefined ? literal(token) : `(${token}|${literal(token)})`
+  return compileRegex(token) === undefined ? escapeRegExp(token) : `(${token}|${escapeRegExp(token)})`
 }
 
 const tokenPattern = (token: string): string => {
@@ -37,11 +41,11 @@ const tokenPattern = (token: string): string => {
   if (token === "?") return "[^/]"
   if (token.startsWith("**")) return fail("** stands alone between slashes, as in src/**/*.ts")
   if (/^\\\w?$/.test(token)) return fail("separate folders with /, not with a backslash")
-  if (token.startsWith("\\")) return literal(token.slice(1))
+  if (token.startsWith("\\")) return escapeRegExp(token.slice(1))
   if (/^[[\]{}]$/.test(token)) return fail(`its ${token} has no partner; write \\${token} for the character`)
   if (/^.\($/.test(token))
     return fail(`${token}…) is not supported; write {a,b} for alternatives, or \\( for a bracket`)
-  if (token.startsWith("{")) return `(${token.slice(1, -1).split(",").map(literal).join("|")})`
+  if (token.startsWith("{")) return `(${token.slice(1, -1).split(",").map(escapeRegExp).join("|")})`
   return token.startsWith("[") ? bracketPattern(token) : anySpelling(token)
 }
 
@@ -49,7 +53,7 @@ const namePattern = (name: string): string => name.replace(tokens, tokenPattern)
 
 const hasWildcard = (name: string): boolean => name.match(tokens)?.some((token) => /^[*?]/.test(token)) ?? false
 
-/** Whether the glob is one name with a wildcard, such as `*.pem`, which nobody means for the root alone. */
+/** Whether the glob is a single name with a wildcard, such as `*.pem`. People mean such a glob for every folder. */
 const floats = (glob: string): boolean => !/\/./s.test(glob) && hasWildcard(glob)
 
 const spellingPattern = (glob: string): string => {
@@ -62,12 +66,12 @@ const spellingPattern = (glob: string): string => {
 
   const last = names.pop()!
   const folders = names.map((name) => (name === "**" ? "([^/]+/)*" : `${namePattern(name)}/`)).join("")
-  // A last name with no wildcard may be a folder's.
+  // A last name without a wildcard may be a folder, so the paths below it match too.
   const ending = last === "**" ? "" : namePattern(last) + (hasWildcard(last) ? "$" : "(/|$)")
   return shortened(`^${folders}${ending}`)
 }
 
-/** The same pattern in fewer characters. `[^]` is any character; `.` would miss a line break in a name. */
+/** Shortens a pattern without changing what it matches. It uses `[^]` because `.` would miss a line break in a name. */
 const shortened = (pattern: string): string =>
   pattern
     .replace(/(?:\(\[\^\/\]\+\/\)\*)+/g, "([^/]+/)*")
@@ -76,7 +80,7 @@ const shortened = (pattern: string): string =>
     .replace("^([^/]+/)*", "(^|/)")
     .replace("^[^]*", "")
 
-/** The patterns of which a root-relative path matches one exactly when it matches one of the globs. */
+/** Translates globs into patterns. A root-relative path matches one of the patterns if it matches one of the globs. */
 export const globPatterns = (globs: ReadonlyArray<string>): Array<string> => {
   const patterns = globs.flatMap((glob) =>
     within(`the glob '${glob}' cannot be used`, () => {
@@ -84,7 +88,7 @@ export const globPatterns = (globs: ReadonlyArray<string>): Array<string> => {
       const spelled = expandBraces(glob).map(spellingPattern)
       ensure(
         spelled.every((pattern) => compileRegex(pattern) !== undefined),
-        String.raw`a range in its […] runs backwards; write \[ and \] for the characters`
+        "a range in its […] runs backwards; write \\[ and \\] for the characters"
       )
       return spelled
     })
@@ -92,7 +96,10 @@ export const globPatterns = (globs: ReadonlyArray<string>): Array<string> => {
   return [...new Set(patterns)]
 }
 
-/** What a valid glob covers, where tools disagree about such a glob, and how to write the other meaning. */
+/**
+ * Tools disagree about what some globs mean. For such a glob, this returns a note that says what it covers here and how
+ * to write the other meaning.
+ */
 export const describeReach = (glob: string): string | undefined => {
   if (/^[^{[]*,[^}\]]*$/.test(glob))
     return `'${glob}' is one path with a comma; '{${glob.replace(/, +/g, ",")}}' would be several.`

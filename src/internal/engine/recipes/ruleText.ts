@@ -1,15 +1,16 @@
-// Writes a rule as a person would: the outline in block style, and each scope, pipeline and relation on one line.
+// Formats a rule as a person would. The outline is in block style, and each scope, pipeline and relation is on one
+// line.
 import { isArray, isObject, isString } from "../../core/values.js"
-import type { Rule } from "./recipes.js"
+import type { AnyRule } from "./recipes.js"
 
 export type Syntax = "yaml" | "json"
 
 /** The keys whose values are spread over several lines. */
-const spread = new Set(["declare", "extract", "relate"])
+const spread = new Set(["declare", "extract", "relate", "secret"])
 
 const yamlString = (text: string): string => {
   if (/^[a-z][\w.-]*$/i.test(text) && !/^(?:true|false|null)$/i.test(text)) return text
-  // Single quotes leave a pattern's backslashes alone, but cannot spell a line break or an unseen character.
+  // Single quotes keep a pattern's backslashes readable, but cannot express a line break or an invisible character.
   return /[\p{Cc}\p{Cf}\u2028\u2029]/u.test(text) ? JSON.stringify(text) : `'${text.replaceAll("'", "''")}'`
 }
 
@@ -33,11 +34,11 @@ const blockLines = (value: object): Array<string> =>
         spread.has(key) ? [`${key}:`, ...indented("  ", blockLines(field))] : [`${key}: ${flowText(field, "yaml")}`]
       )
 
-/** The rule as an item of a block list. */
-export const blockItem = (rule: Rule): Array<string> =>
+/** Formats the rule as an item of a YAML block list. */
+export const blockItem = (rule: AnyRule): Array<string> =>
   blockLines(rule).map((line, index) => (index === 0 ? "- " : "  ") + line)
 
-/** A rule, or a part of one, in brackets over several lines. `step` is one level of indentation. */
+/** Formats a rule, or a part of one, in brackets over several lines. `step` is one level of indentation. */
 export const flowLines = (value: object, syntax: Syntax, step: string): Array<string> => {
   const members = Object.entries(value).map(([key, field]) => {
     const [first, ...rest] = spread.has(key) ? flowLines(field, syntax, step) : [flowText(field, syntax)]

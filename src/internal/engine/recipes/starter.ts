@@ -1,9 +1,9 @@
-import { forbidText, readOnly, type Rule } from "./recipes.js"
+import { type AnyRule, forbidText, irreversible, readOnly, usualSecret } from "./recipes.js"
 import { blockItem, indented } from "./ruleText.js"
 
-const item = (rule: Rule): string => indented("  ", blockItem(rule)).join("\n")
+const item = (rule: AnyRule, indent = "  "): string => indented(indent, blockItem(rule)).join("\n")
 
-/** The config that `init` writes. */
+/** Returns the text of the config that `init` writes. */
 export const starterConfig = (hasDocsFolder: boolean): string => {
   const automation = readOnly([".git/hooks", ".github/workflows"], {
     id: "read-only-automation",
@@ -21,7 +21,7 @@ export const starterConfig = (hasDocsFolder: boolean): string => {
 # No tool may change these, and a shell command may not name them, even to read. They are literal paths, not globs.
 protectedPaths: []
 
-# Rules about files. What a shell command does to a file is seen only in a transaction ("pdks-effect exec") or a diff.
+# Rules about files. They judge what an agent writes, what its commands change, and diffs.
 disciplines:
 ${item(automation)}
 
@@ -29,6 +29,15 @@ ${item(conflictMarkers)}
 
 # Rules about shell commands, actors and earlier tool calls.
 sessionDisciplines: []
+
+# Rules that stop what cannot be undone: commands such as a forced push, and secrets reaching the model.
+# pdks-effect and its library apply them. pdks alone ignores them.
+adapters:
+  effect:
+    rules:
+${item(irreversible([], {}), "      ")}
+
+${item(usualSecret([], {}), "      ")}
 
 # The Markdown that "pdks-effect search" reads.
 memory:

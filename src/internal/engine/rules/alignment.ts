@@ -1,6 +1,6 @@
-// Which lines of an edited text were there before.
+// Works out which lines of an edited text were already in the old text.
 
-/** The longest run of the values that rises from left to right, as positions. Negative values take no part. */
+/** Returns the indexes of a longest increasing subsequence of the values. Negative values are skipped. */
 const longestRise = (values: ReadonlyArray<number>): Array<number> => {
   const ends: Array<number> = []
   const previous: Array<number | undefined> = []
@@ -20,19 +20,19 @@ const longestRise = (values: ReadonlyArray<number>): Array<number> => {
   return rise.reverse()
 }
 
-/** The position of each line within a range, or -1 for a line that occurs there twice. */
+/** Maps each line in the range to its index, or to -1 if the line occurs there more than once. */
 const uniqueLines = (lines: ReadonlyArray<string>, from: number, to: number): Map<string, number> => {
   const positions = new Map<string, number>()
   for (let i = from; i < to; i++) positions.set(lines[i]!, positions.has(lines[i]!) ? -1 : i)
   return positions
 }
 
-// Each level reads every line at most once, so this bounds the work.
+// Each level of splitting reads every line at most once, so limiting the depth limits the work.
 const deepestSplit = 16
 
 /**
- * Maps the index of each line that stayed to its new index, as a patience diff does: equal lines at either end pair
- * up, then lines that occur once on each side split what is left into smaller ranges.
+ * Maps the old index of each unchanged line to its new index, as a patience diff does. Equal lines at the start and end
+ * are paired first. Then the lines that occur once in each text split the rest into smaller ranges.
  */
 export const keptLines = (before: ReadonlyArray<string>, after: ReadonlyArray<string>): Map<number, number> => {
   const kept = new Map<number, number>()

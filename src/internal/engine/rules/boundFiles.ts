@@ -9,12 +9,12 @@ import type { Run } from "../runtime/run.js"
 import { refuseAsTooLarge } from "../runtime/tooLarge.js"
 import type { Declaration } from "./declaration.js"
 
-/** The text of each file that a rule binds, by its root-relative path. A missing or binary file has none. */
+/** Maps the root-relative path of each file that a rule reads to its text. A missing or binary file has no text. */
 export type BoundFiles = ReadonlyMap<string, string | undefined>
 
 const readFromDisk = (root: string, path: string): string | null => {
   try {
-    // Looked at first, because building the error of a missing file takes longer than the whole check.
+    // `stat` comes first because building the error for a missing file takes longer than the whole check.
     const stats = statSync(`${root}/${path}`, { throwIfNoEntry: false })
     if (stats === undefined || stats.isDirectory()) return null
     if (stats.size <= maxBytes) return readBytes(`${root}/${path}`).toString()

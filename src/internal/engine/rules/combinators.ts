@@ -12,10 +12,10 @@ export const intersect: Combinator = (a, b) => a.items.filter(({ key }) => keysO
 
 export const onlyIn: Combinator = (a, b) => a.items.filter(({ key }) => !keysOf(b).has(key))
 
-/** Each item of `b` cancels one of `a` with its key, preferring one with an equal value. */
+/** Each item of `b` cancels one item of `a` that has the same key, and if possible the same value. */
 export const onlyInCounted: Combinator = (a, b) => {
   if (a.items.length === 0 || b.items.length === 0) return a.items
-  // The pools below take more memory than the items.
+  // The maps below take about three times the memory of the items that they count.
   ensureFewItems(a.items.length + 3 * b.items.length)
   spend(1000 * b.items.length)
   const unused = new Map<string, { total: number; readonly byValue: Map<unknown, number> }>()

@@ -1,6 +1,6 @@
-// The `transcript` source. Every check of a conversation carries all its calls, so where they come from a `History`,
-// what has been made of the earlier ones is kept, and only the new ones are read.
-import { type History, historyOf } from "../../core/history.js"
+// Supplies the `transcript` source. Every check in a conversation carries all the earlier calls. If they come from a
+// `CallHistory`, the results for the earlier calls are cached, and only the new calls are processed.
+import { lineageOf } from "../../core/callHistory.js"
 import type { Session } from "../../core/request.js"
 import { isObject } from "../../core/values.js"
 import { spend } from "../runtime/deadline.js"
@@ -25,43 +25,43 @@ const messageViews = (messages: ReadonlyArray<unknown>): Array<unknown> => {
   })
 }
 
-/** What one reader has made of the first `calls` calls of a history. */
-interface Progress<A> {
+/** The cached results of one reader for a call history. `calls` counts the calls that they cover. */
+interface CachedResults<A> {
   calls: number
   readonly made: Array<A>
   readonly index: Index
 }
 
-/** Keeps what is `made` of a history's calls, and asks `more` for what comes of those from a position on. */
-const makeFollower = <A>(addToIndex?: (index: Index, added: A) => void) => {
-  const byHistory = new WeakMap<History, Progress<A>>()
-  return (calls: ReadonlyArray<unknown>, more: (from: number) => ReadonlyArray<A> | undefined) => {
-    const history = historyOf(calls)
-    const known = history && byHistory.get(history)
-    const progress: Progress<A> = known && known.calls <= calls.length ? known : { calls: 0, made: [], index: {} }
-    const added = more(progress.calls)
-    if (added === undefined) return undefined
-    // The deadline may stop this midway. Progress that is ahead of every history is never used again.
-    progress.calls = Infinity
-    for (const each of added) {
-      progress.made.push(each)
-      addToIndex?.(progress.index, each)
-    }
-    progress.calls = calls.length
-    if (history !== undefined) byHistory.set(history, progress)
-    return progress
+/** Brings the cached results of `reader` up to date. `more` computes the results for the calls from an index onward. */
+const follow = <A>(
+  calls: ReadonlyArray<unknown>,
+  reader: unknown,
+  more: (from: number) => ReadonlyArray<A> | undefined,
+  addToIndex?: (index: Index, added: A) => void
+): CachedResults<A> | undefined => {
+  const derived = lineageOf(calls)?.derived
+  const known = derived?.get(reader) as CachedResults<A> | undefined
+  const progress: CachedResults<A> = known && known.calls <= calls.length ? known : { calls: 0, made: [], index: {} }
+  const added = more(progress.calls)
+  if (added === undefined) return undefined
+  // The deadline may stop the loop below halfway. `Infinity` makes sure that half-updated results are never reused.
+  progress.calls = Infinity
+  for (const each of added) {
+    progress.made.push(each)
+    addToIndex?.(progress.index, each)
   }
+  progress.calls = calls.length
+  derived?.set(reader, progress)
+  return progress
 }
 
-const followViews = makeFollower<unknown>()
-
-/** The snapshot is built only for a pipeline that needs it whole. */
+/** Makes the transcript's list. Its one item is costly, so it is built only if a pipeline asks for it. */
 export const transcriptOf = ({ toolCalls, userMessages }: Session, observedAtMs: number, unattended: boolean): List => {
   let items: ReadonlyArray<Item> | undefined
   const snapshot = (): unknown => ({
     observedAtMs,
     userMessages: messageViews(unattended ? [] : userMessages),
-    toolCalls: followViews(toolCalls, (from) => callViews(toolCalls, from))!.made
+    toolCalls: follow(toolCalls, callViews, (from) => callViews(toolCalls, from))!.made
   })
   return {
     finishedCalls: toolCalls,
@@ -76,15 +76,15 @@ const indexItem = ({ keys, values }: Index, { key, value }: Item): void => {
   values?.add(identity(value))
 }
 
-/** For steps that start with `toolUses` and treat each call alone: what they make of all the calls so far. */
-export const followingCalls = (
-  apply: (items: ReadonlyArray<Item>) => ReadonlyArray<Item> | undefined
-): ((calls: ReadonlyArray<unknown>) => List | undefined) => {
-  const follow = makeFollower(indexItem)
-  return (calls) => {
-    const progress = follow(calls, (from) =>
+/**
+ * Runs steps that start with `toolUses` and treat each call separately. Only calls that are new since the last check go
+ * through the steps, and the result covers all calls so far.
+ */
+export const followingCalls =
+  (apply: (items: ReadonlyArray<Item>) => ReadonlyArray<Item> | undefined) =>
+  (calls: ReadonlyArray<unknown>): List | undefined => {
+    const more = (from: number) =>
       apply(listOf("transcript", { userMessages: [], toolCalls: callViews(calls, from) }).items)
-    )
+    const progress = follow(calls, apply, more, indexItem)
     return progress && { items: progress.made, index: progress.index }
   }
-}

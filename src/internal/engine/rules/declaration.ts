@@ -6,7 +6,7 @@ import { at } from "./place.js"
 import { readRelate, type RelateEntry } from "./relate.js"
 import { type Policy, readScope, readSources, readSupply, type Scope, type Sources } from "./sources.js"
 
-interface Part {
+interface RelateBlock {
   readonly relate: ReadonlyArray<RelateEntry>
   readonly readsUserTexts: boolean
 }
@@ -14,20 +14,20 @@ interface Part {
 export interface Declaration {
   readonly mechanism: string
   readonly sources: Sources
-  /** The paths of the files among them. */
+  /** The paths of the sources that are files. */
   readonly boundPaths: ReadonlyArray<string>
   readonly scope: Scope | undefined
   readonly supply: ReadonlyMap<string, Policy>
-  /** Those of the body and of the exemption. */
+  /** The pipelines of both the body and the exemption. */
   readonly pipelines: Pipelines
-  /** The sources that its scope or any pipeline names. */
+  /** The names of the sources that the scope or any pipeline reads. */
   readonly reads: ReadonlySet<string>
-  readonly body: Part
-  /** The `witness` block, which lifts a block when all its relations hold. */
-  readonly exemption: Part | undefined
+  readonly body: RelateBlock
+  /** The rule's `witness` block. If all of its relations hold, a break of the rule does not block. */
+  readonly exemption: RelateBlock | undefined
 }
 
-const part = (relate: ReadonlyArray<RelateEntry>, pipelines: Pipelines): Part => ({
+const relateBlock = (relate: ReadonlyArray<RelateEntry>, pipelines: Pipelines): RelateBlock => ({
   relate,
   readsUserTexts: [...pipelines.values()].some(({ readsUserTexts }) => readsUserTexts)
 })
@@ -43,7 +43,7 @@ const readExemption = (id: string, block: unknown, sources: Sources, body: Pipel
   }
   ensure(relate !== undefined, `${place}: needs a relate array`)
   const pipelines: Pipelines = new Map([...body, ...added])
-  return { pipelines, exemption: part(readRelate(`${place} relate`, relate, pipelines, ids), added) }
+  return { pipelines, exemption: relateBlock(readRelate(`${place} relate`, relate, pipelines, ids), added) }
 }
 
 /** Compiles a `declare` block, failing at its first fault. */
@@ -61,7 +61,7 @@ export const readDeclaration = (id: string, declare: Fields): Declaration => {
   const extract = readExtract(id, "extract", declare.extract, sources)
   ensure(declare.relate !== undefined, `${id}: needs a relate array`)
   const ids = new Set<string>()
-  const body = part(readRelate(`${id} relate`, declare.relate, extract, ids), extract)
+  const body = relateBlock(readRelate(`${id} relate`, declare.relate, extract, ids), extract)
   const { pipelines, exemption } =
     declare.witness === undefined
       ? { pipelines: extract, exemption: undefined }

@@ -14,7 +14,14 @@ type ListName = (typeof listNames)[number]
 
 export type Disciplines = Readonly<Record<ListName, ReadonlyArray<Discipline>>>
 
-const reservedIds = ["self-mod", "shell-mod", "transcript-mod", "covenant-check", "shell-unjudgeable", "baseline"]
+export const reservedIds: ReadonlyArray<string> = [
+  "self-mod",
+  "shell-mod",
+  "transcript-mod",
+  "covenant-check",
+  "shell-unjudgeable",
+  "baseline"
+]
 
 const checkDraft = (entry: Fields, list: ListName, label: string): void => {
   ensure(list === "disciplines", `${label} a draft belongs in disciplines`)
@@ -41,8 +48,9 @@ const checkPlacement = ({ sources, reads }: Declaration, list: ListName, label: 
 }
 
 /**
- * Reads both lists. A malformed entry fails at once. Faults inside declarations wait for the returned function,
- * because they are reported together, and only when the rest of the config is sound.
+ * Reads `disciplines` and `sessionDisciplines`, and returns a function that gives the result. A malformed entry throws
+ * at once. Faults inside `declare` blocks are thrown only by the returned function, because pdks reports them together,
+ * and only if the rest of the config is valid.
  */
 export const readDisciplines = (config: Fields): (() => Disciplines) => {
   const lists: Record<ListName, Array<Discipline>> = { disciplines: [], sessionDisciplines: [] }

@@ -5,12 +5,15 @@ import type { Declaration } from "./declaration.js"
 import type { List } from "./items.js"
 import type { Memo } from "./memo.js"
 import { newOccurrences } from "./newOccurrences.js"
-import type { Pipeline } from "./pipelines.js"
+import type { ExtractPipeline } from "./pipelines.js"
 import type { RelateEntry } from "./relate.js"
 import type { Offender } from "./relations.js"
 import type { World } from "./world.js"
 
-/** Why there is nothing to relate: a supply pass, or, with a `cause`, a failure. */
+/**
+ * Stands in for a list that could not be made. With a `cause`, the rule cannot judge. Without one, a source was absent
+ * and its `supply` policy is `pass`.
+ */
 interface Gap {
   readonly cause: string | undefined
 }
@@ -20,14 +23,16 @@ export interface Broken {
   readonly offenders: ReadonlyArray<Offender>
 }
 
-export type Judgment =
+export type Evaluation =
   | { readonly result: "passed" | "no-observation" | "supply-pass" }
   | { readonly result: "cannot-judge"; readonly cause: string }
   | {
       readonly result: "broken"
       readonly broken: ReadonlyArray<Broken>
       readonly isExempt: () => boolean
-      /** As `broken`, but where items are alike, with those that the change added. */
+      /**
+       * Like `broken`, but chooses, among equal items, the ones that the change added. Findings use it for their lines.
+       */
       readonly pinpointed: () => ReadonlyArray<Broken>
     }
 
@@ -41,7 +46,12 @@ const supplied = ({ sources, supply }: Declaration, world: World, source: string
 
 const isGap = (result: List | Gap): result is Gap => "cause" in result
 
-const throughSteps = (start: List | Gap, name: string, { extraction, source }: Pipeline, memo: Memo): List | Gap =>
+const throughSteps = (
+  start: List | Gap,
+  name: string,
+  { extraction, source }: ExtractPipeline,
+  memo: Memo
+): List | Gap =>
   isGap(start) ? start : (extraction(start, memo) ?? { cause: `${source ?? name} — the value is not valid JSON` })
 
 const relatingIn = (
@@ -52,7 +62,7 @@ const relatingIn = (
   const { memo } = world
   const extracted = new Map<string, List | Gap>()
 
-  const start = (pipeline: Pipeline): List | Gap => {
+  const start = (pipeline: ExtractPipeline): List | Gap => {
     if (pipeline.operands === undefined) return supplied(declaration, world, pipeline.source)
     const a = extract(pipeline.operands[0])
     if (isGap(a)) return a
@@ -87,7 +97,8 @@ const pinpoint = (declaration: Declaration, world: World, broken: ReadonlyArray<
   if (!counts) return broken
   const relate = relatingIn(declaration, world, true)
   return broken.map(({ entry, offenders }) => {
-    // Findings never change a verdict, even if this takes too much memory or later steps treat other items differently.
+    // Findings must not change a verdict. So the original offenders are kept if the second pass takes too much memory
+    // or finds a different number of them.
     const found = unlessTooLarge(() => relate(entry))
     return { entry, offenders: "length" in found && found.length === offenders.length ? found : offenders }
   })
@@ -114,8 +125,8 @@ interface Observation {
   readonly unattended: boolean
 }
 
-/** Judges one world; `undefined` when the declaration does not apply to it. */
-export const evaluate = (declaration: Declaration, world: World, observation: Observation): Judgment | undefined => {
+/** Applies a declaration to one call's world. Returns `undefined` if the call is outside the declaration's scope. */
+export const evaluate = (declaration: Declaration, world: World, observation: Observation): Evaluation | undefined => {
   spend(2000)
   world.memo.trim()
   const scoped = isInScope(declaration, world)
@@ -136,6 +147,13 @@ export const evaluate = (declaration: Declaration, world: World, observation: Ob
     else return { result: "cannot-judge", cause: found.cause }
   }
   if (broken.length === 0) return { result: hasSupplyPass ? "supply-pass" : "passed" }
+  // Changes from earlier steps can satisfy a rule, but never break it: they were judged when they were made.
+  const all = reads.has("changes") ? world.allChanges() : undefined
+  if (all !== undefined) {
+    const read: World["read"] = (origin) => (origin.kind === "changes" ? all : world.read(origin))
+    const wider = evaluate(declaration, { ...world, read, allChanges: () => undefined }, observation)
+    if (wider?.result === "passed") return wider
+  }
   const isExempt = (): boolean =>
     exemption !== undefined &&
     !(unattended && exemption.readsUserTexts) &&

@@ -1,19 +1,20 @@
-// Runs a pipeline's steps. Three shortcuts give the same items as the plain way, for less time or memory.
+// Runs a pipeline's steps. Three shortcuts save time or memory without changing the result: reusing the results for
+// earlier calls, skipping a text in which no line can match, and reading a long text in batches.
 import { isString } from "../../core/values.js"
 import { followingCalls } from "./conversation.js"
 import { ensureFewItems, type Item, type List } from "./items.js"
 import type { Memo } from "./memo.js"
-import { forEachLine, type Step } from "./stepKinds.js"
+import { forEachLine, type ExtractStep } from "./stepKinds.js"
 
-/** `undefined` means that a value is not valid JSON. */
+/** Returns `undefined` if a `json` step meets a value that is not valid JSON. */
 export type Extraction = (start: List, memo: Memo) => List | undefined
 
-type Apply = Step["apply"]
+type Apply = ExtractStep["apply"]
 
 const longText = 256 * 1024
 const linesPerBatch = 4096
 
-/** Takes a long text's lines a batch at a time, so that only those which `apply` keeps are ever held together. */
+/** Passes a long text's lines to `apply` in batches, so that only the lines that it keeps stay in memory. */
 const inBatches = (whole: Item, text: string, apply: Apply): ReadonlyArray<Item> | undefined => {
   const kept: Array<Item> = []
   let batch: Array<Item> = []
@@ -30,12 +31,12 @@ const inBatches = (whole: Item, text: string, apply: Apply): ReadonlyArray<Item>
 }
 
 const applyAll =
-  (steps: ReadonlyArray<Step>): Apply =>
+  (steps: ReadonlyArray<ExtractStep>): Apply =>
   (items) =>
     steps.reduce<ReadonlyArray<Item> | undefined>((current, { apply }) => current && apply(current), items)
 
 const stepByStep =
-  (steps: ReadonlyArray<Step>): Extraction =>
+  (steps: ReadonlyArray<ExtractStep>): Extraction =>
   (start, memo) => {
     let list: List | undefined = start
     for (const { apply } of steps) {
@@ -47,7 +48,7 @@ const stepByStep =
   }
 
 /** `firstOp` is the name of the first step. */
-export const extractionOf = (steps: ReadonlyArray<Step>, firstOp: unknown): Extraction => {
+export const extractionOf = (steps: ReadonlyArray<ExtractStep>, firstOp: unknown): Extraction => {
   const plainly = stepByStep(steps)
   const firstWhole = steps.findIndex(({ isItemwise }) => !isItemwise)
   const itemwise = firstWhole < 0 ? steps : steps.slice(0, firstWhole)
@@ -68,7 +69,7 @@ export const extractionOf = (steps: ReadonlyArray<Step>, firstOp: unknown): Extr
     const whole = start.items[0]
     const text = whole?.value
     if (start.items.length !== 1 || !isString(text)) return plainly(start, memo)
-    // A bound file is read for every file of a diff, and gains more from the memo.
+    // A `file` source skips this shortcut. It is read again for every file of a diff, so the memo saves more.
     if (whole!.source !== "file" && mayKeepLineOf?.(text) === false) return memo.nothing
     if (text.length < longText) return plainly(start, memo)
     const list = memo.derive(start, afterLines, undefined, () => inBatches(whole!, text, afterLines))

@@ -9,24 +9,27 @@ import type { Origin } from "./sources.js"
 export interface Item {
   readonly key: string
   readonly value: unknown
-  /** The source whose whole value this is. Any other item has `from` instead. */
+  /** Set if this item is the whole value of a source. Every other item has `from` instead. */
   readonly source?: Origin["kind"] | undefined
-  /** The item that a step made this one from. Findings follow these back to a line. */
+  /** The item from which a step made this one. A finding follows these links back to get its line number. */
   readonly from?: Item | undefined
-  /** Where in `from` it is: at an offset in the text, down a path in the JSON, or at the match of a pattern. */
+  /** Where this item is within `from`: an offset in the text, a path in the JSON, or the match of a pattern. */
   readonly at?: number | JsonPath | Pattern | undefined
+  /** The offsets of the lines and JSON members in this item's text. Each is computed when a finding first needs it. */
+  lineStarts?: ReadonlyArray<number>
+  offsets?: (path: JsonPath) => number | undefined
 }
 
-/** Sets for looking items up, each made on first use. */
+/** Sets for looking items up by key or by value. Each is built on first use. */
 export interface Index {
   keys?: Set<string>
   values?: Set<unknown>
 }
 
-/** Items, with what has been worked out from them. */
+/** A list of items, with caches of what has been computed from it. */
 export interface List {
   readonly items: ReadonlyArray<Item>
-  /** For the transcript, the session's own array of calls. */
+  /** The session's own array of calls. Only the transcript's list has it. */
   readonly finishedCalls?: ReadonlyArray<unknown>
   derived?: Map<unknown, { readonly other: List | undefined; readonly list: List | undefined }> | undefined
   index?: Index
@@ -44,7 +47,7 @@ export const listOf = (source: Origin["kind"], value: unknown): List => ({ items
 const withSortedKeys = (value: unknown): unknown =>
   isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value
 
-/** A primitive that is the same exactly for structurally equal values, so that sets can hold them. */
+/** Turns a value into a primitive that a `Set` can compare. Structurally equal values give the same primitive. */
 export const identity = (value: unknown): unknown => {
   if (isString(value)) spend(5 * value.length)
   const needsEncoding = isString(value) ? value.startsWith("\0") : typeof value === "object" && value !== null
@@ -60,7 +63,7 @@ export const valuesOf = (list: List): ReadonlySet<unknown> =>
 export const isNumeric = (value: unknown): value is number | bigint =>
   typeof value === "number" || typeof value === "bigint"
 
-/** `String(value)`, safe from data that has a `toString` key of its own. */
+/** Works like `String(value)`, but does not throw on data that has its own `toString` key. */
 export const stringForm = (value: unknown): string => {
   if (isString(value)) return value
   if (!isArray(value)) return isObject(value) ? "[object Object]" : String(value)
@@ -68,7 +71,7 @@ export const stringForm = (value: unknown): string => {
   return value.map((element) => stringForm(element ?? "")).join(",")
 }
 
-/** Numeric if every value is a number, else by string form. */
+/** Returns a comparator for the items. It compares numerically if every value is a number, and otherwise as strings. */
 export const orderOf = (items: ReadonlyArray<Item>): ((a: Item, b: Item) => number) => {
   const areNumbers = items.every(({ value }) => isNumeric(value))
   const rank = (value: unknown): number | bigint | string =>

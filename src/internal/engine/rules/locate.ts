@@ -1,39 +1,36 @@
-// Where an item stands in the text that it came from. This is worked out only for an item that offends.
+// Finds the position of an item in the text that it came from. This runs only for items that break a rule.
 import { spend } from "../runtime/deadline.js"
 import { jsonOffsets, type JsonPath } from "../runtime/jsonOffsets.js"
 import { type Item, stringForm } from "./items.js"
 
-interface Location {
+interface TextPosition {
   /** The item that holds the source's whole value. */
   readonly whole: Item
-  /** Where the item's text starts in that value. */
+  /** The offset in that value at which the item's text starts. */
   readonly start: number
-  /** The character to point at. An item that is simply the whole text has none. */
+  /** The offset that a finding points at. It is `undefined` if the item is the whole text. */
   readonly focus: number | undefined
-  /** For a part of a JSON text, the item that holds the text, and the way to the part. */
+  /** Set if the item is part of a JSON text. It gives the item that holds the text, and the path to the part. */
   readonly json?: { readonly holder: Item; readonly path: JsonPath } | undefined
 }
 
 /** A match such as `\n\s*debugger` belongs to the line of its first visible character. */
 const leadingSpace = (text: string): number => Math.max(0, text.search(/\S/))
 
-// The offsets of every member of a longer text could take more memory than its value.
+// A longer JSON text is not indexed, because the index could take more memory than the parsed value.
 const longestJson = 4_000_000
-
-const offsetsByHolder = new WeakMap<Item, ReturnType<typeof jsonOffsets>>()
 
 const offsetIn = (holder: Item, path: JsonPath): number | undefined => {
   if (path.length === 0 || stringForm(holder.value).length > longestJson) return undefined
-  if (!offsetsByHolder.has(holder)) offsetsByHolder.set(holder, jsonOffsets(stringForm(holder.value)))
-  return offsetsByHolder.get(holder)!(path)
+  return (holder.offsets ??= jsonOffsets(stringForm(holder.value)))(path)
 }
 
 export const wholeOf = (item: Item): Item => (item.from === undefined ? item : wholeOf(item.from))
 
-const locationOf = (item: Item): Location => {
+const positionOf = (item: Item): TextPosition => {
   const { from, at, value } = item
   if (from === undefined) return { whole: item, start: 0, focus: undefined }
-  const outer = locationOf(from)
+  const outer = positionOf(from)
   if (at === undefined) return outer
   if (typeof at === "object" && "length" in at) {
     const holder = outer.json?.holder ?? from
@@ -41,7 +38,8 @@ const locationOf = (item: Item): Location => {
     const offset = offsetIn(holder, path)
     return { ...outer, json: { holder, path }, focus: offset === undefined ? outer.focus : outer.start + offset }
   }
-  // Escapes make offsets within a JSON string differ from those in the file, and the string has one line anyway.
+  // A match inside a JSON string gets the string's position. Escapes would make a finer offset wrong, and the string is
+  // on one line anyway.
   if (outer.json !== undefined) return outer
   const text = stringForm(value)
   spend(text.length)
@@ -50,24 +48,19 @@ const locationOf = (item: Item): Location => {
   return { ...outer, focus: outer.start + match.index + leadingSpace(match[0]) }
 }
 
-const lineStartsByWhole = new WeakMap<Item, ReadonlyArray<number>>()
-
 const lineStartsOf = (whole: Item): ReadonlyArray<number> => {
-  const known = lineStartsByWhole.get(whole)
-  if (known !== undefined) return known
   const text = stringForm(whole.value)
   spend(30 * text.length)
   const starts = [0]
   for (let end = text.indexOf("\n"); end >= 0; end = text.indexOf("\n", end + 1)) starts.push(end + 1)
-  lineStartsByWhole.set(whole, starts)
   return starts
 }
 
-/** The item's line within its source's text, counted from 0. */
+/** Returns the index of the item's line in its source's text, counted from 0. */
 export const lineIndexOf = (item: Item): number | undefined => {
-  const { whole, focus } = locationOf(item)
+  const { whole, focus } = positionOf(item)
   if (focus === undefined) return undefined
-  const starts = lineStartsOf(whole)
+  const starts = (whole.lineStarts ??= lineStartsOf(whole))
   let [low, high] = [0, starts.length - 1]
   while (low < high) {
     const middle = (low + high + 1) >> 1

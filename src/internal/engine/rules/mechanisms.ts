@@ -46,14 +46,14 @@ const axisOf = ({ kind }: Origin): Axis =>
         ? "world"
         : "change"
 
-interface Shape {
+interface DeclarationParts {
   readonly origins: ReadonlyArray<Origin>
   readonly relations: ReadonlyArray<string>
   readonly scope: string | undefined
   readonly hasExemption: boolean
 }
 
-const misfit = (name: string, mechanism: Mechanism, shape: Shape): string | undefined => {
+const misfit = (name: string, mechanism: Mechanism, shape: DeclarationParts): string | undefined => {
   if (mechanism.needsExemption && !shape.hasExemption) return `'${name}' needs a witness block`
   if (mechanism.scope !== undefined && mechanism.scope !== shape.scope)
     return `'${name}' scopes on '${mechanism.scope}'`
@@ -69,7 +69,7 @@ const misfit = (name: string, mechanism: Mechanism, shape: Shape): string | unde
 }
 
 /** A mechanism only limits what a declaration may be built from; it plays no part in judging. */
-export const checkMechanism = (name: string, shape: Shape): void => {
+export const checkMechanism = (name: string, shape: DeclarationParts): void => {
   const names = Object.keys(mechanisms)
   const mechanism = own(mechanisms, name)
   const problem = mechanism ? misfit(name, mechanism, shape) : `'${name}' must be one of ${quotedList(names)}`

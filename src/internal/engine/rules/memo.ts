@@ -1,25 +1,29 @@
-// What one check has worked out from its lists. Rules share the lines of a file that way, and a list that outlives a
-// call, such as that of `changes`, is processed once for the check and not once for each file.
+// Caches the lists that one check computes. Several rules can then share the lines of a file. A list that is the same
+// for every call, such as `changes`, is processed once for the check instead of once for each file.
 import { spend } from "../runtime/deadline.js"
 import { ensureFewItems, type Item, type List } from "./items.js"
 
 export interface Memo {
-  /** The empty list. All the files of a check share it, and so share what is derived from it. */
+  /** The one empty list of this check. Sharing it lets all files share the results that are computed from it. */
   readonly nothing: List
-  /** Remembers what `operation` made of `list` and, for a combinator or a relation, of `other`. */
+  /**
+   * Returns the cached result of `operation` on `list`, or calls `make` to compute it. `other` is the second list of a
+   * combinator or a relation.
+   */
   readonly derive: (
     list: List,
     operation: unknown,
     other: List | undefined,
     make: () => ReadonlyArray<Item> | undefined
   ) => List | undefined
-  /** Forgets everything if it has grown large. Called between rules, so that each has room. */
+  /** Empties the cache if it has grown large. It is called between rules, so that each rule has memory to work in. */
   readonly trim: () => void
 }
 
 const mostKeptBetweenRules = 500_000
 
-// To forget a list later, the memo must hold on to it. A small file's lists are better left to die with the file.
+// To clear a list's cache later, the memo must keep a reference to the list. Short lists are not tracked, so that the
+// garbage collector can free them along with their file.
 const mostNotWorthForgetting = 32
 
 export const makeMemo = (): Memo => {
@@ -30,7 +34,7 @@ export const makeMemo = (): Memo => {
     derive: (list, operation, other, make) => {
       const known = list.derived?.get(operation)
       if (known !== undefined && known.other === other) return known.list
-      // The second list is looked up in, and the index for that is kept with it.
+      // Items are looked up in the second list through an index, which stays in memory and so counts too.
       const indexed = other === undefined || other === list || other.index !== undefined ? 0 : other.items.length
       ensureFewItems((size += indexed + 1))
       spend(1000 * (list.items.length + indexed + 1))

@@ -1,5 +1,6 @@
-// `onlyIn` with `count` lets each old item cancel the first new one like it, which is right for the verdict. But the
-// item that is left may be the old one. Findings cancel the same number of items, chosen by where they stand.
+// `onlyIn` with `count` lets each old item cancel the first equal new item. That gives the right verdict, but the item
+// that is left over may be one that was already in the file. For findings, this file cancels the same number of items
+// and chooses them by position, so that a finding points at the line that was added.
 import { spend } from "../runtime/deadline.js"
 import { keptLines } from "./alignment.js"
 import { type Combinator, onlyInCounted } from "./combinators.js"
@@ -12,7 +13,7 @@ interface Occurrence {
   readonly line: string
 }
 
-// Past these sizes, a finding may point at an older occurrence rather than cost much time and memory.
+// Above these sizes the search would cost too much, so a finding may point at an older occurrence.
 const mostOccurrences = 100_000
 const longestText = 4_000_000
 const mostComparisons = 250_000
@@ -34,7 +35,10 @@ const groupBy = <A, K>(values: Iterable<A>, keyOf: (value: A) => K): Map<K, Arra
   return groups
 }
 
-/** What is left of `present` once each of `old` has cancelled one: on its own line, moved, or else edited. */
+/**
+ * Lets each old occurrence cancel one present occurrence, and returns the rest. An occurrence on an unchanged line is
+ * matched first, then one on a line that moved, and then one on the most similar line.
+ */
 const leftOver = (old: Array<Occurrence>, present: Array<Occurrence>, kept: Map<number, number>): Array<Item> => {
   const [unused, left] = [new Set(old), new Set(present)]
   const cancel = (before: Occurrence, after: Occurrence | undefined): void => {
@@ -54,7 +58,7 @@ const leftOver = (old: Array<Occurrence>, present: Array<Occurrence>, kept: Map<
   return [...left].slice(unused.size).map(({ item }) => item)
 }
 
-/** The text that all the items were cut from, if it is that of `source`. */
+/** Returns the text of `source` if all the items came from it, and if it is small enough to search. */
 const commonText = (items: ReadonlyArray<Item>, source: "pre" | "post"): string | undefined => {
   const isCommon = items.length > 0 && items.every((item) => wholeOf(item).source === source)
   const text = isCommon && items.length <= mostOccurrences ? stringForm(wholeOf(items[0]!).value) : undefined

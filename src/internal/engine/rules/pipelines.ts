@@ -4,20 +4,20 @@ import { type Combinator, intersect, onlyIn, onlyInCounted, union } from "./comb
 import { type Extraction, extractionOf } from "./extraction.js"
 import { at } from "./place.js"
 import type { Sources } from "./sources.js"
-import type { Step } from "./stepKinds.js"
+import type { ExtractStep } from "./stepKinds.js"
 import { steps } from "./steps.js"
 
 type Head =
   | { readonly source: string; readonly operands?: undefined }
   | { readonly source?: undefined; readonly operands: readonly [string, string]; readonly combine: Combinator }
 
-export type Pipeline = Head & {
+export type ExtractPipeline = Head & {
   readonly extraction: Extraction
   readonly hasSteps: boolean
   readonly readsUserTexts: boolean
 }
 
-export type Pipelines = ReadonlyMap<string, Pipeline>
+export type Pipelines = ReadonlyMap<string, ExtractPipeline>
 
 const headKeys: Readonly<Record<string, ReadonlyArray<string>>> = {
   source: ["op", "of"],
@@ -29,7 +29,7 @@ const headKeys: Readonly<Record<string, ReadonlyArray<string>>> = {
 export const isDistinctPair = (value: unknown): value is readonly [string, string] =>
   isArray(value) && value.length === 2 && value.every(isString) && value[0] !== value[1]
 
-export const isPaired = (pipeline: Pipeline | undefined): boolean => pipeline?.source === "state"
+export const isPaired = (pipeline: ExtractPipeline | undefined): boolean => pipeline?.source === "state"
 
 function ensureStep(step: unknown): asserts step is Fields & { readonly op: string } {
   ensure(isObject(step), "a step must be an object")
@@ -52,7 +52,7 @@ const readHead = ({ op, of, notIn, count = false }: Fields, sources: Sources): H
   return { operands: [of, notIn], combine: count ? onlyInCounted : onlyIn }
 }
 
-const readStep = (step: unknown): Step => {
+const readStep = (step: unknown): ExtractStep => {
   ensureStep(step)
   const { op } = step
   ensure(own(headKeys, op) === undefined, `'${op}' stands only as the first step of a pipeline`)
@@ -69,7 +69,7 @@ const readStep = (step: unknown): Step => {
   return compile(step)
 }
 
-const readPipeline = (place: string, written: unknown, sources: Sources): Pipeline =>
+const readPipeline = (place: string, written: unknown, sources: Sources): ExtractPipeline =>
   at(place, (only) => {
     ensure(isArray(written) && written.length > 0, "must be a non-empty array of steps")
     const [first, ...rest] = written
@@ -91,7 +91,7 @@ const dependsOnItself = (name: string, pipelines: Pipelines): boolean => {
   return reached.has(name)
 }
 
-/** Reads an extract block, whose pipelines may refer to each other and to those of `outer`. */
+/** Reads an `extract` block. Its pipelines may refer to each other and to the pipelines in `outer`. */
 export const readExtract = (
   id: string,
   label: string,

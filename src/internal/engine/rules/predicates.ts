@@ -29,7 +29,7 @@ const operators: Readonly<Record<string, Operator>> = {
   gte: numeric((property, limit) => isNumeric(property) && property >= limit)
 }
 
-/** Compiles the `when` of step `op` into a test that all its predicates hold. */
+/** Compiles the `when` list of the step `op` into a function that tests whether all its predicates hold. */
 export const readPredicates = (op: string, when: unknown): ((item: Item) => boolean) => {
   ensure(isArray(when), `'${op}' needs 'when' as an array of predicates`)
   const tests = when.map((predicate) => {

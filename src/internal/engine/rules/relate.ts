@@ -66,7 +66,9 @@ const readEntry = (place: string, id: string, entry: Fields, pipelines: Pipeline
     return { ...common, messages: { left, right } }
   })
 
-/** Reads a relate array, adding its ids to `ids`, which a body and its witness block share. */
+/**
+ * Reads a `relate` array and adds its ids to `ids`. Ids must be unique across a rule's body and its `witness` block.
+ */
 export const readRelate = (
   place: string,
   list: unknown,

@@ -8,10 +8,13 @@ export interface Offender extends Item {
 }
 
 export interface Relation {
-  /** The keys that name its extracts, then those of its options. */
+  /** The config keys that name the relation's extracts. `options` lists its other keys. */
   readonly operands: ReadonlyArray<string>
   readonly options?: ReadonlyArray<string>
-  /** A relation with one operand gets it as both lists, and a paired one gets its two sides. */
+  /**
+   * Returns the items that break the relation. A relation with one operand gets that list as both `a` and `b`, except
+   * for `unchanged`, which gets the lists from before and after the change.
+   */
   readonly offenders: (
     a: List,
     b: List,
@@ -21,7 +24,7 @@ export interface Relation {
 
 const missingFrom = (a: List, b: List): Array<Item> => a.items.filter(({ value }) => !valuesOf(b).has(identity(value)))
 
-// In the order in which a fault lists them.
+// The order matters: the message for an unknown relation lists them in this order, as pdks does.
 export const relations: Readonly<Record<string, Relation>> = {
   empty: { operands: ["of"], offenders: ({ items }) => items },
   nonEmpty: {

@@ -1,4 +1,4 @@
-// What is said of a broken discipline: its line on stderr, its telemetry and its findings.
+// Describes a broken discipline in three forms: a line on stderr, a telemetry field, and findings.
 import type { Finding } from "../../core/outcome.js"
 import { isString } from "../../core/values.js"
 import { escapeName } from "../runtime/escapes.js"
@@ -28,10 +28,10 @@ const filledMessage = (entry: RelateEntry, offender: Offender, escape = (text: s
   )
 }
 
-/** The stderr line, which speaks of the first offender of the first broken relate entry. */
+/** Returns the line for stderr. It describes the first offender of the first broken `relate` entry. */
 export const breakReason = ({ id, why }: Discipline, subject: string, broken: ReadonlyArray<Broken>): string => {
   const { entry, offenders } = broken[0]!
-  // A file's text keeps its line breaks, as in pdks. A path must not start a line of its own.
+  // Text from a file keeps its line breaks, as in pdks. A path is escaped, so that it cannot forge a line of output.
   const isPath = ["target.path", "changes", "transcript"].includes(wholeOf(offenders[0]!).source ?? "")
   const message = filledMessage(entry, offenders[0]!, isPath ? escapeName : undefined)
   const others = offenders.length > 1 ? ` (+${offenders.length - 1})` : ""
@@ -44,7 +44,7 @@ const recorded = ({ key, value, side }: Offender): object => {
   return { key, value: cutAt(json, longestValue), side, truncated: json.length }
 }
 
-/** The telemetry row's fifth field, in which pdks calls the offenders `witnesses`. */
+/** Returns the fifth field of the telemetry row. pdks calls the offenders `witnesses` there. */
 export const breakDetail = (broken: ReadonlyArray<Broken>): string =>
   printExactJson(
     broken.map(({ entry, offenders }) => ({
@@ -54,7 +54,7 @@ export const breakDetail = (broken: ReadonlyArray<Broken>): string =>
     }))
   )!
 
-/** A finding for each offender. They are made one at a time, as the caller may have room for only a few. */
+/** Yields a finding for each offender. It is a generator because the caller may have room for only a few. */
 export function* breakFindings(
   { id, why }: Discipline,
   world: World,

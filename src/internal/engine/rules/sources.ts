@@ -6,7 +6,7 @@ import { at, quotedList } from "./place.js"
 
 const fixedNames = ["target.path", "pre", "post", "state", "changes", "command", "actor"] as const
 
-/** Where a name's value comes from. */
+/** Says where the value of a source comes from. */
 export type Origin =
   | { readonly kind: (typeof fixedNames)[number] | "sidecar" | "transcript" }
   | { readonly kind: "file"; readonly path: string }
@@ -17,6 +17,8 @@ export type Policy = "error" | "pass" | "empty"
 
 export interface Scope {
   readonly source: string
+  /** The patterns of `include`, as written. */
+  readonly written: ReadonlyArray<string>
   readonly admits: (text: string) => boolean
 }
 
@@ -36,7 +38,7 @@ const readBinding = (binding: Fields): Origin => {
   return { kind, path: posix.normalize(value) }
 }
 
-/** The fixed names, and those that the declaration binds. */
+/** Returns all the sources that a declaration can read: the fixed ones, and those that its `sources` block adds. */
 export const readSources = (id: string, bindings: unknown = {}): Sources => {
   ensure(isObject(bindings), `${id} sources: sources must be an object`)
   const sources = new Map<string, Origin>(fixedNames.map((kind) => [kind, { kind }]))
@@ -78,6 +80,7 @@ export const readScope = (id: string, scope: unknown, sources: Sources): Scope =
     const exclude = patterns(scope, "exclude", excludeIgnoreCase ? "i" : "")
     return {
       source,
+      written: (scope.include ?? []) as ReadonlyArray<string>,
       admits: (text) =>
         (include.length === 0 || include.some((pattern) => pattern.test(text))) &&
         !exclude.some((pattern) => pattern.test(text))

@@ -2,22 +2,22 @@ import { type Fields, isObject } from "../../core/values.js"
 import { spend } from "../runtime/deadline.js"
 import { ensureFewItems, type Item } from "./items.js"
 
-export interface Step {
-  /** `undefined` means that a value is not valid JSON, the one way in which a step can fail. */
+export interface ExtractStep {
+  /** Returns `undefined` if a value is not valid JSON. A step cannot fail in any other way. */
   readonly apply: (items: ReadonlyArray<Item>) => ReadonlyArray<Item> | undefined
-  /** It treats each item alone, so a list may be given to it in parts. */
+  /** True if the step treats each item separately, so that a list can be passed to it in parts. */
   readonly isItemwise: boolean
-  /** False only if it would keep none of the text's lines. */
+  /** Returns false only if the step would keep none of the text's lines. */
   readonly mayKeepLineOf?: (text: string) => boolean
 }
 
 export type Emit = (key: string, value: unknown, at?: Item["at"]) => void
 
-/** A step that needs the whole list at once. */
-export const together = (apply: Step["apply"]): Step => ({ apply, isItemwise: false })
+/** Makes a step that needs the whole list at once. */
+export const overWholeList = (apply: ExtractStep["apply"]): ExtractStep => ({ apply, isItemwise: false })
 
-/** A step that turns each item into any number of items. */
-export const each = (expand: (item: Item, emit: Emit) => void): Step => ({
+/** Makes a step that turns each item into any number of items. */
+export const each = (expand: (item: Item, emit: Emit) => void): ExtractStep => ({
   isItemwise: true,
   apply: (items) => {
     const result: Array<Item> = []
@@ -31,10 +31,12 @@ export const each = (expand: (item: Item, emit: Emit) => void): Step => ({
   }
 })
 
-export const eachObject = (expand: (value: Fields, emit: Emit, key: string) => void): Step =>
+export const eachObject = (expand: (value: Fields, emit: Emit, key: string) => void): ExtractStep =>
   each(({ key, value }, emit) => isObject(value) && expand(value, emit, key))
 
-/** Emits each line that is not blank, trimmed, under its number and with the offset at which it starts. */
+/**
+ * Emits each line that is not blank. The key is the line number, the value is the trimmed line, and `at` is its offset.
+ */
 export const forEachLine = (text: string, emit: Emit): void => {
   spend(50 * text.length)
   for (let start = 0, number = 1; start < text.length; number++) {

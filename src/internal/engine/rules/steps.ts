@@ -5,9 +5,9 @@ import { parseExactJson } from "../runtime/exactJson.js"
 import { type Item, orderOf, stringForm } from "./items.js"
 import { compilePattern, type Pattern } from "./patterns.js"
 import { readPredicates } from "./predicates.js"
-import { each, eachObject, type Emit, forEachLine, type Step, together } from "./stepKinds.js"
+import { each, eachObject, type Emit, forEachLine, type ExtractStep, overWholeList } from "./stepKinds.js"
 
-type Definition = readonly [takes: ReadonlyArray<string>, compile: (step: Fields) => Step]
+type StepDefinition = readonly [takes: ReadonlyArray<string>, compile: (step: Fields) => ExtractStep]
 
 const nameAt = (step: Fields, key: string): string => {
   const value = step[key]
@@ -45,11 +45,11 @@ const emitLeaves = (fields: Fields, emit: Emit, prefix = "", path: ReadonlyArray
   }
 }
 
-/** Every use shares one function, so that disciplines share its result. */
-const bare = (step: Step): Definition => [[], () => step]
+/** Defines a step that takes no arguments. All rules get the same function, so the memo lets them share its results. */
+const bare = (step: ExtractStep): StepDefinition => [[], () => step]
 
-/** A step that keeps nothing of an item in which its pattern is not found. */
-const searching = (compile: (pattern: Pattern) => Step): Definition => [
+/** Defines a step that takes a pattern, and drops every item in which the pattern is not found. */
+const searching = (compile: (pattern: Pattern) => ExtractStep): StepDefinition => [
   ["re", "i"],
   (step) => {
     const pattern = patternOf(step)
@@ -57,8 +57,8 @@ const searching = (compile: (pattern: Pattern) => Step): Definition => [
   }
 ]
 
-// In the order in which a fault lists them.
-export const steps: Readonly<Record<string, Definition>> = {
+// The order matters: the message for an unknown step lists them in this order, as pdks does.
+export const steps: Readonly<Record<string, StepDefinition>> = {
   json: bare({
     isItemwise: true,
     apply: (items) => {
@@ -129,11 +129,11 @@ export const steps: Readonly<Record<string, Definition>> = {
     ["when"],
     ({ when }) => {
       const holds = readPredicates("afterLast", when)
-      return together((items) => items.slice(items.findLastIndex(holds) + 1))
+      return overWholeList((items) => items.slice(items.findLastIndex(holds) + 1))
     }
   ],
   flattenKeys: bare(eachObject((value, emit) => emitLeaves(value, emit))),
-  sort: bare(together((items) => items.toSorted(orderOf(items)))),
+  sort: bare(overWholeList((items) => items.toSorted(orderOf(items)))),
   lines: bare(each(({ value }, emit) => forEachLine(stringForm(value), emit))),
   matches: searching((pattern) =>
     each(({ key, value }, emit) => pattern.test(stringForm(value)) && emit(key, value, pattern))
@@ -170,12 +170,12 @@ export const steps: Readonly<Record<string, Definition>> = {
       )
     }
   ],
-  first: bare(together((items) => items.slice(0, 1))),
+  first: bare(overWholeList((items) => items.slice(0, 1))),
   drop: [
     ["n"],
     ({ n }) => {
       ensure(typeof n === "number" && Number.isInteger(n) && n >= 0, "'drop' needs 'n' as a non-negative integer")
-      return together((items) => items.slice(n))
+      return overWholeList((items) => items.slice(n))
     }
   ],
   ageMs: bare(

@@ -9,45 +9,55 @@ import { lineIndexOf, wholeOf } from "./locate.js"
 import { makeMemo, type Memo } from "./memo.js"
 import type { Origin } from "./sources.js"
 
-/** The named values that declarations see for one call. */
+/** Everything that a rule can read about one call. */
 export interface World {
   readonly subject: string
   readonly hasFile: boolean
-  /** A one-item list, or `undefined` when the source is absent. For `state` it only tells that both sides are there. */
+  /**
+   * Returns a source's value as a list of one item, or `undefined` if the source is absent. For `state`, a result means
+   * only that both `pre` and `post` are present.
+   */
   readonly read: (origin: Origin) => List | undefined
-  /** The item's line in the file's new text, if it came from there. */
+  /** Returns the item's line number in the file's new text, if the item came from that text. */
   readonly lineOf: (item: Item) => number | undefined
   readonly memo: Memo
+  /**
+   * Returns `changes` together with the paths that earlier steps changed, or `undefined` if there are no such paths.
+   */
+  readonly allChanges: () => List | undefined
 }
 
 const present = (source: Origin["kind"], value: unknown): List | undefined =>
   value === undefined ? undefined : listOf(source, value)
 
-/** Whether a file already has a diff's added lines in their places, and so is the new text rather than the old. */
+/** Whether the text already has a diff's added lines at their line numbers. If so, it is the file's new version. */
 const holdsAddedLines = (text: string, { post = "", postLines = [] }: FileChange): boolean => {
   spend(50 * text.length)
   const lines = text.split(/\r?\n/, postLines[postLines.length - 1] ?? 0)
   return post.split("\n", lines.length + 1).every((added, i) => lines[(postLines[i] ?? 0) - 1]?.trim() === added.trim())
 }
 
-interface Surroundings {
+interface WorldContext {
   readonly root: string
   readonly now: number
   readonly unattended: boolean
   readonly files: BoundFiles
 }
 
-/** A second reading is of a file that a patch does not show, and has that file's whole text (judge/unshown.ts). */
+/**
+ * Makes the world of one call. `reading` is "second" when the call has the whole text of a file that the patch does not
+ * show, as judge/unshown.ts explains.
+ */
 export type WorldOf = (
   call: ToolCall,
   commandLines: ReadonlyArray<string> | undefined,
   reading?: "second"
 ) => World | undefined
 
-/** Makes the world of each call of an input. What does not depend on the call is made once. */
+/** Returns a function that makes the world of each call in an input. Sources that all calls share are built once. */
 export const worldsOf = (
-  { surface, toolCalls, actor, session }: Proposal,
-  { root, now, unattended, files: texts }: Surroundings
+  { surface, toolCalls, actor, session, alsoChanged = [] }: Proposal,
+  { root, now, unattended, files: texts }: WorldContext
 ): WorldOf => {
   const shared: Partial<Record<Origin["kind"], List | undefined>> = {
     actor: present("actor", actor),
@@ -55,7 +65,13 @@ export const worldsOf = (
   }
   const memo = makeMemo()
   const files = new Map([...texts].map(([path, text]) => [path, present("file", text)]))
-  const changes: { first?: List; second?: List } = {}
+  const changes: { first?: List; second?: List; all?: List } = {}
+  const changedPaths = (withUnshown: boolean): Array<string> =>
+    toolCalls.flatMap((call) => (call.fileChange ?? (withUnshown ? call.unshown : undefined))?.path ?? [])
+  const allChanges = (): List | undefined =>
+    alsoChanged.length === 0
+      ? undefined
+      : (changes.all ??= listOf("changes", [...new Set([...changedPaths(true), ...alsoChanged])]))
   return ({ fileChange: change }, commandLines, reading) => {
     const path = change && relativise(root, change.path)
     const command = commandLines?.length ? listOf("command", commandLines.join("\n")) : undefined
@@ -83,15 +99,13 @@ export const worldsOf = (
       subject: path ?? "-",
       hasFile: path !== undefined,
       memo,
+      allChanges,
       read: (origin) => {
         switch (origin.kind) {
           case "file":
             return origin.path === path && postIsWhole ? post : files.get(origin.path)
           case "changes":
-            return (changes[reading ?? "first"] ??= listOf(
-              "changes",
-              toolCalls.flatMap((call) => (call.fileChange ?? (reading && call.unshown))?.path ?? [])
-            ))
+            return (changes[reading ?? "first"] ??= listOf("changes", changedPaths(reading !== undefined)))
           case "transcript":
             return (shared.transcript ??= session && transcriptOf(session, now, unattended))
           case "actor":

@@ -1,5 +1,6 @@
-// pdks reads patterns in the lax syntax of ECMAScript's Annex B, yet matches whole code points. JavaScript offers the
-// second only under the `u` flag, whose syntax is strict, so such a pattern is spelled again for that flag.
+// pdks reads patterns in the lax syntax of ECMAScript's Annex B, and matches whole code points. JavaScript matches
+// whole code points only under the `u` flag, which demands strict syntax. This file rewrites a lax pattern as a strict
+// one.
 
 const laxEscape = String.raw`\\(?:u\{[\da-fA-F]+\}|u[\da-fA-F]{4}|x[\da-fA-F]{2}|c[a-zA-Z]|\d+|[^])`
 const tokens = new RegExp(String.raw`${laxEscape}|\[(?:\\[^]|[^\]\\])*\]|\(\?[=!]|\{\d+,?\d*\}|[(){}\]]`, "gu")
@@ -51,7 +52,7 @@ export const forUnicodeFlag = (source: string): string => {
     if (token.startsWith("[")) return strictClass(token)
     if (token === ")") return closings.pop() ?? token
     if (!token.startsWith("(")) return token.length === 1 ? `\\${token}` : token
-    // Only the lax syntax lets a quantifier follow a lookahead.
+    // Only the lax syntax lets a quantifier follow a lookahead, so each lookahead is wrapped in a group.
     closings.push(token === "(" ? ")" : "))")
     return token === "(" ? token : `(?:${token}`
   })

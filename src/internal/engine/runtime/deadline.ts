@@ -1,43 +1,47 @@
-// Only V8's own termination can stop a regular expression mid-match, and `vm` is the way to ask for it. That starts a
-// watchdog thread, which costs more than most checks, so work that can prove itself short runs without one.
+// Only V8 itself can stop a regular expression in the middle of a match, and a `vm` timeout is the way to ask for that.
+// The timeout starts a watchdog thread, which costs more than most checks do. So work that can show that it is short
+// runs without a watchdog.
 import { createContext, Script } from "node:vm"
 import { isMainThread } from "node:worker_threads"
 import { errorCode } from "../../core/fault.js"
+import { lazy } from "../../core/lazy.js"
 
 export class Expired extends Error {}
 
-/** Ctrl-C stopped the work. The process has been given its signal. */
+/** Thrown when Ctrl-C stopped the work. By then the signal has been passed on to the process. */
 export class Interrupted extends Error {}
 
 export interface Deadline {
   /**
-   * Runs `work`, stopping it wherever it is when time runs out. A stop skips `finally` blocks, so `work` must hold
-   * no resource and leave no cache half written.
+   * Runs `work`, and stops it wherever it is when the time runs out. Stopping skips `finally` blocks, so `work` must
+   * hold no resource and must never leave a cache half written.
    */
   readonly bound: <A>(work: () => A) => A
   /**
-   * As `bound`, for work that calls `spend` before each thing that takes time. It starts with no watchdog, and starts
-   * again under one if it would spend too much, so it must be safe to repeat.
+   * Like `bound`, but cheaper for short work. `work` must call `spend` before each operation that takes time. It first
+   * runs with no watchdog. If it would spend too much, it is run again under one, so it must be safe to repeat.
    */
   readonly metered: <A>(work: () => A) => A
-  /** For loops that do I/O, which `bound` must not stop. */
+  /** Throws `Expired` if the time has run out. Loops that do I/O call this, because `bound` must not stop them. */
   readonly check: () => void
 }
 
 const longestUnwatchedMs = 200
 const longestVmTimeout = 2 ** 32 - 1
 
-// The engine is synchronous, so one meter serves every check.
+// The steps that the running `metered` work may still spend. This is the engine's only module-level variable, which
+// saves passing a meter to every function that calls `spend`. Metered work is synchronous and the value is reset when
+// it ends, so nothing carries over from one check to another.
 let allowance = Infinity
 
 const overspent = new Error("the work needs a watchdog")
 
-/** Declares the most that the next piece of work can take, in steps of about a nanosecond. */
+/** Declares an upper bound on the cost of the next operation, in steps of about a nanosecond. */
 export const spend = (steps: number): void => {
   if ((allowance -= steps) < 0) throw overspent
 }
 
-/** Gives `overspent` in place of a result, even if `work` caught it on the way. */
+/** Runs `work`, and returns `overspent` if it spent too much, even if `work` itself caught that error. */
 const withinAllowance = <A>(millis: number, work: () => A): A | Error => {
   allowance = millis * 1e6
   try {
@@ -51,28 +55,30 @@ const withinAllowance = <A>(millis: number, work: () => A): A | Error => {
   }
 }
 
-/** `vm` kept the signal from the process's own listeners. */
+/** `vm` swallows the SIGINT that interrupts a script, so this delivers the signal to the process again. */
 const passOnSigint = (): Interrupted => {
   if (!process.emit("SIGINT", "SIGINT")) process.kill(process.pid, "SIGINT")
   return new Interrupted("interrupted by SIGINT")
 }
 
-let runner: { readonly script: Script; readonly context: { work?: (() => unknown) | undefined } } | undefined
+/** A `vm` context takes longer to make than most checks take, so one serves them all. */
+const runner = lazy(() => ({ script: new Script("work()"), context: createContext({}) }))
 
 const watched = <A>(millis: number, work: () => A): A => {
-  // A listener cannot run while the thread is busy. Without one, the signal ends the process by itself.
+  // A SIGINT listener cannot run while this thread is busy, so `vm` must interrupt the work. If there is no listener,
+  // the signal ends the process and needs no help.
   const breakOnSigint = isMainThread && process.listenerCount("SIGINT") > 0
   if (millis === Infinity && !breakOnSigint) return work()
-  runner ??= { script: new Script("work()"), context: createContext({}) }
-  runner.context.work = work
+  const { script, context } = runner()
+  context.work = work
   try {
     const timeout = Math.min(Math.ceil(millis), longestVmTimeout)
-    return runner.script.runInContext(runner.context, { timeout, breakOnSigint }) as A
+    return script.runInContext(context, { timeout, breakOnSigint }) as A
   } catch (error) {
     if (errorCode(error) === "ERR_SCRIPT_EXECUTION_INTERRUPTED") throw passOnSigint()
     throw errorCode(error) === "ERR_SCRIPT_EXECUTION_TIMEOUT" ? new Expired() : error
   } finally {
-    runner.context.work = undefined
+    context.work = undefined
   }
 }
 
@@ -87,7 +93,7 @@ export const deadlineIn = (millis: number): Deadline => {
     check: remaining,
     bound: (work) => watched(remaining(), work),
     metered: <A>(work: () => A): A => {
-      // A step takes longer on a cold or busy machine, so most of the time left is kept as a margin.
+      // A step takes longer on a cold or busy machine, so most of the remaining time is kept as a margin.
       const result = withinAllowance(Math.min(remaining() / 8, longestUnwatchedMs), work)
       return result === overspent ? watched(remaining(), work) : (result as A)
     }

@@ -1,4 +1,4 @@
-// Names and file contents are written by the agent, and must not pass for the judge's own output.
+// The agent chooses file names and contents. They are escaped so that they cannot pass for the judge's own output.
 
 const unprintable = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu
 
@@ -7,10 +7,10 @@ const shortEscapes: Readonly<Record<string, string>> = { "\n": "\\n", "\r": "\\r
 const escapeOf = (char: string): string =>
   shortEscapes[char] ?? `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`
 
-/** Spells out every control character, so that a name stays on its line and cannot drive a terminal. */
+/** Escapes every control character, so that a name stays on one line and cannot send commands to a terminal. */
 export const escapeName = (name: string): string => name.replace(unprintable, escapeOf)
 
-/** As `escapeName`, for a text that may have tabs and several lines. */
+/** Like `escapeName`, but keeps tabs and line breaks. */
 export const escapeLines = (text: string): string =>
   text.replace(unprintable, (char, at: number) =>
     char === "\n" || char === "\t" || text.startsWith("\r\n", at) ? char : escapeOf(char)

@@ -1,5 +1,6 @@
-// JSON as pdks reads it. Keys stay in their written order, which decides the first offender, and integers of up to
-// 64 bits stay exact, as bigints. A number out of range, a lone surrogate and deep nesting are invalid.
+// Reads and writes JSON as pdks does. Keys stay in their written order, because that order decides which offender is
+// reported first. Integers of up to 64 bits stay exact, as bigints. A number out of range, a lone surrogate or deep
+// nesting makes the text invalid.
 import { inWrittenOrder, isObject, isString } from "../../core/values.js"
 import { spend } from "./deadline.js"
 import { endOfJsonString } from "./jsonOffsets.js"
@@ -8,10 +9,10 @@ import { refuseAsTooLarge } from "./tooLarge.js"
 const deepestNesting = 127
 const mostValues = 4_000_000
 
-// Random, since a text that spelled the mark would be taken for a marked one.
+// This prefix protects keys and integers that `JSON.parse` would alter. It is random so that no input contains it.
 const mark = `${Math.random()}${Math.random()}:`.replaceAll(".", "")
 
-/** A number where that is exact, or where pdks too would round. */
+/** Returns a number if that is exact, or if pdks would round the integer too. Otherwise the bigint is kept. */
 export const exactInteger = (integer: bigint): number | bigint =>
   Number.isSafeInteger(Number(integer)) || integer < -(2n ** 63n) || integer >= 2n ** 64n ? Number(integer) : integer
 
@@ -63,13 +64,13 @@ const unmark = (_: string, value: unknown): unknown => {
   return inWrittenOrder(Object.entries(value).map(([key, field]) => [key.replace(mark, ""), field]))
 }
 
-/** Gives the `SyntaxError` of an invalid text. */
+/** Returns a `SyntaxError` for an invalid text, instead of throwing it. */
 export const parseExactJson = (text: string): unknown => {
   spend(200 * text.length + 5000)
   try {
     const marked = withMarks(text)
     if (marked.length === text.length) return JSON.parse(text)
-    // Marks could hide a fault, or move the place that its message names.
+    // The original is parsed first, because the marks could hide a syntax error or shift its reported position.
     JSON.parse(text)
     return JSON.parse(marked, unmark)
   } catch (error) {
@@ -80,7 +81,7 @@ export const parseExactJson = (text: string): unknown => {
 
 const markedInteger = new RegExp(`"${mark}(-?\\d+)"`, "g")
 
-/** Compact JSON. `arrange` may replace each part first. */
+/** Prints compact JSON, with bigints as numbers. `arrange` can replace each part before it is printed. */
 export const printExactJson = (value: unknown, arrange = (part: unknown): unknown => part): string | undefined => {
   const text: string | undefined = JSON.stringify(value, (_, part: unknown) =>
     typeof part === "bigint" ? mark + part : arrange(part)

@@ -2,12 +2,17 @@
 import { closeSync, constants, fstatSync, mkdirSync, openSync, readFileSync, readSync, writeSync } from "node:fs"
 import { dirname } from "node:path"
 import { errorCode } from "../../core/fault.js"
+import { lazy } from "../../core/lazy.js"
+import { isBinary, sniffedBytes } from "../../core/text.js"
 
 const { O_APPEND, O_CREAT, O_NONBLOCK, O_RDONLY, O_WRONLY } = constants
 
-/** Never waits for the other end of a named pipe, which no deadline could cut short. */
+/** The mode of logs and other records. They can quote the project's files, so only their owner may read them. */
+export const recordMode = 0o600
+
+/** Opens the file without blocking. Opening a named pipe would otherwise wait, and no deadline could stop that. */
 const withFile = <A>(path: string | Buffer, flags: number, use: (descriptor: number) => A): A => {
-  const descriptor = openSync(path, flags | O_NONBLOCK)
+  const descriptor = openSync(path, flags | O_NONBLOCK, recordMode)
   try {
     return use(descriptor)
   } finally {
@@ -18,11 +23,10 @@ const withFile = <A>(path: string | Buffer, flags: number, use: (descriptor: num
 export const readBytes = (path: string | Buffer): Buffer =>
   withFile(path, O_RDONLY, (descriptor) => readFileSync(descriptor))
 
-let scratch: Buffer | undefined
+/** One buffer serves every read, to save allocating one on each check. Nothing in it is used after a call returns. */
+const scratchBuffer = lazy(() => Buffer.allocUnsafeSlow(1024 * 1024))
 
-const scratchBuffer = (): Buffer => (scratch ??= Buffer.allocUnsafeSlow(1024 * 1024))
-
-/** Reads a file piece by piece. A piece is overwritten by the next. */
+/** Reads a file in chunks. All chunks share one buffer, so `take` must not keep a chunk. */
 export const readChunks = (path: string | Buffer, take: (chunk: Buffer) => void): void =>
   withFile(path, O_RDONLY, (descriptor) => {
     const buffer = scratchBuffer()
@@ -31,16 +35,16 @@ export const readChunks = (path: string | Buffer, take: (chunk: Buffer) => void)
     }
   })
 
-/** Git calls a file binary if it has a NUL among this many first bytes. */
-export const sniffedBytes = 8000
-
 export const startsAsBinary = (path: string | Buffer): boolean =>
   withFile(path, O_RDONLY, (descriptor) => {
     const start = scratchBuffer().subarray(0, sniffedBytes)
-    return start.subarray(0, readSync(descriptor, start)).includes(0)
+    return isBinary(start.subarray(0, readSync(descriptor, start)))
   })
 
-/** Gives `known` itself if the file still holds those bytes, which takes fewer system calls to find out. */
+/**
+ * Reads a file again. If it still holds the bytes of `known`, the result is `known` itself. Confirming that takes fewer
+ * system calls than a fresh read.
+ */
 export const rereadBytes = (path: string, known: Buffer | undefined): Buffer => {
   if (known === undefined) return readBytes(path)
   const buffer = known.length < scratchBuffer().length ? scratchBuffer() : Buffer.allocUnsafe(known.length + 1)
@@ -48,7 +52,7 @@ export const rereadBytes = (path: string, known: Buffer | undefined): Buffer => 
   return known.compare(buffer, 0, size) === 0 ? known : readBytes(path)
 }
 
-/** What `work` gives, or `undefined` if a system call fails. */
+/** Returns the result of `work`, or `undefined` if a system call in it fails. */
 export const unlessUnreadable = <A>(work: () => A): A | undefined => {
   try {
     return work()
@@ -81,25 +85,19 @@ const byteAt = (path: string, position: number): number | undefined =>
     })
   )
 
-/** Whether a log of this size ends in a line that was cut, as by a full disk. */
-const isCut = (path: string, descriptor: number, size: number): boolean => {
+/** Whether the log ends in an unfinished line. A full disk can leave one. */
+const isCut = (path: string, descriptor: number): boolean => {
+  const { size } = fstatSync(descriptor)
   if (size === 0 || (byteAt(path, size - 1) ?? 10) === 10) return false
-  // Another process may be midway through its line. An empty write waits for it.
+  // Another process may be in the middle of writing that line. An empty write waits until it has finished.
   writeSync(descriptor, Buffer.alloc(0))
   return fstatSync(descriptor).size === size
 }
 
-/** Where the last whole append ended. A log that still ends there need not be read. */
-let lastEnd = { path: "", inode: 0, size: 0 }
-
-/** One append, so lines from concurrent processes never interleave. They always start on a line of their own. */
+/** Appends in one write, so that lines from concurrent processes never interleave. They always start on a new line. */
 export const appendLog = (path: string, lines: string): void =>
   writeRecord(path, () =>
     withFile(path, O_WRONLY | O_APPEND | O_CREAT, (descriptor) => {
-      const { ino: inode, size } = fstatSync(descriptor)
-      const isAsLeft = lastEnd.size === size && lastEnd.inode === inode && lastEnd.path === path
-      const text = !isAsLeft && isCut(path, descriptor, size) ? `\n${lines}` : lines
-      writeSync(descriptor, text)
-      lastEnd = { path, inode, size: size + Buffer.byteLength(text) }
+      writeSync(descriptor, isCut(path, descriptor) ? `\n${lines}` : lines)
     })
   )

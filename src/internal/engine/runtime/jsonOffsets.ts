@@ -1,6 +1,6 @@
 import { spend } from "./deadline.js"
 
-/** Keys and array positions, from the outside in. */
+/** The keys and array indexes that lead to a part of a JSON value, outermost first. */
 export type JsonPath = ReadonlyArray<string | number>
 
 interface Member {
@@ -8,7 +8,7 @@ interface Member {
   members?: Map<string, Member>
 }
 
-/** Where the string that opens at `start` ends. A pattern would exhaust the stack on a long one. */
+/** Returns the offset after the string that opens at `start`. A regex would overflow the stack on a long string. */
 export const endOfJsonString = (text: string, start: number): number => {
   for (let end = text.indexOf('"', start + 1); end >= 0; end = text.indexOf('"', end + 1)) {
     let backslashes = 0
@@ -18,7 +18,10 @@ export const endOfJsonString = (text: string, start: number): number => {
   return text.length
 }
 
-/** Finds where the members of a valid JSON text start. A path that leads too far gives the last member on its way. */
+/**
+ * Indexes a valid JSON text, and returns a function that gives the offset at which a member starts. For a path that
+ * does not exist, the function gives the offset of the deepest member that does.
+ */
 export const jsonOffsets = (text: string): ((path: JsonPath) => number) => {
   spend(200 * text.length)
   const top: Member = { offset: 0 }

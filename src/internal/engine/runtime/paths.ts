@@ -19,7 +19,7 @@ export const segmentsOf = (path: string): Segments => {
   return parts.length > mostSegments ? refuseAsTooLarge("a path has", mostSegments, "slashes") : parts.filter(Boolean)
 }
 
-/** Folds `.` and `..`. A `..` with nothing to cancel stays, unless the path is `rooted`. */
+/** Resolves `.` and `..` segments. A leading `..` stays, unless the path is `rooted` and so has nothing above it. */
 export const fold = (segments: Segments, rooted = false): Segments => {
   const kept: Array<string> = []
   for (const segment of segments) {
@@ -35,13 +35,13 @@ export const namesSomething = (path: string): boolean => segmentsOf(path).some((
 
 export const basename = (path: string): string => path.slice(path.lastIndexOf("/") + 1)
 
-/** A path as seen from `directory`, with nothing folded. */
+/** Joins a relative path to `directory`, without resolving `.` or `..`. An absolute path is returned as it is. */
 export const under = (directory: string, path: string): string => (path.startsWith("/") ? path : `${directory}/${path}`)
 
-/** A path's folded segments, joined. Node's own folding takes quadratic time on a long path with many `..`. */
+/** Resolves `.` and `..`, and drops a leading slash. Node's `normalize` takes quadratic time on many `..` segments. */
 export const folded = (path: string): string => fold(segmentsOf(path), path.startsWith("/")).join("/")
 
-/** The root-relative form of a path that lies strictly inside the root. */
+/** Makes a path relative to the root. Returns `undefined` for the root itself and for a path outside it. */
 export const relativise = (root: string, path: string): string | undefined => {
   const text = folded(path)
   if (!path.startsWith("/")) return /^$|^\.\.(\/|$)/.test(text) ? undefined : path.endsWith("/") ? `${text}/` : text
@@ -49,7 +49,7 @@ export const relativise = (root: string, path: string): string | undefined => {
   return text !== "" && text.startsWith(prefix) ? text.slice(prefix.length) : undefined
 }
 
-/** The parts of some texts that could each be a path, one at a time, as a long text has millions. */
+/** Yields each part of the texts that could be a path. It is a generator because a long text has millions of them. */
 export function* piecesOf(texts: ReadonlyArray<string>): Iterable<string> {
   const piece = /[^\s=,()`]+/g
   for (const text of texts) {
@@ -67,3 +67,19 @@ export const stringsIn = (value: unknown): Array<string> => {
   }
   return values.filter(isString)
 }
+
+export const isAtOrBelow = (path: string, folder: string): boolean => path === folder || path.startsWith(`${folder}/`)
+
+export const startsAtHome: RegExp = /^(?:~|\$HOME|\$\{HOME\})(?=\/|$)/
+
+/** Returns the absolute path that a protected entry or a shell word stands for, with `~` and `$HOME` expanded. */
+export const placeOf = (path: string, root: string, home: string): string =>
+  `/${folded(
+    under(
+      root,
+      path.replace(startsAtHome, () => home)
+    )
+  )}`
+
+/** Returns a key that is equal for all names that a case-insensitive disk, such as a Mac's, treats as the same. */
+export const caseless = (name: string): string => name.toLowerCase().toUpperCase().normalize()

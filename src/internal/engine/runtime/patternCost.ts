@@ -1,4 +1,4 @@
-// An upper bound on the steps of a backtracking search, read from the pattern alone.
+// Computes, from a pattern alone, an upper bound on the steps that a backtracking search can take.
 
 /** A part of a pattern can match from one place in at most `factor * (length + 1) ** degree` ways. */
 interface Ways {
@@ -14,19 +14,20 @@ const both = (a: Ways, b: Ways): Ways => ({ factor: a.factor * b.factor, degree:
 
 const either = (a: Ways, b: Ways): Ways => ({ factor: a.factor + b.factor, degree: Math.max(a.degree, b.degree) })
 
-// The first alternative is how a glob spells any number of folders. Each slash ends a turn, so it is one simple loop.
+// The first alternative matches `([^/]+/)*`, which is how a glob's `**` is translated. Each repetition must end at a
+// slash, so the group costs no more than a simple loop and counts as one atom.
 const atoms = /\((?:\?:)?\[\^\/\][+*]\\?\/\)(?=[*+])|\\u\{\w+\}|\\.|\[(?:\\.|[^\]\\])*\]|\((?:\?<?[:=!]|\?<[^>]*>)?|./
 const parts = new RegExp(`(${atoms.source})(?:([*+?]|\\{\\d+,?\\d*\\})\\??)?`, "gs")
 
 const repeated = (ways: Ways, quantifier: string | undefined, isGroup: boolean): Ways => {
   if (quantifier === undefined) return ways
   if (quantifier === "?") return either(ways, one)
-  // A group may be empty, and is then still repeated as often as its count says.
+  // A counted group is never simple: even if it matches nothing, it is repeated as often as the count says.
   const isSimple = ways.factor === 1 && ways.degree === 0 && !(isGroup && quantifier.startsWith("{"))
   return isSimple ? { factor: 1, degree: 1 } : unbounded
 }
 
-/** The ways of a whole search, which starts anew at each place unless the pattern is anchored. */
+/** Counts the ways for a whole search, which starts again at each position unless the pattern is anchored. */
 const waysOf = ({ source, multiline }: RegExp): Ways => {
   const outer: Array<{ alternatives: Ways; sequence: Ways }> = []
   let group = { alternatives: none, sequence: one }
@@ -39,7 +40,7 @@ const waysOf = ({ source, multiline }: RegExp): Ways => {
       const isBackreference = /^\\[1-9k]/.test(atom)
       const ways = atom === ")" ? either(group.alternatives, group.sequence) : isBackreference ? unbounded : one
       if (atom === ")") group = outer.pop()!
-      // A loop that ends the pattern ends the search too, so none of its other ways is ever tried.
+      // Once a loop at the very end of the pattern has matched, the search is over. So that loop never backtracks.
       const isLast = index + part.length === source.length && ways === one && !quantifier?.startsWith("{")
       if (!isLast) group.sequence = both(group.sequence, repeated(ways, quantifier, atom === ")"))
     }
@@ -48,7 +49,7 @@ const waysOf = ({ source, multiline }: RegExp): Ways => {
   return both(either(group.alternatives, group.sequence), { factor: 1, degree: isAnchored ? 0 : 1 })
 }
 
-export interface PatternCost {
+interface PatternCost {
   /** The most steps that finding every match takes in a text of this length. */
   readonly steps: (length: number) => number
   readonly isLinear: boolean

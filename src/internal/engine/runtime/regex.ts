@@ -9,7 +9,7 @@ const native = (source: string, flags: string): RegExp | undefined => {
   try {
     return new RegExp(source, flags)
   } catch {
-    // The caller names the pattern that does not compile.
+    // The error is dropped because the caller reports which pattern does not compile.
     return undefined
   }
 }
@@ -19,7 +19,7 @@ const syntax = /\\.|\[(?:\\.|[^\]\\])*\]|\(\?([ims]*)(-[ims]*)?:|[()]/gs
 const hasModifier = (source: string): boolean =>
   source.includes("(?") && [...source.matchAll(syntax)].some(([, added, removed]) => added || removed)
 
-/** Whether a backreference ignores case. Without modifiers, only a flag on the whole pattern can say that. */
+/** Whether some backreference must ignore case. Once modifiers are rewritten, only the `i` flag can express that. */
 const hasCaselessBackreference = (source: string, flags: string): boolean => {
   const caseless = [flags.includes("i")]
   for (const [token, added = "", removed = ""] of source.matchAll(syntax)) {
@@ -30,18 +30,18 @@ const hasCaselessBackreference = (source: string, flags: string): boolean => {
   return false
 }
 
-let rewriter: typeof rewritePattern | undefined
-
-// It is large and most patterns do without it, so it loads on first use. A bundler follows only the literal `require`,
-// and the global one that `node -e` provides would look in the wrong folder.
+// `regexpu-core` is large and few patterns need it, so it is loaded on first use. The literal `require` is there
+// because a bundler follows nothing else. The global `require` of `node -e` is avoided because it would look in the
+// wrong folder.
 const loadRewriter = (): typeof rewritePattern =>
-  (rewriter ??= (
-    typeof require === "function" && require !== globalThis.require
-      ? require("regexpu-core")
-      : createRequire(import.meta.url)("regexpu-core")
-  ) as typeof rewritePattern)
+  (typeof require === "function" && require !== globalThis.require
+    ? require("regexpu-core")
+    : createRequire(import.meta.url)("regexpu-core")) as typeof rewritePattern
 
-/** Loads what the patterns in this text may need. A deadline that stopped the loading would leave it broken for good. */
+/**
+ * Loads `regexpu-core` now if a pattern in this text may need it. Call this before starting a deadline: a module whose
+ * loading is stopped halfway stays broken for the life of the process.
+ */
 export const prepareForPatterns = (text: string): void => {
   if (/\(\?[ims-]+:/.test(text) || text.split(/\(\?<\w/, 3).length > 2) loadRewriter()
 }
@@ -56,19 +56,22 @@ const lowered = (source: string, flags: string): RegExp | undefined => {
       namedGroups: "transform",
       onNewFlags: (changed) => (newFlags = changed)
     })
-    // The rewritten pattern would match less than it should.
+    // The rewritten backreference would be case-sensitive and match too little, so the pattern is refused.
     if (!newFlags.includes("i") && hasCaselessBackreference(source, flags)) return undefined
     return native(rewritten, newFlags)
   } catch {
-    // As above.
+    // The error is dropped because the caller reports which pattern does not compile.
     return undefined
   }
 }
 
-/** Compiles ECMAScript 2025 syntax on any supported Node, to match code points. `undefined` when it is invalid. */
+/**
+ * Compiles a pattern in ECMAScript 2025 syntax on any supported Node, so that it matches whole code points. Returns
+ * `undefined` if the pattern is invalid.
+ */
 export const compileRegex = (written: string, caseFlag: "" | "i" = ""): RegExp | undefined => {
   const [source, flags] = needsCodePoints(written) ? [forUnicodeFlag(written), `${caseFlag}u`] : [written, caseFlag]
-  // Node 24 compiles modifiers but misses matches, such as "C" for `(?i:x|[a-c])`.
+  // Modifiers are always rewritten. Node 24 compiles them but misses matches, such as "C" for `(?i:x|[a-c])`.
   if (hasModifier(source)) return lowered(source, flags)
   return native(source, flags) ?? (repeatedGroupName.test(source) ? lowered(source, flags) : undefined)
 }

@@ -3,7 +3,8 @@ import { nextCharacter } from "./text.js"
 
 const maxCharacters = 2000
 
-// Best first. Each pattern finds its last separator, which may lie just past a full chunk.
+// The places to end a chunk, best first: a blank line, a line end, a space. Each pattern finds the last such separator,
+// which may extend `overhang` characters past a full chunk.
 const breaks = [
   { pattern: /^(.*)\n[ \t]*\n/s, overhang: 2 },
   { pattern: /^(.*)\n/s, overhang: 1 },
@@ -24,7 +25,9 @@ const cutAt = (body: string, start: number): { readonly chunk: string; readonly 
   return { chunk: body.slice(start, end), next: end }
 }
 
-/** Always at least one chunk, so that an empty section can score on its titles. */
+/**
+ * Cuts a section's body into chunks. An empty body gives one empty chunk, so that the section can still match by title.
+ */
 export const cutIntoChunks = (body: string): Array<string> => {
   if (body.length <= maxCharacters) return [body]
   const chunks: Array<string> = []

@@ -1,8 +1,8 @@
 import { orFault } from "../../core/fault.js"
 import { readBytes } from "../runtime/files.js"
 import type { Run } from "../runtime/run.js"
-import { type Document, parseDocument } from "./document.js"
-import { loadSettings, type Settings } from "./settings.js"
+import { type Document, indexDocument } from "./document.js"
+import { loadSettings, type MemorySettings } from "./settings.js"
 import { findSuccessors, type Successors } from "./supersession.js"
 import { findDocuments } from "./walk.js"
 
@@ -11,15 +11,17 @@ interface ParsedFile {
   readonly document: Document
 }
 
-/** A root's memory at one moment. It is never changed, so a stopped search cannot damage it. */
+/** The parsed documents of a root at one moment. A corpus is immutable, so a stopped search cannot damage it. */
 export interface Corpus {
-  readonly settings: Settings
+  readonly settings: MemorySettings
   readonly files: ReadonlyMap<string, ParsedFile>
   readonly documents: ReadonlyArray<Document>
   readonly successors: Successors
 }
 
-/** Reads every file, since timestamps can miss an edit, and parses those that differ from `previous`. */
+/**
+ * Reads every file, because timestamps can miss an edit. Only the files that differ from `previous` are parsed again.
+ */
 export const loadCorpus = (run: Run, previous: Corpus | undefined): Corpus => {
   const settings = loadSettings(run, previous?.settings)
   const unchanged = new Map<string, ParsedFile>()
@@ -35,7 +37,7 @@ export const loadCorpus = (run: Run, previous: Corpus | undefined): Corpus => {
 
   return run.deadline.bound(() => {
     const files = new Map(unchanged)
-    for (const [path, bytes] of changed) files.set(path, { bytes, document: parseDocument(path, bytes) })
+    for (const [path, bytes] of changed) files.set(path, { bytes, document: indexDocument(path, bytes) })
     const documents = [...files.values()].map(({ document }) => document)
     return { settings, files, documents, successors: findSuccessors(documents, settings.config) }
   })

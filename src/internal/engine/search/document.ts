@@ -4,7 +4,7 @@ import { splitFrontMatter, staleTime, type Trust, trustOf } from "./frontMatter.
 import { type Outline, readOutline } from "./outline.js"
 import { characterCount, foldAscii } from "./text.js"
 
-/** Text as a search sees it. */
+/** A text prepared for searching: in lower case, and with its length in trigrams. */
 interface Passage {
   readonly folded: string
   readonly trigrams: number
@@ -20,7 +20,9 @@ export interface IndexedSection {
   readonly chunks: ReadonlyArray<Passage>
 }
 
-/** All that follows from a file's path and bytes alone; the config and the clock play no part. */
+/**
+ * A parsed document. It depends only on the file's path and bytes, so it can be cached across configs and over time.
+ */
 export interface Document {
   readonly id: string
   readonly title: string
@@ -56,7 +58,7 @@ export const readMarkdown = (id: string, bytes: Uint8Array): Markdown => {
   return { title: hasText(fields.title) ? fields.title : (outline.title ?? id), fields, text, markdown, outline }
 }
 
-export const parseDocument = (path: string, bytes: Uint8Array): Document => {
+export const indexDocument = (path: string, bytes: Uint8Array): Document => {
   const id = documentId(path)
   const { title, fields, outline } = readMarkdown(id, bytes)
   return {

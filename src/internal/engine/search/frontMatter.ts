@@ -3,33 +3,30 @@ import { parseYaml } from "../config/yaml.js"
 
 export type Trust = "human-reviewed" | "machine-verified" | "unverified"
 
-const opening = "---\n"
-const closing = "\n---\n"
+// The pattern allows blanks after `---` and a missing final line feed, because editors leave both.
+const frontMatter = /^---[^\S\n]*\n(|[^]*?\n)---[^\S\n]*(?:\n|$)/
 
 const readFields = (yaml: string): Fields | undefined => {
   try {
     const parsed = parseYaml(yaml)
     return isObject(parsed) ? parsed : {}
   } catch {
-    // Broken front matter, even one that overflows the parser's stack, costs a document only its metadata.
+    // If the front matter is broken, or overflows the parser's stack, the document is still searched without its
+    // metadata.
     return undefined
   }
 }
 
-const closingAt = (text: string): number => (text.startsWith(opening) ? text.indexOf(closing, opening.length - 1) : -1)
-
 export const splitFrontMatter = (text: string): { readonly fields: Fields; readonly markdown: string } => {
-  const end = closingAt(text)
-  if (end < 0) return { fields: {}, markdown: text }
-  return { fields: readFields(text.slice(opening.length, end + 1)) ?? {}, markdown: text.slice(end + closing.length) }
+  const [whole = "", yaml] = frontMatter.exec(text) ?? []
+  return { fields: yaml === undefined ? {} : (readFields(yaml) ?? {}), markdown: text.slice(whole.length) }
 }
 
-/** Why what was written as front matter gives a search no metadata. */
+/** Says why a search cannot read what looks like front matter. Returns `undefined` if there is no such problem. */
 export const frontMatterFlaw = (text: string): string | undefined => {
-  const end = closingAt(text)
-  if (end >= 0)
-    return readFields(text.slice(opening.length, end + 1)) ? undefined : "its front matter is not valid YAML"
-  return /^\s*---[ \t]*\n\w+:/.test(text) ? "its front matter must start the file, between bare --- lines" : undefined
+  const yaml = frontMatter.exec(text)?.[1]
+  if (yaml !== undefined) return readFields(yaml) ? undefined : "its front matter is not valid YAML"
+  return /^\s*---[ \t]*\n\w+:/.test(text) ? "its front matter must start the file, between --- lines" : undefined
 }
 
 export const trustOf = (verified: unknown): Trust => {
@@ -43,12 +40,12 @@ export const trustOf = (verified: unknown): Trust => {
 
 const isoInstant = /^(\d{4}-\d\d-\d\d)(T(?:[01]\d|2[0-3]):\d\d(?::\d\d(?:\.\d+)?)?)?(Z|[+-]\d\d:\d\d)?$/
 
-/** Epoch milliseconds; `Infinity` for a value that names no instant. */
+/** Returns `stale_after` in epoch milliseconds, or `Infinity` if the value is not a valid date. */
 export const staleTime = (staleAfter: unknown): number => {
   const parts = isString(staleAfter) ? isoInstant.exec(staleAfter) : null
   if (parts === null) return Infinity
   const [, date = "", time = "T00:00", zone = "Z"] = parts
   const instant = Date.parse(date + time + zone)
-  // `Date` rolls 30 February over into March.
+  // The date is compared with what was written, because `Date` would turn 30 February into a day in March.
   return Number.isNaN(instant) || !new Date(date).toISOString().startsWith(date) ? Infinity : instant
 }

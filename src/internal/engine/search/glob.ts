@@ -3,13 +3,13 @@ import { attempt, Fault, orFault } from "../../core/fault.js"
 
 export interface Include {
   readonly path: RegExp
-  /** The literal leading directories. */
+  /** The leading directories of the glob that have no wildcard. The walk starts there. */
   readonly base: ReadonlyArray<string>
-  /** Whether a directory can lead to a match; `depth` is 0 for one directly in the base. */
+  /** Whether the walk should enter this directory. `depth` is 0 for a directory directly inside the base. */
   readonly enters: (name: string, depth: number) => boolean
 }
 
-export interface Selection {
+export interface DocumentGlobs {
   readonly include: ReadonlyArray<Include>
   readonly exclude: ReadonlyArray<RegExp>
 }
@@ -18,9 +18,9 @@ const options: picomatch.PicomatchOptions = {
   // Without `debug` and `strictBrackets`, a malformed glob silently matches nothing.
   debug: true,
   strictBrackets: true,
-  // Hidden names are the walk's business; an exclude has to see through a hidden base.
+  // The walk skips hidden names by itself. Globs must match them, so that an exclude works inside a hidden base.
   dot: true,
-  // Makes `[!a]` a negated class.
+  // This makes `[!a]` a negated class.
   posix: true,
   literalBrackets: false,
   nonegate: true,
@@ -36,7 +36,7 @@ const escapeRegexSyntax = (pattern: string): string =>
 
 const withoutLeadingDot = (pattern: string): string => pattern.replace(/^(?:\.\/)+(?=.)/s, "")
 
-/** Spells out alternatives such as `{a,b/c}`, whose branches differ in depth. */
+/** Expands alternatives that contain a slash, such as `{a,b/c}`, because their branches differ in depth. */
 const branches = (pattern: string): ReadonlyArray<string> => {
   const group = /(?<!\\)\{(?=[^{}]*\/)(?=[^{}]*,)([^{}[\]\\]*)\}/.exec(pattern)
   if (group === null) return [pattern]
@@ -46,7 +46,7 @@ const branches = (pattern: string): ReadonlyArray<string> => {
 
 export const compileGlob = (pattern: string): RegExp =>
   orFault(`invalid glob ${pattern}: `, () => {
-    // Inside braces, picomatch does not let `**/` stand for no directory at all.
+    // The braces are expanded first, because inside them picomatch does not let `**/` match zero directories.
     const sources = branches(withoutLeadingDot(pattern))
       .filter((branch) => branch !== "")
       .map((branch) => picomatch.makeRe(escapeRegexSyntax(branch), options).source)
@@ -56,7 +56,7 @@ export const compileGlob = (pattern: string): RegExp =>
 const directoryFilter = (pattern: string): Include["enters"] => {
   const steps: Array<RegExp> = []
   for (const segment of pattern.split("/")) {
-    // A segment that is no glob by itself is part of a group, which may span any depth.
+    // A segment that is not a valid glob by itself is part of a group, which may span any number of directories.
     const step = segment.includes("**") ? undefined : attempt(() => compileGlob(segment))
     if (step === undefined || step instanceof Fault) return (name, depth) => steps[depth]?.test(name) ?? true
     steps.push(step)

@@ -17,29 +17,29 @@ const ticketOf = (document: Document, rules: ReadonlyArray<TicketRule>): string 
   return undefined
 }
 
-type Index = Map<string, Array<Document>>
+type DocumentIndex = Map<string, Array<Document>>
 
-const add = (index: Index, key: string, document: Document): void => {
+const add = (index: DocumentIndex, key: string, document: Document): void => {
   const documents = index.get(key) ?? []
-  // Three are ambiguous whoever asks, so a lookup never has more to scan.
+  // A name with three documents is ambiguous even if one of them is the asker, so more need not be stored.
   if (documents.length < 3) index.set(key, [...documents, document])
 }
 
-const onlyOther = (index: Index, key: string, declarer: Document): Document | undefined => {
+const onlyOther = (index: DocumentIndex, key: string, declarer: Document): Document | undefined => {
   const others = index.get(key)?.filter((document) => document !== declarer)
   return others?.length === 1 ? others[0] : undefined
 }
 
 const besideKey = ({ id }: Document, name: string): string => `${id.slice(0, id.lastIndexOf("/") + 1)}\0${name}`
 
-/** Finds the document that another one means by a name. */
+/** Makes a function that finds the document to which another document refers by name. */
 export const makeResolver = (
   documents: ReadonlyArray<Document>,
   ticketRules: ReadonlyArray<TicketRule>
 ): ((name: string, declarer: Document) => Document | undefined) => {
-  const byTail: Index = new Map()
-  const byDirectoryAndTail: Index = new Map()
-  const byTicket: Index = new Map()
+  const byTail: DocumentIndex = new Map()
+  const byDirectoryAndTail: DocumentIndex = new Map()
+  const byTicket: DocumentIndex = new Map()
   for (const document of documents) {
     const segments = document.id.toLowerCase().split("/")
     for (let start = 0; start < segments.length; start++) {

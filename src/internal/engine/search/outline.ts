@@ -5,7 +5,7 @@ interface OutlineSection {
   readonly anchor: string
   readonly title: string
   readonly body: string
-  /** The index of its first line, which is the heading if it has one. */
+  /** The index of the section's first line. That line is the heading, if the section has one. */
   readonly start: number
 }
 
@@ -18,7 +18,7 @@ export interface Outline {
 const headingMark = /^ {0,3}(##?)(?:[ \t]|$)/
 const fenceMark = /^ {0,3}(`{3,}|~{3,})/
 
-/** A closing mark stands apart from the title, so `C#` keeps its own. */
+/** Removes the optional `#` marks that close a heading. They must follow a blank, so `C#` keeps its `#`. */
 const withoutClosingMarks = (text: string): string => {
   const rest = trimEndOf("#", text)
   return rest === "" || /[ \t]/.test(rest.slice(-1)) ? rest.trimEnd() : text
@@ -40,7 +40,7 @@ const readHeading = (raw: string): { readonly title: string; readonly anchor: st
 }
 
 const makeAnchorClaim = (): ((wanted: string) => string) => {
-  // Each used anchor maps to the last suffix tried for it, so repeats never count from 1 again.
+  // Each used anchor maps to the last suffix tried for it, so a repeated heading need not count up from 1 again.
   const used = new Map([["", 0]])
   return (wanted) => {
     let anchor = wanted
@@ -51,7 +51,7 @@ const makeAnchorClaim = (): ((wanted: string) => string) => {
   }
 }
 
-/** Takes each line in turn and says whether it belongs to a code fence. */
+/** Makes a function that is called with each line in turn, and says whether the line is part of a code fence. */
 const makeFenceTracker = (): ((line: string) => boolean) => {
   let open: string | undefined
   return (line) => {

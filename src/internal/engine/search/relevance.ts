@@ -6,7 +6,7 @@ const titleWeight = 2
 const smallestIdf = 1e-6
 const proximityFloor = 0.3
 
-/** They do not overlap: `aa` occurs twice in `aaaa`. */
+/** Counts occurrences that do not overlap, so `aa` occurs twice in `aaaa`. */
 const occurrences = (text: string, term: string): number => {
   let count = 0
   for (let at = text.indexOf(term); at >= 0; at = text.indexOf(term, at + term.length)) count++
@@ -31,7 +31,7 @@ const proximityBonus = (text: string, terms: ReadonlyArray<string>): number => {
 interface MatchingChunk {
   readonly section: IndexedSection
   readonly length: number
-  /** By term. */
+  /** The weighted count of each term, in the order of the query's terms. */
   readonly frequencies: ReadonlyArray<number>
   readonly bonus: number
 }
@@ -61,7 +61,7 @@ const scan = (documents: ReadonlyArray<Document>, terms: ReadonlyArray<string>) 
   return { matching, chunkCount, averageLength: totalLength / chunkCount || 1 }
 }
 
-/** The best BM25 score among each section's chunks. A section in whose chunks no term occurs is left out. */
+/** Scores each section by the best BM25 score among its chunks. A section that contains no term is left out. */
 export const scoreSections = (
   documents: ReadonlyArray<Document>,
   terms: ReadonlyArray<string>

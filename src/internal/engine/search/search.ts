@@ -3,7 +3,7 @@ import type { Corpus } from "./corpus.js"
 import type { Document, IndexedSection } from "./document.js"
 import type { Trust } from "./frontMatter.js"
 import { scoreSections } from "./relevance.js"
-import type { Query } from "./terms.js"
+import type { SearchQuery } from "./terms.js"
 import { inUtf8Order } from "./text.js"
 
 type MatchPath = "and" | "or" | "like"
@@ -32,7 +32,7 @@ interface Candidate {
 const typeWeight = ({ type }: Document, { typeMap, weights }: MemoryConfig): number =>
   type === undefined ? 0 : (weights.get(typeMap.get(type) ?? type) ?? 0)
 
-const findCandidates = ({ documents, settings, successors }: Corpus, terms: Query["terms"]): Array<Candidate> => {
+const findCandidates = ({ documents, settings, successors }: Corpus, terms: SearchQuery["terms"]): Array<Candidate> => {
   const relevance = scoreSections(documents, terms)
   const candidates: Array<Candidate> = []
   for (const document of documents) {
@@ -58,14 +58,14 @@ const findCandidates = ({ documents, settings, successors }: Corpus, terms: Quer
 }
 
 const bestFirst =
-  ({ isLiteral }: Query) =>
+  ({ isLiteral }: SearchQuery) =>
   (left: Candidate, right: Candidate): number =>
     Number(left.isRetired) - Number(right.isRetired) ||
     (isLiteral ? right.matchedTerms - left.matchedTerms : 0) ||
     right.score - left.score ||
     inUtf8Order(left.section.id, right.section.id)
 
-export const search = (corpus: Corpus, query: Query, limit: number, now: number): Array<Hit> =>
+export const rankHits = (corpus: Corpus, query: SearchQuery, limit: number, now: number): Array<Hit> =>
   findCandidates(corpus, query.terms)
     .sort(bestFirst(query))
     .slice(0, limit)

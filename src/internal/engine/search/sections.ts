@@ -1,13 +1,13 @@
-// Reads what a hit points at, from the project's files. pdks returns no text, so this serves both engines.
+// Reads the text of a hit from the project's files. pdks returns no text with its hits, so both engines use this.
 import { Fault, orFault } from "../../core/fault.js"
 import { hasText } from "../../core/values.js"
 import { readBytes } from "../runtime/files.js"
 import { documentId, readMarkdown } from "./document.js"
 import { loadSettings } from "./settings.js"
-import { findDocuments, type Reading } from "./walk.js"
+import { findDocuments, type MemoryAccess } from "./walk.js"
 
 /**
- * A section of a document, or a whole document less its front matter.
+ * A section of a document, or a whole document without its front matter.
  *
  * @since 0.1.0
  * @category models
@@ -17,7 +17,7 @@ export interface Section {
   /** The file, relative to the root, with forward slashes. */
   readonly path: string
   readonly docTitle: string
-  /** Empty for the text above the first `##` heading, and for a whole document. */
+  /** The section's heading. It is empty for the text above the first `##` heading, and for a whole document. */
   readonly sectionTitle: string
   /** The line of the file on which `text` starts, counted from 1. */
   readonly startLine: number
@@ -27,12 +27,12 @@ export interface Section {
   readonly text: string
 }
 
-/** The memory was read, and holds nothing under the id. */
+/** Thrown if the memory could be read, but has no section or document with the id. */
 export class UnknownId extends Fault {}
 
 const idsListed = 20
 
-/** The file's sections by id, and the whole document under its own id. */
+/** Maps the id of each section in the file, and the id of the whole document, to a function that returns its text. */
 const sectionsOf = (path: string, bytes: Uint8Array): ReadonlyMap<string, () => Section> => {
   const document = documentId(path)
   const { title: docTitle, text, markdown, outline } = readMarkdown(document, bytes)
@@ -60,10 +60,11 @@ const listed = (ids: ReadonlyArray<string>): string =>
   ids.slice(0, idsListed).join(", ") + (ids.length > idsListed ? ` and ${ids.length - idsListed} more` : "")
 
 /**
- * Lists the documents as a search does, and returns a function that reads from them. An id is only ever compared with
- * that list and never becomes a path, so no id can reach another file. Both steps throw a `Fault`.
+ * Lists the documents as a search does, and returns a function that reads a section by its id. An id is only compared
+ * with that list and is never used as a path, so no id can reach another file. Listing and reading can each throw a
+ * `Fault`.
  */
-export const openSections = (reading: Reading): ((id: string) => Section) => {
+export const openSections = (reading: MemoryAccess): ((id: string) => Section) => {
   const paths = findDocuments(reading, loadSettings(reading, undefined).selection)
   const parsed = new Map<string, ReadonlyMap<string, () => Section>>()
 
@@ -77,8 +78,8 @@ export const openSections = (reading: Reading): ((id: string) => Section) => {
   }
 
   return (id) => {
-    // A file name and an anchor may each hold a `#`, so several documents can fit.
-    // One who gives a file's path for an id is told that file's ids.
+    // A file name and an anchor may both contain `#`, so several documents can fit one id. A file's path fits too, so
+    // that a caller who passes a path by mistake is told the ids in that file.
     const fits = (path: string): boolean => [documentId(path), path].some((name) => `${id}#`.startsWith(`${name}#`))
     const candidates = paths.filter(fits).map(sectionsIn)
     const section = candidates.map((sections) => sections.get(id)).find((found) => found !== undefined)

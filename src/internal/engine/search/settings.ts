@@ -3,19 +3,19 @@ import { ensure, Fault, orFault, within } from "../../core/fault.js"
 import { readBytes } from "../runtime/files.js"
 import { type MemoryConfig, readMemoryConfig } from "../config/memoryConfig.js"
 import { isObject } from "../../core/values.js"
-import { compileGlob, compileInclude, type Selection } from "./glob.js"
-import type { Reading } from "./walk.js"
+import { compileGlob, compileInclude, type DocumentGlobs } from "./glob.js"
+import type { MemoryAccess } from "./walk.js"
 
-/** The config's `memory` block, compiled, with the bytes it came from. */
-export interface Settings {
+/** The config's compiled `memory` block, and the bytes of the config that it came from. */
+export interface MemorySettings {
   readonly bytes: Buffer
   readonly config: MemoryConfig
-  readonly selection: Selection
+  readonly selection: DocumentGlobs
 }
 
 const example = "for example:\n\nmemory:\n  include:\n    - 'docs/**/*.md'"
 
-/** The config has no `memory` block, which is a fault only for one who asks the memory. */
+/** Thrown if the config has no `memory` block. Such a config is valid, but cannot be searched. */
 export class NotConfigured extends Fault {
   constructor() {
     super(
@@ -24,8 +24,11 @@ export class NotConfigured extends Fault {
   }
 }
 
-/** Returns `previous` itself while the config's bytes are the same. */
-export const loadSettings = ({ root, deadline }: Reading, previous: Settings | undefined): Settings => {
+/** Loads the memory settings. Returns `previous` itself if the config's bytes have not changed. */
+export const loadSettings = (
+  { root, deadline }: MemoryAccess,
+  previous: MemorySettings | undefined
+): MemorySettings => {
   const name = findConfig(root)
   ensure(
     name !== undefined,
@@ -37,7 +40,7 @@ export const loadSettings = ({ root, deadline }: Reading, previous: Settings | u
 
   const fields = deadline.bound(() => parseConfig(name, bytes))
   if (!isObject(fields) || fields.memory === undefined) throw new NotConfigured()
-  // Not bounded: compiling a pattern may load a module, which a stop would leave half loaded.
+  // This runs outside the deadline. Compiling a pattern may load a module, and stopping that would leave it broken.
   const config = within(`invalid config in ${name}`, () => readMemoryConfig(fields.memory))
   const selection = deadline.bound(() => ({
     include: config.include.map(compileInclude),

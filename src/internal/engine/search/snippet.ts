@@ -13,12 +13,12 @@ const cutAround = (line: string, terms: ReadonlyArray<string>): string => {
   const firstMatch = terms.map((term) => folded.indexOf(term)).find((index) => index >= 0) ?? 0
   const start = Math.max(0, Math.min(firstMatch - lead, text.length - longest))
   const end = start + longest
-  // A cut may fall inside an emoji, whose halves are no characters.
+  // A cut may fall inside an emoji, so any half that is left is removed.
   const part = text.slice(start, end).replace(/\p{Surrogate}/gu, "")
   return `${start > 0 ? "…" : ""}${part}${end < text.length ? "…" : ""}`
 }
 
-/** The first line of the body that has the most of the query's terms. The heading serves only if there is no body. */
+/** Picks the first line of the body that has the most query terms. The heading is used only if there is no body. */
 export const snippetOf = (section: Section, query: string): { readonly line: number; readonly snippet: string } => {
   const { terms } = readQuery(query)
   const lines = section.text.split("\n")

@@ -4,7 +4,7 @@ import type { Document } from "./document.js"
 import { makeResolver } from "./names.js"
 import { inUtf8Order } from "./text.js"
 
-/** For each replaced document, the sorted ids of those that replace it directly. */
+/** Maps each replaced document to the sorted ids of the documents that directly replace it. */
 export type Successors = ReadonlyMap<Document, ReadonlyArray<string>>
 
 export const findSuccessors = (documents: ReadonlyArray<Document>, config: MemoryConfig): Successors => {

@@ -1,9 +1,9 @@
 import { characterCount, foldAscii, trimEndOf } from "./text.js"
 
-export interface Query {
-  /** ASCII case is folded. */
+export interface SearchQuery {
+  /** The terms to look for, with ASCII letters in lower case. */
   readonly terms: ReadonlyArray<string>
-  /** The terms are the words as typed, and a hit that has more of them ranks higher. */
+  /** True if the terms are exactly the words that were typed. A hit that has more of them then ranks higher. */
   readonly isLiteral: boolean
 }
 
@@ -19,7 +19,7 @@ const bare = (word: string): string => {
   let start = 0
   while (start < word.length && wrapping.includes(word.charAt(start))) start++
   const unwrapped = trimEndOf(`${wrapping}.`, word.slice(start))
-  return trimEndOf(`${wrapping}.`, unwrapped.replace(/['’]s$/i, ""))
+  return trimEndOf(`${wrapping}.`, unwrapped.replace(/['\u2019]s$/i, ""))
 }
 
 const contentWords = (words: ReadonlyArray<string>): Array<string> => {
@@ -31,7 +31,7 @@ const contentWords = (words: ReadonlyArray<string>): Array<string> => {
   return [...firstSpellings.values()]
 }
 
-export const readQuery = (text: string): Query => {
+export const readQuery = (text: string): SearchQuery => {
   const words = text.match(/\S+/g) ?? []
   const kept = contentWords(words)
   const isLiteral = kept.length === 0 || kept.join(" ") === words.join(" ")

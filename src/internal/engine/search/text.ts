@@ -1,6 +1,6 @@
 export const foldAscii = (text: string): string => text.replace(/[A-Z]+/g, (capitals) => capitals.toLowerCase())
 
-/** The index after the code point at `index`. */
+/** Returns the index that follows the code point at `index`. */
 export const nextCharacter = (text: string, index: number): number =>
   index + ((text.codePointAt(index) ?? 0) > 0xffff ? 2 : 1)
 
@@ -10,14 +10,14 @@ export const characterCount = (text: string): number => {
   return count
 }
 
-/** Plain loop, since a pattern anchored only at its end takes quadratic time on a long run. */
+/** This uses a loop because a regex that is anchored only at its end takes quadratic time on a long run. */
 export const trimEndOf = (characters: string, text: string): string => {
   let end = text.length
   while (end > 0 && characters.includes(text.charAt(end - 1))) end--
   return text.slice(0, end)
 }
 
-// In UTF-8, characters made of surrogates come after all others.
+// In UTF-8 order, a character that UTF-16 writes as a surrogate pair comes after all other characters.
 const utf8Rank = (unit: number): number => (unit >= 0xd800 && unit <= 0xdfff ? unit + 0x10000 : unit)
 
 export const inUtf8Order = (left: string, right: string): number => {

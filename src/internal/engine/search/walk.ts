@@ -1,14 +1,17 @@
 import { type Dirent, readdirSync, realpathSync, statSync } from "node:fs"
 import { isAbsolute, join, relative, sep } from "node:path"
-import { errorCode, fail, orFault } from "../../core/fault.js"
+import { errorCode, fail } from "../../core/fault.js"
 import type { Run } from "../runtime/run.js"
-import type { Include, Selection } from "./glob.js"
+import type { Include, DocumentGlobs } from "./glob.js"
 
-/** All that reading the memory needs of a run. */
-export type Reading = Pick<Run, "root" | "deadline">
+/** The parts of a `Run` that are needed to read the memory. */
+export type MemoryAccess = Pick<Run, "root" | "deadline"> & {
+  /** Called for each folder that is skipped because permission to list it was denied. */
+  readonly onClosed?: (directory: string) => void
+}
 
-interface Visit {
-  /** Relative to the root and ending in a slash; empty for the root itself. */
+interface FolderToList {
+  /** The directory, relative to the root and with a final slash. It is empty for the root itself. */
   readonly directory: string
   readonly globs: ReadonlyArray<Include>
 }
@@ -21,19 +24,19 @@ const isDirectoryInRoot = (root: string, directory: string): boolean => {
     const path = relative(root, target)
     return path.split(sep)[0] !== ".." && !isAbsolute(path) && statSync(target).isDirectory()
   } catch (error) {
-    // A base that is not there holds no documents. Any other failure might hide some.
+    // A missing base simply has no documents. Any other failure could hide documents, so it is reported.
     if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return false
     return fail(cannotRead(directory) + (error as Error).message)
   }
 }
 
-/** Whether the folder in which a glob starts is there, inside the root. */
+/** Whether the folder in which the glob starts exists inside the root. */
 export const hasBase = (root: string, { base }: Include): boolean =>
   base.length === 0 ||
-  // No root-relative path has such a segment.
+  // No root-relative path has an empty, `.` or `..` segment, so a base with one can match nothing.
   (!base.some((name) => name === "" || name === "." || name === "..") && isDirectoryInRoot(root, `${base.join("/")}/`))
 
-const startingPoints = (root: string, include: ReadonlyArray<Include>): Array<Visit> => {
+const startingPoints = (root: string, include: ReadonlyArray<Include>): Array<FolderToList> => {
   const byBase = new Map<string, Array<Include>>()
   for (const glob of include.filter((glob) => hasBase(root, glob))) {
     const directory = glob.base.map((name) => `${name}/`).join("")
@@ -42,22 +45,34 @@ const startingPoints = (root: string, include: ReadonlyArray<Include>): Array<Vi
   return [...byBase].map(([directory, globs]) => ({ directory, globs }))
 }
 
-const visibleEntries = ({ root, deadline }: Reading, directory: string): Array<Dirent> => {
+const visibleEntries = (
+  { root, deadline, onClosed }: MemoryAccess,
+  directory: string,
+  depth: number
+): Array<Dirent> => {
   deadline.check()
-  const entries = orFault(cannotRead(directory), () => readdirSync(join(root, directory), { withFileTypes: true }))
-  return entries.filter(({ name }) => !name.startsWith("."))
+  try {
+    return readdirSync(join(root, directory), { withFileTypes: true }).filter(({ name }) => !name.startsWith("."))
+  } catch (error) {
+    // A folder that belongs to someone else, such as a database's volume, has no notes and is skipped. But the folder
+    // in which a glob starts is meant to have notes, so failing to list it is reported.
+    if (depth === 0 || errorCode(error) !== "EACCES") return fail(cannotRead(directory) + (error as Error).message)
+    onClosed?.(directory)
+    return []
+  }
 }
 
-/** The documents' root-relative paths, sorted. */
-export const findDocuments = (run: Reading, { include, exclude }: Selection): Array<string> => {
+/** Returns the root-relative paths of the documents, sorted. */
+export const findDocuments = (run: MemoryAccess, { include, exclude }: DocumentGlobs): Array<string> => {
   const isExcluded = (path: string): boolean => exclude.some((glob) => glob.test(path))
   const found = new Set<string>()
   let level = startingPoints(run.root, include)
-  // Level by level, so that one bounded call, free of I/O, does all the glob matching of a depth.
+  // The walk goes level by level. All glob matching for one level can then run in one `bound` call, which must do no
+  // I/O.
   for (let depth = 0; level.length > 0; depth++) {
-    const listings = level.map((visit) => ({ ...visit, entries: visibleEntries(run, visit.directory) }))
+    const listings = level.map((visit) => ({ ...visit, entries: visibleEntries(run, visit.directory, depth) }))
     level = run.deadline.bound(() => {
-      const next: Array<Visit> = []
+      const next: Array<FolderToList> = []
       for (const { directory, globs, entries } of listings) {
         for (const entry of entries) {
           const path = directory + entry.name

@@ -1,4 +1,5 @@
-// A flat reading with no compound syntax. That is the contract, and a true bash parser disagrees with it.
+// Splits a command line into simple commands, and ignores structure such as loops and subshells. pdks reads commands
+// this way, and a real Bash parser would give different verdicts.
 import { spend } from "../runtime/deadline.js"
 import { refuseAsTooLarge } from "../runtime/tooLarge.js"
 import { type Scanned, scanSubstitution, scanWord, type Word } from "./words.js"
@@ -8,13 +9,13 @@ interface Redirect {
   readonly target: Word
 }
 
-export interface Command {
+export interface LexedCommand {
   readonly words: Array<Word>
   readonly redirects: Array<Redirect>
 }
 
-export interface Line {
-  readonly commands: ReadonlyArray<Command>
+export interface LexedLine {
+  readonly commands: ReadonlyArray<LexedCommand>
   readonly unread: ReadonlyArray<string>
 }
 
@@ -23,22 +24,22 @@ interface HereDocument {
   readonly ignoresTabs: boolean
 }
 
-// A `#` straight after a process substitution starts no comment.
+// A `#` directly after a process substitution does not start a comment.
 const blanksAndComment = /[ \t]*(?:(?<!\))#[^\n]*)?/y
 const blanks = /[ \t]*/y
 const separator = /&&|&(?!>)|[;|\n]/y
 const processSubstitution = /[<>]\(/y
 const redirectOperator = /&>>?|\d*>[>|&]?|<<[<-]?|<&?/y
 
-// A word takes some hundred bytes of memory. The body of a here-document is skipped, and does not count.
+// A word takes a few hundred bytes of memory. The body of a here-document is skipped, so it does not count.
 const mostTokens = 1_000_000
 
-/** Reads a command line. What it cannot read becomes an unread span. */
-export const lex = (line: string): Line => {
-  const commands: Array<Command> = []
+/** Reads a command line. Any part that cannot be read is listed in `unread`. */
+export const lex = (line: string): LexedLine => {
+  const commands: Array<LexedCommand> = []
   const unread: Array<string> = []
   const hereDocuments: Array<HereDocument> = []
-  let command: Command = { words: [], redirects: [] }
+  let command: LexedCommand = { words: [], redirects: [] }
   let [at, tokens] = [0, 0]
   spend(2000 * line.length)
 

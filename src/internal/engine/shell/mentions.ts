@@ -1,18 +1,21 @@
 import { basename } from "../runtime/paths.js"
-import type { Command, Line } from "./lexer.js"
+import type { LexedCommand, LexedLine } from "./lexer.js"
 import { detectedWrites } from "./writes.js"
 
-/** What a built-in judge found. */
-export interface Break {
+/** A break of one of the built-in rules. */
+export interface BuiltInBreak {
   readonly subject: string
   readonly reason: string
-  /** The file that would change, where that is known more exactly than the subject says. */
+  /** The file that would change, if that is known more exactly than from `subject`. */
   readonly path?: string | undefined
 }
 
-/** The things that a command line must leave alone, and how reasons speak of them. */
-interface Watched {
-  /** The subjects that some texts refer to. `isPlace` is false for a program's name and for text it only prints. */
+/** Describes what a command must not refer to, and gives the words that a reason uses for it. */
+interface ProtectedSubjects {
+  /**
+   * Returns the subjects to which the texts refer. `isPlace` is false if the text cannot be a path in the working
+   * directory, because it is a program's name or is only printed.
+   */
   readonly find: (texts: ReadonlyArray<string>, isPlace: boolean) => ReadonlyArray<string>
   readonly verb: "mentions" | "names"
   readonly noun: "protected path" | "the session transcript"
@@ -21,13 +24,17 @@ interface Watched {
 
 type Report = (subjects: ReadonlyArray<string>, reason: (subject: string) => string) => void
 
-const searchSpan = (span: string, { find, verb, noun }: Watched, report: Report): void => {
+const searchSpan = (span: string, { find, verb, noun }: ProtectedSubjects, report: Report): void => {
   const bare = span.replace(/['"\\]/g, "")
   const subjects = find([bare].concat(bare.split(/[;&|<>]/)), true)
   report(subjects, (subject) => `untokenizable command line ${verb} ${noun} ${subject}`)
 }
 
-const searchCommand = (command: Command, { find, verb, noun, reportsOpaqueTokens }: Watched, report: Report): void => {
+const searchCommand = (
+  command: LexedCommand,
+  { find, verb, noun, reportsOpaqueTokens }: ProtectedSubjects,
+  report: Report
+): void => {
   for (const { rule, target } of detectedWrites(command)) {
     report(find([target.text], true), (subject) => `${rule} targets ${noun} ${subject}`)
   }
@@ -49,9 +56,12 @@ const searchCommand = (command: Command, { find, verb, noun, reportsOpaqueTokens
   })
 }
 
-/** Any reference breaks, whatever the command does. Each subject is listed once, with the first reason found. */
-export const referencesIn = (lines: ReadonlyArray<Line>, watched: Watched): Array<Break> => {
-  const breaks = new Map<string, Break>()
+/**
+ * Finds the references to protected subjects. Any reference is a break, even in a command that only reads. Each subject
+ * is listed once, with the first reason found.
+ */
+export const referencesIn = (lines: ReadonlyArray<LexedLine>, watched: ProtectedSubjects): Array<BuiltInBreak> => {
+  const breaks = new Map<string, BuiltInBreak>()
   const report: Report = (subjects, reason) => {
     for (const subject of subjects) if (!breaks.has(subject)) breaks.set(subject, { subject, reason: reason(subject) })
   }

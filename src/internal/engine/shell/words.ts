@@ -1,15 +1,15 @@
 import { refuseAsTooLarge } from "../runtime/tooLarge.js"
 
 export interface Word {
-  /** With quoting removed. */
+  /** The word's text, without its quoting. */
   readonly text: string
-  /** Its value cannot be known without running the line. */
+  /** True if the word's value cannot be known without running the command. */
   readonly opaque: boolean
 }
 
 export interface Scanned extends Word {
   readonly end: number
-  /** Where a quote or substitution opens that never closes. */
+  /** The offset of a quote or substitution that is opened and never closed. */
   readonly unclosedAt?: number | undefined
 }
 
@@ -25,7 +25,7 @@ const unclosed = (line: string, opener: number, text: string): Scanned => {
   return { text, opaque: true, end: line.length, unclosedAt: opener }
 }
 
-/** The index of the next `quote` that no backslash escapes, or -1. */
+/** Returns the index of the next `quote` that no backslash escapes, or -1. */
 const closingQuote = (line: string, from: number, quote: string): number => {
   let i = from
   while (i < line.length && line[i] !== quote) i += line[i] === "\\" ? 2 : 1
@@ -77,7 +77,7 @@ const balancingParenthesis = (line: string, open: number): number => {
   return -1
 }
 
-/** `$(…)`, `<(…)` or `>(…)`. */
+/** Scans `$(…)`, `<(…)` or `>(…)`. */
 export const scanSubstitution = (line: string, at: number): Scanned =>
   sourceThrough(line, at, balancingParenthesis(line, at + 1))
 
@@ -97,7 +97,7 @@ const scanPart = (line: string, at: number): Scanned | undefined => {
   return text === undefined ? undefined : { text, opaque: /[$*?]/.test(text), end: at + text.length }
 }
 
-/** Joins adjacent parts into one word, which is empty when none starts at `at`. */
+/** Scans one word by joining its adjacent parts. The word is empty if none starts at `at`. */
 export const scanWord = (line: string, at: number): Scanned => {
   let word: Scanned = { text: "", opaque: false, end: at }
   for (let part = scanPart(line, at); part !== undefined; part = scanPart(line, part.end)) {

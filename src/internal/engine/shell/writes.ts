@@ -1,5 +1,5 @@
 import { basename, relativise, under } from "../runtime/paths.js"
-import type { Command, Line } from "./lexer.js"
+import type { LexedCommand, LexedLine } from "./lexer.js"
 import type { Word } from "./words.js"
 
 interface Write {
@@ -7,7 +7,7 @@ interface Write {
   readonly target: Word
 }
 
-const writeTargets = ({ redirects }: Command): Array<Word> =>
+const writeTargets = ({ redirects }: LexedCommand): Array<Word> =>
   redirects
     .filter(({ operator }) => operator.includes(">"))
     .filter(({ operator, target }) => !(operator.endsWith(">&") && /^(\d+-?|-)$/.test(target.text)))
@@ -35,7 +35,7 @@ const readable = (rule: Write["rule"], targets: ReadonlyArray<Word>): Array<Writ
 
 const programOf = (word: Word | undefined): string => (word === undefined || word.opaque ? "" : basename(word.text))
 
-export const detectedWrites = (command: Command): Array<Write> => {
+export const detectedWrites = (command: LexedCommand): Array<Write> => {
   const redirected = readable("redirect-write", writeTargets(command))
   const program = programOf(command.words[0])
   if (program === "tee") return redirected.concat(readable("tee", operands(command.words.slice(1))))
@@ -43,16 +43,16 @@ export const detectedWrites = (command: Command): Array<Write> => {
   return redirected
 }
 
-const nameOf = ({ words }: Command): Word | undefined => words.find(({ text }) => !/^[A-Za-z_]\w*=/.test(text))
+const nameOf = ({ words }: LexedCommand): Word | undefined => words.find(({ text }) => !/^[A-Za-z_]\w*=/.test(text))
 
 /** Whether the place that a target of this line names is certain. */
-const knownIn = ({ commands }: Line): ((target: Word) => boolean) => {
+const knownIn = ({ commands }: LexedLine): ((target: Word) => boolean) => {
   const changesDirectory = commands.some((command) => ["cd", "pushd", "popd"].includes(programOf(nameOf(command))))
   return ({ text, opaque }) => !opaque && !text.startsWith("~") && (text.startsWith("/") || !changesDirectory)
 }
 
 /** The root-relative paths that a line certainly writes. */
-export const writtenPaths = (line: Line, root: string, cwd = "."): Array<string> => {
+export const writtenPaths = (line: LexedLine, root: string, cwd = "."): Array<string> => {
   const isKnown = knownIn(line)
   return line.commands
     .flatMap(detectedWrites)
@@ -60,9 +60,9 @@ export const writtenPaths = (line: Line, root: string, cwd = "."): Array<string>
 }
 
 /** Whether a line may write somewhere that its text does not show. */
-export const isUnjudgeable = (line: Line): boolean => {
+export const isUnjudgeable = (line: LexedLine): boolean => {
   const isKnown = knownIn(line)
-  const isDoubtful = (command: Command): boolean => {
+  const isDoubtful = (command: LexedCommand): boolean => {
     if (["eval", "bash", "sh", "zsh"].includes(basename(nameOf(command)?.text ?? ""))) return true
     const redirected = writeTargets(command)
     if (command.words.some(({ text }) => text.startsWith("(") || text.endsWith(")"))) {

@@ -2,9 +2,12 @@ import * as Command from "@effect/platform/Command"
 import { CommandExecutor, makeExecutor } from "@effect/platform/CommandExecutor"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { transactionEnv } from "../../workspace/transaction/enclosing.js"
+import { transactionEnv } from "../../workspace/service/enclosing.js"
 
-/** Marks each `Command` that the handler starts, so that the transaction ends what it leaves running. */
+/**
+ * Adds the transaction's variables to each `Command` that the handler starts, so the transaction can find its
+ * processes.
+ */
 export const markingCommands = <A, E>(handler: Effect.Effect<A, E>): Effect.Effect<A, E> =>
   Effect.gen(function* () {
     const executor = yield* Effect.serviceOption(CommandExecutor)

@@ -1,8 +1,8 @@
-// A guarded call's outcome, as a toolkit's result.
-import type { Outcome, Refusal } from "../shared/call.js"
+// Turns the outcome of a guarded call into a toolkit's result.
+import { type Outcome, type Refusal, refusalIn } from "../shared/call.js"
 import { advisoryText, refusalText } from "../shared/modelText.js"
 
-/** The application reads `result`, and the model `encodedResult`. */
+/** The application reads `result`, and the model reads `encodedResult`. */
 export interface ToolResult {
   readonly isFailure: boolean
   readonly result: unknown
@@ -21,9 +21,9 @@ const failureFor = (refusal: Refusal, reason: string, output?: unknown): ToolRes
 })
 
 export const toToolResult = (outcome: Outcome<ToolResult>): ToolResult => {
-  if (outcome._tag === "Refused") return failureFor(outcome.refusal, refusalText(outcome.refusal))
-  if (outcome._tag === "RefusedAfter") {
-    return failureFor(outcome.refusal, refusalText(outcome.refusal, true), outcome.value?.encodedResult)
+  if (outcome._tag !== "Ran") {
+    const output = outcome._tag === "RefusedAfter" ? outcome.value?.encodedResult : undefined
+    return failureFor(refusalIn(outcome), refusalText(outcome), output)
   }
   const { advice, value } = outcome
   const advisory = advisoryText(advice)

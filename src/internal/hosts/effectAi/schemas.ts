@@ -2,7 +2,7 @@ import type * as Tool from "@effect/ai/Tool"
 import * as Schema from "@effect/schema/Schema"
 import { Union } from "effect/Schema"
 import { toEffectSchema } from "../../../SchemaBridge.js"
-import { Blocked, Unavailable, Unjudged } from "../../../Verdict.js"
+import { Blocked, Kind, Unavailable, Unjudged } from "../../../Verdict.js"
 
 export const searchFields = {
   parameters: { query: toEffectSchema(Schema.String) },
@@ -16,13 +16,24 @@ export const readFields = {
   failure: searchFields.failure
 }
 
-const Refusal = toEffectSchema(Schema.Union(Blocked, Unjudged))
+/**
+ * A refusal in the form that the model reads. A stream also emits this form, instead of the class, for a call that a
+ * person approved.
+ */
+const Told = Schema.Struct({
+  _tag: Schema.Literal("Blocked", "Unjudged"),
+  kind: Schema.optional(Kind),
+  reason: Schema.String,
+  output: Schema.optional(Schema.Unknown)
+})
+
+const Refusal = toEffectSchema(Schema.Union(Blocked, Unjudged, Told))
 
 const Advised = toEffectSchema(Schema.Struct({ result: Schema.optional(Schema.Unknown), advisory: Schema.String }))
 
-/** The tool with room in its schemas for what the guard adds, so that its results can still be stored and sent. */
+/** Widens a tool's schemas to allow refusals and advisories, so that its results can still be stored and sent. */
 export const widened = (tool: Tool.Any): Tool.Any =>
-  // `setFailure` would turn a provider's tool into a user's.
+  // The tool is copied by hand, because `setFailure` would turn a provider's tool into a user-defined one.
   Object.assign(Object.create(Object.getPrototypeOf(tool)), tool, {
     successSchema: Union(tool.successSchema, Advised),
     failureSchema: Union(Refusal, tool.failureSchema)

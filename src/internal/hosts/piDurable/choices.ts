@@ -1,4 +1,4 @@
-// How each tool is guarded, and whether an agent's extensions let that work.
+// Decides how each tool is guarded, and checks that the agent's extensions do not get around that.
 import type { Agent, Extension, JsonObject, ToolRegistration } from "@earendil-works/pi-durable"
 import { CodingTools } from "@earendil-works/pi-durable/tools"
 import type * as Effect from "effect/Effect"
@@ -10,8 +10,9 @@ export type AnyMapping = (args: JsonObject, call: Evidence.Options) => Effect.Ef
 export type Choice = AnyMapping | "intercept" | "allow"
 
 /**
- * The guard has two more choices of its own. `builtIn` intercepts, but only the harness's own tool: another of that
- * name may not use the environment. `ours` allows only a tool of this package, and takes another for unmapped.
+ * The choice for each tool. The defaults use two values that users cannot. `builtIn` intercepts the tool only if it is
+ * the harness's own, because another tool of that name might not use the environment. `ours` allows the tool only if it
+ * comes from this package, and treats any other as unmapped.
  */
 export type Choices = ReadonlyMap<string, Choice | "builtIn" | "ours">
 
@@ -20,7 +21,8 @@ const defaults: Choices = new Map([
   ["edit", "builtIn"],
   ["bash", "builtIn"],
   ["memory_read", "ours"],
-  // These change nothing, and a script acts only through nested calls. But any extension can take their names.
+  // These tools change nothing, and a script acts only through nested calls. They are still intercepted, because any
+  // extension can define a tool with one of these names.
   ["read", "intercept"],
   ["memory_search", "intercept"],
   ["tool_search", "intercept"],
@@ -33,16 +35,16 @@ export const choicesOf = (tools: Readonly<Record<string, Choice>> = {}): Choices
 export const isIntercepted = (choices: Choices, name: string): boolean =>
   choices.get(name) === "intercept" || choices.get(name) === "builtIn"
 
-/** The tool as its extension defined it, before any wrapper. */
+/** Returns the tool as its extension defined it, without any wrappers. */
 export const definitionOf = (extensions: ReadonlyArray<Extension>, name: string): ToolRegistration | undefined =>
   extensions.flatMap(({ tools = [] }) => tools).findLast((tool) => tool.name === name)
 
-// Every instance of a built-in tool is a new closure over the same code. Its schema would not tell, since a copy with
-// another `execute` keeps that.
+// Compares the source text of `execute`, because each instance of a built-in tool is a new closure. Comparing schemas
+// would not do: a copy of the tool with another `execute` has the same schema.
 const isBuiltIn = (agent: Agent, name: string): boolean =>
   String(definitionOf(agent.extensions, name)?.execute) === String(definitionOf([CodingTools], name)?.execute)
 
-/** Why `guard` would not see what the tool does under this agent, if there is a reason. */
+/** Says why `guard` would not see what the tool does under this agent, or returns `undefined` if it would. */
 export const blindSpot = (agent: Agent, guard: Extension, choices: Choices, name: string): string | undefined => {
   const choice = choices.get(name)
   if (choice === "builtIn" && !isBuiltIn(agent, name)) {

@@ -1,4 +1,4 @@
-// What the model is told, as the harness's diagnostics.
+// Formats refusals and advisories as the harness's diagnostics, which the model reads.
 import {
   type HookApi,
   LiveDoc,
@@ -7,16 +7,16 @@ import {
   type ToolExecutionResult
 } from "@earendil-works/pi-durable"
 import * as Arr from "effect/Array"
-import type { Refusal } from "../shared/call.js"
+import type { Refused } from "../shared/call.js"
 import { capped, refusalText } from "../shared/modelText.js"
 import type { CallContext } from "./edge.js"
 
 const codePrefix = "polydeukes_"
 
-export const refusalDiagnostic = (refusal: Refusal, hasRun: boolean = false): ToolDiagnostic => ({
+export const refusalDiagnostic = (refused: Refused): ToolDiagnostic => ({
   severity: "error",
-  code: codePrefix + refusal._tag.toLowerCase(),
-  message: refusalText(refusal, hasRun)
+  code: codePrefix + refused.refusal._tag.toLowerCase(),
+  message: refusalText(refused)
 })
 
 export const advisoryDiagnostic = (message: string): ToolDiagnostic => ({
@@ -32,8 +32,8 @@ const shownText = ({ diagnostics = [], output = [] }: ToolExecutionResult): stri
   ].join()
 
 /**
- * The guard's words about a call's nested calls, which never enter the transcript themselves. They are read from the
- * stored results, so they survive a restart.
+ * Collects the guard's diagnostics from a call's nested calls, which never appear in the transcript themselves. They
+ * are read from the stored results, so they survive a restart.
  */
 export const nestedDiagnostics = async (
   result: ToolExecutionResult,
@@ -51,7 +51,7 @@ export const nestedDiagnostics = async (
     }
   }
   if (said.length === 0) return []
-  // Refusals go first, so that the cap cuts advisories.
+  // Refusals go first, so that only advisories are lost if the text must be cut short.
   const refusals = said.filter(({ severity }) => severity === "error")
   const lines = [...refusals, ...said].map(({ message }) => message)
   return [{ severity: "warn", code: `${codePrefix}nested`, message: capped(Arr.dedupe(lines).join("\n")) }]

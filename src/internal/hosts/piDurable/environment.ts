@@ -1,4 +1,4 @@
-// An environment that asks before it acts, so that the judge sees the very text, path or command.
+// Wraps a tool's environment so that each action is judged first. The judge then sees the exact text, path or command.
 import { type ExecutionEnv, getOrThrow } from "@earendil-works/pi-durable/env"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
@@ -7,35 +7,34 @@ import { basename, dirname } from "node:path"
 import type { CovenantInput } from "../../../CovenantInput.js"
 import * as Evidence from "../../../Evidence.js"
 import { shellWord } from "../../core/shellWord.js"
-import type { Surrounding } from "../../verbs/guardedWrites.js"
 import type { CallContext } from "./edge.js"
 
-type Describe = (call: Evidence.Options) => Effect.Effect<CovenantInput, unknown, FileSystem | Path>
+type DescribeAction = (call: Evidence.Options) => Effect.Effect<CovenantInput, unknown, FileSystem | Path>
 
-export interface InTransaction {
-  readonly surrounding: Surrounding
-  /** For a child's environment. By them the transaction finds its descendants, and ends them before the verdict. */
-  readonly variables: Readonly<Record<string, string>>
-}
+/** Environment variables for a child process. A transaction uses them to find the processes that the child started. */
+export type Variables = Readonly<Record<string, string>>
 
-export interface Action<A> {
-  readonly describe: Describe
+export interface EnvironmentAction<A> {
+  readonly describe: DescribeAction
   readonly act: () => Promise<A>
-  /** Only an action that has this is ever run in a transaction. */
-  readonly actInTransaction?: (transaction: InTransaction) => Promise<A>
+  /** Used instead of `act` when the action runs in a transaction. */
+  readonly actInTransaction?: (variables: Variables) => Promise<A>
   readonly context: CallContext
 }
 
-/** Acts only if what `describe` says is Upheld, and throws otherwise. */
-export type Ask = <A>(action: Action<A>) => Promise<A>
+/** Judges what `describe` returns, and acts only if that is Upheld. Otherwise it throws. */
+type Ask = <A>(action: EnvironmentAction<A>) => Promise<A>
 
-/** Evidence is read from this machine's files. */
+/** Only a local environment can be guarded, because evidence is read from this machine's files. */
 export const isLocal = (env: ExecutionEnv): boolean => env.id === "node:local"
 
 export const absolutePath = (env: ExecutionEnv, path: string, context: CallContext): Effect.Effect<string> =>
   Effect.promise(() => env.absolutePath(path, context).then(getOrThrow))
 
-/** Other methods are bound to the real environment, whose own work, such as spilling long output, is not the agent's. */
+/**
+ * All other methods stay bound to the real environment. Its own work, such as saving long output to a file, is then not
+ * judged as the agent's.
+ */
 const overriding = (env: ExecutionEnv, overrides: Partial<ExecutionEnv>): ExecutionEnv =>
   new Proxy(env, {
     get: (target, key) => {
@@ -44,18 +43,19 @@ const overriding = (env: ExecutionEnv, overrides: Partial<ExecutionEnv>): Execut
     }
   })
 
-export const withVariables = (env: ExecutionEnv, variables: InTransaction["variables"]): ExecutionEnv =>
+export const withVariables = (env: ExecutionEnv, variables: Variables): ExecutionEnv =>
   overriding(env, {
     exec: (words, options, context) => env.exec(words, { ...options, env: { ...options?.env, ...variables } }, context)
   })
 
-export const intercepted = (env: ExecutionEnv, ask: Ask): ExecutionEnv => {
+/** Makes the guarded environment. A read is judged only if `guardsRead` returns true for the file. */
+export const intercepted = (env: ExecutionEnv, ask: Ask, guardsRead: (absolute: string) => boolean): ExecutionEnv => {
   const at =
     (
       path: string,
       context: CallContext,
-      describe: (absolute: string, call: Evidence.Options) => ReturnType<Describe>
-    ): Describe =>
+      describe: (absolute: string, call: Evidence.Options) => ReturnType<DescribeAction>
+    ): DescribeAction =>
     (call) =>
       isLocal(env)
         ? Effect.flatMap(absolutePath(env, path, context), (absolute) => describe(absolute, call))
@@ -69,6 +69,11 @@ export const intercepted = (env: ExecutionEnv, ask: Ask): ExecutionEnv => {
     })
 
   return overriding(env, {
+    openBinaryReader: async (spelled, options, context) => {
+      const act = () => env.openBinaryReader(spelled, options, context)
+      if (!isLocal(env) || !guardsRead(getOrThrow(await env.absolutePath(spelled, context)))) return act()
+      return ask({ describe: at(spelled, context, (path, call) => Evidence.read({ ...call, path })), act, context })
+    },
     writeFile: (spelled, content, context) =>
       ask({
         describe: at(spelled, context, (path, call) => Evidence.write({ ...call, path, content })),
@@ -88,13 +93,14 @@ export const intercepted = (env: ExecutionEnv, ask: Ask): ExecutionEnv => {
           Evidence.shell({ ...call, command, cwd, env: options?.env })
         ),
         act: () => env.exec(words, options, context),
-        actInTransaction: ({ variables }) => withVariables(env, variables).exec(words, options, context),
+        actInTransaction: (variables) => withVariables(env, variables).exec(words, options, context),
         context
       })
     },
     createDir: async (spelled, options, context) => {
       const act = () => env.createDir(spelled, options, context)
-      // Making sure of a folder changes nothing, though a command that names a protected file's folder is Blocked.
+      // Creating a folder that exists changes nothing. It is not judged, because `mkdir` would be Blocked for naming a
+      // folder that contains a protected file.
       if (getOrThrow(await env.exists(spelled, context))) return act()
       const describe = at(spelled, context, (path, call) =>
         Evidence.shell({ ...call, command: `mkdir -p -- ${shellWord(basename(path))}`, cwd: dirname(path) })
@@ -107,7 +113,10 @@ export const intercepted = (env: ExecutionEnv, ask: Ask): ExecutionEnv => {
   })
 }
 
-/** Codemode saves a script's long output and images in a temporary folder that it makes. Those are no project's files. */
+/**
+ * Lets codemode write, unjudged, to the temporary folders that it creates. It saves a script's long output and images
+ * there, and those are not project files.
+ */
 export const withFreeTempDirs = (guarded: ExecutionEnv, env: ExecutionEnv): ExecutionEnv => {
   const folders = new Set<string>()
   return overriding(guarded, {

@@ -1,4 +1,4 @@
-// One call of a tool that the guard has a choice for.
+// Runs one call of a tool that the guard knows.
 import type { JsonObject, ToolExecutionApi, ToolRegistration } from "@earendil-works/pi-durable"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
@@ -6,17 +6,19 @@ import * as Effect from "effect/Effect"
 import type * as Covenant from "../../../Covenant.js"
 import type { CovenantInput } from "../../../CovenantInput.js"
 import { isUnjudged, type Unjudged } from "../../../Verdict.js"
-import { surrounding } from "../../verbs/guardedWrites.js"
-import { transactionEnv } from "../../workspace/transaction/enclosing.js"
-import type { Call, Outcome, Refusal } from "../shared/call.js"
+import type { Projects } from "../../engine/adapter/projects.js"
+import { enterRoot } from "../../verbs/root.js"
+import { Enclosing, transactionEnv } from "../../workspace/service/enclosing.js"
+import { openStepsOn } from "../../workspace/service/workspace.js"
+import { guardsRead } from "../../engine/secrets/secrets.js"
+import { type Call, type Outcome, type Refusal, refusalIn, type Refused } from "../shared/call.js"
 import { guardedCall } from "../shared/guardedCall.js"
 import { advisoryText } from "../shared/modelText.js"
 import type { Settings } from "../shared/settings.js"
 import type { Choices } from "./choices.js"
 import { advisoryDiagnostic, refusalDiagnostic } from "./diagnostics.js"
-import type { CallContext, Run } from "./edge.js"
-import { absolutePath, type Action, intercepted, isLocal, withFreeTempDirs } from "./environment.js"
-import { aroundCommand, inOpenChangeSets, type OpenTransaction } from "./nesting.js"
+import type { CallContext, RunEffect } from "./edge.js"
+import { absolutePath, type EnvironmentAction, intercepted, isLocal, withFreeTempDirs } from "./environment.js"
 import type { SessionReader } from "./session.js"
 
 export interface Guard {
@@ -25,12 +27,12 @@ export interface Guard {
   readonly allowsUnmapped: boolean
   readonly actor: CovenantInput["actor"]
   readonly readSession: SessionReader | undefined
-  readonly openTransactions: Set<OpenTransaction>
   readonly covenant: Covenant.Service
-  readonly run: Run<FileSystem | Path>
+  readonly projects: Projects
+  readonly run: RunEffect<FileSystem | Path>
 }
 
-export interface ToolCall {
+export interface HarnessCall {
   readonly tool: ToolRegistration
   readonly args: JsonObject
   readonly api: ToolExecutionApi
@@ -39,19 +41,26 @@ export interface ToolCall {
 
 export type Executed = ReturnType<ToolRegistration["execute"]>
 
-/** Unwinds a tool after the model has been told why. */
-export class Stopped extends Error {}
+/** Thrown to stop a tool, after the model has been told why. */
+export class ToolStopped extends Error {}
 
-/** Unwinds an `edit` whose file changed while a person was asked, since its new text would undo that change. */
+/**
+ * Thrown to restart an `edit` whose file changed while a person was being asked. Its new text would undo that change.
+ */
 class Outdated extends Error {}
 
-export const stop = (api: ToolExecutionApi, refusal: Refusal, hasRun: boolean = false): never => {
-  // Said here, because a tool may catch what is thrown.
-  api.diagnostic(refusalDiagnostic(refusal, hasRun))
-  throw new Stopped(refusal.reason)
+const stopFor = (api: ToolExecutionApi, refused: Refused): never => {
+  // The refusal is reported here, because the tool may catch the error below.
+  api.diagnostic(refusalDiagnostic(refused))
+  throw new ToolStopped(refusalIn(refused).reason)
 }
 
-/** The action heeds an abort itself, so the write lock or the transaction is kept until it has stopped. */
+export const stop = (api: ToolExecutionApi, refusal: Refusal): never => stopFor(api, { _tag: "Refused", refusal })
+
+/**
+ * The action is not interrupted, because it reacts to an abort by itself. The write lock or the transaction is
+ * therefore held until the action has really stopped.
+ */
 const toItsEnd = <A>(act: () => Promise<A>, { abortSignal }: CallContext): Effect.Effect<A> =>
   Effect.uninterruptible(
     Effect.promise(() => {
@@ -60,11 +69,26 @@ const toItsEnd = <A>(act: () => Promise<A>, { abortSignal }: CallContext): Effec
     })
   )
 
-export const guarded = <A>({ api, args, tool }: ToolCall, guard: Guard, action: Action<A>): Promise<Outcome<A>> => {
-  const { actor, choices, covenant, openTransactions, readSession, settings } = guard
+/**
+ * Makes the call part of any `Transaction.run` that the user has open on this root, for example around the agent's
+ * whole turn. Effect's context does not pass through the harness, so the open transactions are looked up.
+ */
+const withinPrograms = <A, E, R>(call: Effect.Effect<A, E, R>, repoRoot: string): Effect.Effect<A, E, R> =>
+  Effect.gen(function* () {
+    const root = enterRoot(repoRoot)
+    const ids = typeof root === "string" ? yield* openStepsOn(root, "program") : []
+    return yield* ids.length === 0 ? call : Effect.provideService(call, Enclosing, { ids })
+  })
+
+export const guarded = <A>(
+  { api, args, tool }: HarnessCall,
+  guard: Guard,
+  action: EnvironmentAction<A>
+): Promise<Outcome<A>> => {
+  const { actor, choices, covenant, readSession, settings } = guard
   if (isUnjudged(settings)) return stop(api, settings)
   const { act, actInTransaction, context } = action
-  const { repoRoot } = settings.check
+  const { repoRoot, configLayer } = settings.check
   const isEdit = tool.name === "edit" && choices.get("edit") === "builtIn"
   const call: Call<A, Outdated, FileSystem | Path> = {
     covenant,
@@ -73,39 +97,38 @@ export const guarded = <A>({ api, args, tool }: ToolCall, guard: Guard, action: 
     describe: Effect.gen(function* () {
       const cwd = api.env && isLocal(api.env) ? yield* absolutePath(api.env, ".", context) : undefined
       const session = readSession && (yield* readSession({ repoRoot, cwd, api, context }))
-      return yield* action.describe({ repoRoot, cwd, tool: tool.name, actor, session })
+      return yield* action.describe({ repoRoot, configLayer, cwd, tool: tool.name, actor, session })
     }),
     run: toItsEnd(act, context),
     runInTransaction:
       actInTransaction &&
-      Effect.gen(function* () {
-        const transaction = { surrounding: yield* surrounding, variables: yield* transactionEnv }
-        return yield* toItsEnd(() => actInTransaction(transaction), context)
-      }),
-    enclosing: aroundCommand(repoRoot, openTransactions, api),
+      Effect.flatMap(transactionEnv, (variables) => toItsEnd(() => actInTransaction(variables), context)),
+    isBehindPromise: true,
     isBareCommand: typeof choices.get(tool.name) !== "function",
     whenOutdated: isEdit ? Effect.failSync(() => new Outdated()) : undefined
   }
-  const outcome = guardedCall(call, actInTransaction ? settings : { ...settings, transaction: undefined })
-  return guard.run(inOpenChangeSets(outcome, repoRoot), context)
+  return guard.run(withinPrograms(guardedCall(call, settings), repoRoot), context)
 }
 
-/** Tells the model what the judge said, and unwinds the tool at a refusal. */
+/** Reports any advice or refusal to the model. After a refusal it throws, to stop the tool. */
 export const report = <A>(api: ToolExecutionApi, outcome: Outcome<A>): A => {
-  if (outcome._tag !== "Ran") return stop(api, outcome.refusal, outcome._tag === "RefusedAfter")
+  if (outcome._tag !== "Ran") return stopFor(api, outcome)
   const advisory = advisoryText(outcome.advice)
   if (advisory !== undefined) api.diagnostic(advisoryDiagnostic(advisory))
   return outcome.value
 }
 
-export const interceptedApi = (call: ToolCall, guard: Guard): ToolExecutionApi => {
+export const interceptedApi = (call: HarnessCall, guard: Guard): ToolExecutionApi => {
   const { api, tool } = call
   if (api.env === undefined) return api
-  const env = intercepted(api.env, async (action) => report(api, await guarded(call, guard, action)))
+  const { projects, settings } = guard
+  const mustAsk = (path: string): boolean =>
+    tool.name === "read" && !isUnjudged(settings) && guardsRead(projects, settings.check.repoRoot, path)
+  const env = intercepted(api.env, async (action) => report(api, await guarded(call, guard, action)), mustAsk)
   return { ...api, env: tool.name === "codemode" ? withFreeTempDirs(env, api.env) : env }
 }
 
-export const executeIntercepted = async (call: ToolCall, guard: Guard): Executed => {
+export const executeIntercepted = async (call: HarnessCall, guard: Guard): Executed => {
   try {
     return await call.tool.execute(call.args, interceptedApi(call, guard), call.context)
   } catch (error) {

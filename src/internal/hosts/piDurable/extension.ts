@@ -9,6 +9,7 @@ import {
 } from "@earendil-works/pi-durable"
 import { isUnjudged } from "../../../Verdict.js"
 import { invalidInput } from "../../verbs/failures.js"
+import { type Masking, maskingOf } from "../../workspace/steps/secrets.js"
 import { unmapped } from "../shared/call.js"
 import { blindSpot, definitionOf, isIntercepted } from "./choices.js"
 import { nestedDiagnostics, refusalDiagnostic } from "./diagnostics.js"
@@ -18,17 +19,20 @@ import {
   type Guard,
   interceptedApi,
   stop,
-  Stopped,
-  type ToolCall
+  ToolStopped,
+  type HarnessCall
 } from "./execute.js"
 import { executeMapped } from "./mapped.js"
+import { maskedApi } from "./masking.js"
 import { isReadTool } from "./memoryTools.js"
 import { recordIfNested } from "./nestedCalls.js"
 
-// By identity, since any extension can take the guard's name.
-const guards = new WeakMap<Extension, Guard>()
+const guardKey = Symbol("polydeukes-effect/guard")
 
-const execute = async (call: ToolCall, guard: Guard, extension: Extension): Executed => {
+/** Returns the guard behind an extension. The name would not identify it, because any extension can use that. */
+const guardOf = (extension: Extension): Guard | undefined => (extension as { readonly [guardKey]?: Guard })[guardKey]
+
+const execute = async (call: HarnessCall, guard: Guard, extension: Extension): Executed => {
   const { api, args, context, tool } = call
   const choice = guard.choices.get(tool.name)
   if (choice === "allow") return tool.execute(args, api, context)
@@ -44,7 +48,11 @@ const execute = async (call: ToolCall, guard: Guard, extension: Extension): Exec
 export const makeExtension = (guard: Guard): Extension => {
   const { allowsUnmapped, choices, readSession, settings } = guard
 
-  // A wrapper, unlike a hook, sees every hook's rewrite, and runs again when a safe tool is replayed.
+  const maskingIn = (): Masking | undefined =>
+    isUnjudged(settings) ? undefined : maskingOf(guard.projects, settings.check.repoRoot)
+
+  // The guard is a wrapper rather than a hook. A wrapper sees the arguments after every hook has rewritten them, and
+  // runs again when a safe tool is replayed.
   const wrap = (tool: ToolRegistration): ToolRegistration => ({
     ...tool,
     execute: async (validated, api, context) => {
@@ -52,15 +60,18 @@ export const makeExtension = (guard: Guard): Extension => {
       const record = async (succeeded: boolean) => {
         if (readSession !== undefined) await recordIfNested({ name: tool.name, args, succeeded }, api, context)
       }
-      const result = await execute({ tool, args, api, context }, guard, extension).catch(async (error): Executed => {
-        if (error instanceof Stopped) return { isError: true }
+      const masking = maskingIn()
+      const { api: ownApi, flush } = masking ? maskedApi(api, masking) : { api, flush: undefined }
+      const executed = execute({ tool, args, api: ownApi, context }, guard, extension).finally(flush)
+      const result = await executed.catch(async (error): Executed => {
+        if (error instanceof ToolStopped) return { isError: true }
         await record(false)
         throw error
       })
       if (result.kind === undefined) await record(!result.isError)
-      return result
+      return masking && result.kind === undefined ? masking.mask(result) : result
     },
-    // A parked call's clean-up is given the environment too.
+    // The `cancel` of a parked call gets the environment too, so it must be guarded as well.
     ...(tool.cancel &&
       isIntercepted(choices, tool.name) && {
         cancel: (args, api, context) =>
@@ -70,9 +81,10 @@ export const makeExtension = (guard: Guard): Extension => {
 
   const unmappedRefusal = (name: string) => {
     if (choices.has(name)) return undefined
-    // A misspelt `tools` would otherwise turn every mapped tool into an allowed one.
-    if (isUnjudged(settings)) return refusalDiagnostic(settings)
-    return allowsUnmapped ? undefined : refusalDiagnostic(unmapped(name))
+    // Invalid settings refuse every tool. A misspelt `tools` could otherwise turn every mapped tool into an allowed
+    // one.
+    if (isUnjudged(settings)) return refusalDiagnostic({ _tag: "Refused", refusal: settings })
+    return allowsUnmapped ? undefined : refusalDiagnostic({ _tag: "Refused", refusal: unmapped(name) })
   }
 
   const extension: Extension = {
@@ -80,16 +92,19 @@ export const makeExtension = (guard: Guard): Extension => {
     wraps: [...choices.keys()].map((tool): Wrap => ({ kind: "tool", tool, wrap })),
     hooks: [
       hook(ToolTask, {
-        // A wrapper needs a tool's name, so only a hook can refuse the tools that the guard has never heard of.
+        // A wrapper must name its tool, so only a hook can refuse tools that the guard does not know.
         beforeTool: ({ name }) => {
           const refusal = unmappedRefusal(name)
           return refusal && { block: refusal.message }
         },
-        afterTool: async ({ name }, result, api, context) => {
+        afterTool: async ({ name }, given, api, context) => {
+          // Masking here also covers thrown errors, and the results of tools that the guard does not wrap.
+          const result = maskingIn()?.mask(given) ?? given
           const refusal = unmappedRefusal(name)
           const nested = await nestedDiagnostics(result, api, context)
-          if (refusal === undefined && nested.length === 0) return undefined
-          // The harness puts "Tool call blocked" before a hook's refusal, which would misname an Unjudged.
+          if (refusal === undefined && nested.length === 0) return result === given ? undefined : result
+          // The harness puts "Tool call blocked" before a hook's refusal. That is wrong for an Unjudged, so it is
+          // removed.
           const own = (result.diagnostics ?? []).map((each) =>
             refusal && each.message.endsWith(refusal.message) ? refusal : each
           )
@@ -98,15 +113,15 @@ export const makeExtension = (guard: Guard): Extension => {
       })
     ]
   }
-  guards.set(extension, guard)
-  return extension
+  // The property is not enumerable, so a copy that may have lost its wrappers or hooks does not pass for the guard.
+  return Object.defineProperty(extension, guardKey, { value: guard })
 }
 
-/** Why the agent is not fully guarded, if there is a reason. */
+/** Says why the agent is not fully guarded, or returns `undefined` if it is. */
 export const whyUnguarded = (agent: Agent): string | undefined => {
-  const extension = agent.extensions.find((each) => guards.has(each))
+  const extension = agent.extensions.find((each) => guardOf(each) !== undefined)
   if (extension === undefined) return "the guard is not installed, or not among the conversation's extensions"
-  const { choices, settings } = guards.get(extension)!
+  const { choices, settings } = guardOf(extension)!
   if (isUnjudged(settings)) return settings.reason
   return [...agent.tools, ...agent.callable, ...agent.deferred]
     .map(({ name }) => blindSpot(agent, extension, choices, name))

@@ -1,4 +1,5 @@
-// A file tool's `path` is spelled as the model pleased. Rules compare it with a target, so it needs Evidence's names.
+// The model can spell a file tool's `path` in many ways. Rules compare earlier calls with the path being changed, so
+// each earlier path must be named as `Evidence` would name it.
 import { AgentDoc, type EntryId, type ToolExecutionApi } from "@earendil-works/pi-durable"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
@@ -15,20 +16,22 @@ const fromFileUrl = (url: string): string => {
   try {
     return fileURLToPath(url)
   } catch {
-    // The harness takes a malformed URL for an ordinary path.
+    // The harness treats a malformed URL as an ordinary path.
     return url
   }
 }
 
-/** The path as pi-durable's tools and its Node environment read it. They export no function for that. */
+/** Expands a path as pi-durable's tools and its Node environment do. They export no function for that. */
 const expanded = (spelled: string): string => {
   const path = spelled.replace(/[\u00A0\u2000-\u200A\u202F\u205F\u3000]/g, " ").replace(/^@/, "")
   if (path === "~" || path.startsWith("~/")) return join(homedir(), path.slice(1))
   return path.startsWith("file://") ? fromFileUrl(path) : path
 }
 
-/** Every name under which a change to that file is judged. There are several through a link, or outside the root. */
-export const judgedNames = (
+/**
+ * Lists every name under which a change to the file is judged. A file behind a link, or outside the root, has several.
+ */
+export const namesOfToolPath = (
   repoRoot: string,
   folder: string,
   spelled: string
@@ -36,12 +39,12 @@ export const judgedNames = (
   const path = resolve(folder, expanded(spelled))
   return Effect.match(locate(repoRoot, path, {}), {
     onSuccess: (files) => files.flatMap(({ names }) => names),
-    // A path that cannot be followed reaches no file, and must not stop the checks of later calls.
+    // A path that cannot be followed reaches no file. It must not make the checks of later calls fail.
     onFailure: () => [relative(repoRoot, path)]
   })
 }
 
-/** The folder that the conversation was set to work in when an entry was written, if it has been moved since. */
+/** Returns the conversation's working folder at the time of an entry, or `undefined` if it has not changed since. */
 export const earlierFolder = async (
   entryId: EntryId,
   api: ToolExecutionApi,

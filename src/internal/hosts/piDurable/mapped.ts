@@ -1,19 +1,20 @@
-// Runs a tool that has a mapping. Such a tool may hand work to other guarded calls, which must not wait for it.
+// Runs a tool that has a mapping. Such a tool may start other guarded calls, and those must not wait for its write
+// lock.
 import type { ToolExecutionApi } from "@earendil-works/pi-durable"
 import type { Outcome } from "../shared/call.js"
 import type { AnyMapping } from "./choices.js"
 import { refusalDiagnostic } from "./diagnostics.js"
-import { type InTransaction, withVariables } from "./environment.js"
-import { type Executed, type Guard, guarded, report, type ToolCall } from "./execute.js"
+import { type Variables, withVariables } from "./environment.js"
+import { type Executed, type Guard, guarded, report, type HarnessCall } from "./execute.js"
 
 type Delegation = "conversation" | "createTask" | "executeTool" | "waitForTask"
 
-/** The same api, which also says when the tool starts or awaits other work. */
-const noticingDelegation = (api: ToolExecutionApi, notice: (how: Delegation) => void): ToolExecutionApi => {
+/** Wraps the api so that `notice` is called whenever the tool starts or awaits other work. */
+const noticingDelegation = (api: ToolExecutionApi, notice: () => void): ToolExecutionApi => {
   const noticing = <Name extends Delegation>(name: Name): ToolExecutionApi[Name] =>
     new Proxy(api[name], {
       apply: (method, self, args) => {
-        notice(name)
+        notice()
         return Reflect.apply(method, self, args)
       }
     })
@@ -26,53 +27,47 @@ const noticingDelegation = (api: ToolExecutionApi, notice: (how: Delegation) => 
   }
 }
 
-/** A tool that may still be running. The box keeps a promise of it from waiting for its end. */
+/** A tool that may still be running. It is wrapped in an object so that `await` does not flatten the inner promise. */
 interface Started {
   readonly executed: Executed
 }
 
-/** Lets go of the write lock when the tool delegates, or it would wait for a call that waits for the lock. */
-const runUntilDelegation = ({ api, args, context, tool }: ToolCall): Promise<Started> =>
+/**
+ * Resolves when the tool ends or delegates, which releases the write lock. A tool that kept the lock would wait for a
+ * call that is waiting for the lock.
+ */
+const runUntilDelegation = ({ api, args, context, tool }: HarnessCall): Promise<Started> =>
   new Promise((resolve) => {
     const letGo = () => resolve({ executed })
     const executed = Promise.resolve().then(() => tool.execute(args, noticingDelegation(api, letGo), context))
     executed.then(letGo, letGo)
   })
 
-/** A transaction lasts to the tool's end, so the commands that the tool waits for must be let inside it. */
-const runToEnd = async (call: ToolCall, guard: Guard, { surrounding, variables }: InTransaction): Promise<Started> => {
-  const { api, args, context, tool } = call
-  let admitsAll = false
-  // A nested call's id starts with its caller's. Nothing tells which calls are a task's or a subagent's.
-  const admits = ({ callId }: ToolExecutionApi) => admitsAll || callId.startsWith(`${api.callId}/`)
-  const notice = (how: Delegation) => void (admitsAll ||= how !== "executeTool")
-  const ownApi = { ...noticingDelegation(api, notice), env: api.env && withVariables(api.env, variables) }
-
-  const open = { surrounding, admits }
-  guard.openTransactions.add(open)
+/** In a transaction, the guard waits for the tool's end even if the tool delegates. */
+const runToEnd = async ({ api, args, context, tool }: HarnessCall, variables: Variables): Promise<Started> => {
+  const ownApi = { ...api, env: api.env && withVariables(api.env, variables) }
   const executed = Promise.resolve().then(() => tool.execute(args, ownApi, context))
   await Promise.allSettled([executed])
-  guard.openTransactions.delete(open)
   return { executed }
 }
 
-/** The refusal, with the output of the tool if it gave one. A script would take structured output for success. */
-const resultAfterRefusal = async ({
-  refusal,
-  value
-}: Extract<Outcome<Started>, { _tag: "RefusedAfter" }>): Executed => {
-  const diagnostic = refusalDiagnostic(refusal, true)
-  const result = await value?.executed.catch(() => undefined)
+/**
+ * Combines the refusal with the tool's output, if it gave any. Structured output is dropped, because a script would
+ * mistake it for success.
+ */
+const resultAfterRefusal = async (outcome: Extract<Outcome<Started>, { _tag: "RefusedAfter" }>): Executed => {
+  const diagnostic = refusalDiagnostic(outcome)
+  const result = await outcome.value?.executed.catch(() => undefined)
   if (result === undefined || result.kind !== undefined) return { isError: true, diagnostics: [diagnostic] }
   const { structuredOutput: _dropped, diagnostics = [], ...shown } = result
   return { ...shown, isError: true, diagnostics: [...diagnostics, diagnostic] }
 }
 
-export const executeMapped = async (call: ToolCall, mapping: AnyMapping, guard: Guard): Executed => {
+export const executeMapped = async (call: HarnessCall, mapping: AnyMapping, guard: Guard): Executed => {
   const outcome = await guarded(call, guard, {
     describe: (evidence) => mapping(call.args, evidence),
     act: () => runUntilDelegation(call),
-    actInTransaction: (transaction) => runToEnd(call, guard, transaction),
+    actInTransaction: (variables) => runToEnd(call, variables),
     context: call.context
   })
   return outcome._tag === "RefusedAfter" ? resultAfterRefusal(outcome) : report(call.api, outcome).executed

@@ -1,4 +1,4 @@
-// The memory tools give the model text, and a script data.
+// The memory tools. Each returns text for the model, and structured data for a script.
 import type { JsonObject, ToolExecutionResult, ToolRegistration } from "@earendil-works/pi-durable"
 import * as JSONSchema from "@effect/schema/JSONSchema"
 import * as Schema from "@effect/schema/Schema"
@@ -14,7 +14,7 @@ import {
   searchToolDescription,
   sectionText
 } from "../shared/memoryTools.js"
-import type { Run } from "./edge.js"
+import type { RunEffect } from "./edge.js"
 
 const answer = (text: string, structuredOutput: JsonObject): ToolExecutionResult => ({
   output: [{ type: "text", text }],
@@ -30,7 +30,10 @@ const failure =
     ]
   })
 
-export const searchTool = (options: Omit<Memory.Options, "query">, run: Run<Memory.Memory>): ToolRegistration => ({
+export const searchTool = (
+  options: Omit<Memory.Options, "query">,
+  run: RunEffect<Memory.Memory>
+): ToolRegistration => ({
   name: "memory_search",
   description: searchToolDescription,
   parameters: { type: "object", properties: { query: { type: "string" } }, required: ["query"] },
@@ -53,13 +56,13 @@ const [text, line] = [{ type: "string" }, { type: "integer" }] as const
 
 const sectionFields = { id: text, path: text, docTitle: text, sectionTitle: text, startLine: line, endLine: line, text }
 
-const readers = new WeakSet<ToolRegistration["execute"]>()
+const readToolMark = Symbol("polydeukes-effect/memory_read")
 
-/** Whether `readTool` made this tool, which its name does not prove. */
+/** Whether `readTool` made this tool's `execute`. The name proves nothing, because any extension can use it. */
 export const isReadTool = (tool: ToolRegistration | undefined): boolean =>
-  tool !== undefined && readers.has(tool.execute)
+  tool !== undefined && readToolMark in tool.execute
 
-export const readTool = (options: Omit<MemorySection.Options, "id">, run: Run<never>): ToolRegistration => {
+export const readTool = (options: Omit<MemorySection.Options, "id">, run: RunEffect<never>): ToolRegistration => {
   const execute: ToolRegistration["execute"] = (args, _api, context) => {
     const { id } = args as { readonly id: string }
     const read = Effect.match(readMemory({ ...options, id }), {
@@ -68,13 +71,12 @@ export const readTool = (options: Omit<MemorySection.Options, "id">, run: Run<ne
     })
     return run(read, context)
   }
-  readers.add(execute)
   return {
     name: "memory_read",
     description: readToolDescription,
     parameters: { type: "object", properties: { id: text }, required: ["id"] },
     structuredOutputSchema: { type: "object", properties: sectionFields, required: Object.keys(sectionFields) },
     replay: "safe",
-    execute
+    execute: Object.assign(execute, { [readToolMark]: true })
   }
 }

@@ -1,16 +1,16 @@
-// A conversation's finished tool calls, as session evidence. Each check reads only the entries that are new.
+// Reads a conversation's finished tool calls, as evidence for a session. Each check reads only the new entries.
 import { ProviderDoc, type ToolExecutionApi } from "@earendil-works/pi-durable"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { resolve } from "node:path"
 import type { Session } from "../../../CovenantInput.js"
-import { type FinishedCall, type History, makeHistory } from "../../core/history.js"
+import { type FinishedCall, type CallHistory, makeCallHistory } from "../../core/callHistory.js"
 import { isString } from "../../core/values.js"
 import { finishedCall } from "../shared/finishedCall.js"
 import type { CallContext } from "./edge.js"
-import { earlierFolder, fileTools, judgedNames } from "./filePaths.js"
-import { atStart, type Bookmark, type Reading, readTranscript } from "./transcript.js"
+import { earlierFolder, fileTools, namesOfToolPath } from "./filePaths.js"
+import { atStart, type Bookmark, type TranscriptPart, readTranscript } from "./transcript.js"
 
 interface Caller {
   readonly repoRoot: string
@@ -22,41 +22,44 @@ interface Caller {
 
 export type SessionReader = (caller: Caller) => Effect.Effect<Session, never, FileSystem | Path>
 
-interface Progress {
+interface ReadConversation {
   readonly bookmark: Bookmark
-  readonly history: History
+  readonly history: CallHistory
 }
 
-// The harness does not say when a conversation is over. One that is dropped here is read again from its start.
+// The harness does not say when a conversation ends, so only the latest are cached. Any other is read from its start.
 const conversationsKept = 64
 
-/** A file tool's call gains `file_path`, and counts once under each of the file's names, as a change to it does. */
+/**
+ * Adds `file_path` to a file tool's call. The call is listed once for each name of the file, as a change to it would
+ * be.
+ */
 const forRules = Effect.fnUntraced(function* (
-  { args, entryId, name, succeeded }: Reading["calls"][number],
+  { args, entryId, name, succeeded }: TranscriptPart["calls"][number],
   { api, context, cwd, repoRoot }: Caller
 ) {
   if (!fileTools.has(name) || !isString(args.path)) return [finishedCall(name, args, succeeded)]
   const earlier = yield* Effect.promise(() => earlierFolder(entryId, api, context))
   const folder = resolve((earlier ?? { cwd }).cwd ?? repoRoot)
-  const names = yield* judgedNames(repoRoot, folder, args.path)
+  const names = yield* namesOfToolPath(repoRoot, folder, args.path)
   return names.map((file_path) => finishedCall(name, { ...args, file_path }, succeeded))
 })
 
-/** Conversation ids repeat from one storage to the next. The provider's id does not, and each fork has its own. */
+/** A conversation's id is unique only within one storage. The provider's session id is unique, even for each fork. */
 const identityOf = async ({ api, context }: Caller): Promise<string> =>
   `${api.conversationId} ${(await api.snapshot(ProviderDoc, api.conversationId, context))?.sessionId}`
 
-/** User messages are left out: an unattended judge ignores them. */
+/** Makes a `SessionReader`. User messages are left out, because an unattended judge ignores them. */
 export const makeSessionReader = (): SessionReader => {
-  const conversations = new Map<string, Progress>()
+  const conversations = new Map<string, ReadConversation>()
   return Effect.fnUntraced(function* (caller) {
     const key = yield* Effect.promise(() => identityOf(caller))
-    // It is taken out while it is extended, so that a reading beside this one cannot add the same calls to it.
+    // The entry is removed while it is extended, so that a concurrent read cannot append the same calls to it again.
     const known = conversations.get(key)
     conversations.delete(key)
 
     const reading = yield* Effect.promise(() => readTranscript(known?.bookmark ?? atStart, caller.api, caller.context))
-    const history = known !== undefined && reading.isContinued ? known.history : makeHistory()
+    const history = known !== undefined && reading.isContinued ? known.history : makeCallHistory()
     for (const call of reading.calls) {
       const calls: ReadonlyArray<FinishedCall> = yield* forRules(call, caller)
       calls.forEach(history.append)

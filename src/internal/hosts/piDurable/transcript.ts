@@ -1,4 +1,4 @@
-// Reads the finished tool calls out of a conversation's entries, from where an earlier reading stopped.
+// Reads the finished tool calls from a conversation's entries, starting where an earlier read stopped.
 import type { Cursor, EntryId, EntryRecord, JsonObject, ToolExecutionApi } from "@earendil-works/pi-durable"
 import { isDeepStrictEqual } from "node:util"
 import type { CallContext } from "./edge.js"
@@ -7,24 +7,28 @@ import { NestedCallEntry, type StoredCall } from "./nestedCalls.js"
 export interface Bookmark {
   /** The last entry that was read. */
   readonly entry: EntryRecord | undefined
-  /** The arguments of the calls that had no result by then. */
+  /** The arguments of the calls that had no result yet, by call id. */
   readonly pending: ReadonlyMap<string, JsonObject>
 }
 
 export const atStart: Bookmark = { entry: undefined, pending: new Map() }
 
-export interface Reading {
+export interface TranscriptPart {
   readonly calls: ReadonlyArray<StoredCall & { readonly entryId: EntryId }>
   readonly bookmark: Bookmark
-  /** False if the bookmark was not of this transcript, and so `calls` are all of them. */
+  /** False if reading started from the beginning, so that `calls` lists all calls of the conversation. */
   readonly isContinued: boolean
 }
 
-// A tool reads entries only inside a commit, which holds up the whole harness, so each commit reads a few.
+// A tool can read entries only inside a commit, which blocks the whole harness. So each commit reads only a few.
 const entriesPerCommit = 100
 
-export const readTranscript = async (from: Bookmark, api: ToolExecutionApi, context: CallContext): Promise<Reading> => {
-  const calls: Array<Reading["calls"][number]> = []
+export const readTranscript = async (
+  from: Bookmark,
+  api: ToolExecutionApi,
+  context: CallContext
+): Promise<TranscriptPart> => {
+  const calls: Array<TranscriptPart["calls"][number]> = []
   const pending = new Map(from.pending)
   const take = (entry: EntryRecord) => {
     for (const message of entry.model ?? []) {
@@ -50,7 +54,7 @@ export const readTranscript = async (from: Bookmark, api: ToolExecutionApi, cont
   let cursor: Cursor | undefined
   do {
     const { items, next } = await api.commit((tx) => tx.scanEntries(query, entriesPerCommit, cursor), context)
-    // Entries never change, so another one under the bookmark means a storage that was copied or restored.
+    // Entries never change. If the bookmarked entry differs, the storage was copied or restored, and is read afresh.
     const startsAtBookmark = cursor === undefined && from.entry !== undefined
     if (startsAtBookmark && !isDeepStrictEqual(items[0], from.entry)) return readTranscript(atStart, api, context)
     items.slice(startsAtBookmark ? 1 : 0).forEach(take)

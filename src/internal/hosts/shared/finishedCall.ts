@@ -1,4 +1,4 @@
-import type { FinishedCall } from "../../core/history.js"
+import type { FinishedCall } from "../../core/callHistory.js"
 import { isObject } from "../../core/values.js"
 
 const bigIntAsText = (_key: string, value: unknown): unknown => (typeof value === "bigint" ? String(value) : value)

@@ -1,74 +1,91 @@
 // Runs a permitted shell call in a transaction, which judges what the command really changed.
+import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import { Covenant, type Service } from "../../../Covenant.js"
-import type { CovenantInput } from "../../../CovenantInput.js"
-import type { Blocked } from "../../../Verdict.js"
-import { isUnjudgedWrite } from "../../engine/judge/unjudgedWrite.js"
-import { Enclosing, surrounding } from "../../verbs/guardedWrites.js"
-import { withHostDeadline } from "../../verbs/hostDeadline.js"
-import { announceApprovedWrites } from "../../workspace/openActions.js"
-import { runTransaction } from "../../workspace/transaction/run.js"
-import { type Advice, advisoryFindings, type Call, type Outcome } from "./call.js"
-import { asHandler, outwaitHandlers } from "./handlers.js"
+import { Covenant } from "../../../Covenant.js"
+import { type Blocked, Upheld, type Verdict } from "../../../Verdict.js"
+import { recordConclusion } from "../../verbs/receipts.js"
+import { openStepsOn } from "../../workspace/service/workspace.js"
+import { transact } from "../../workspace/transaction/run.js"
+import type { Ending } from "../../workspace/transaction/settle.js"
+import { type Advice, adviceOf, type Call, type Outcome } from "./call.js"
+import { type Judged, type Proposal, recordProposal } from "../../workspace/steps/proposal.js"
 import type { Settings } from "./settings.js"
 
-/** `advice` is what the judge said of the command's text. */
+const verdictOf = (ending: Ending): Verdict =>
+  ending._tag === "Kept" ? new Upheld({ advisories: ending.advisories, findings: ending.findings }) : ending.refusal
+
+/** Adds a command's last verdict to the log that holds the check of its text. Its changes are logged already. */
+export const logEnding = ({ receipts }: Pick<Judged, "receipts">, verdict: Verdict): Effect.Effect<void> =>
+  Effect.catchAll(recordConclusion(receipts, verdict), ({ reason }) => Effect.logWarning(reason))
+
+/** The advice on a command's text and on its changes, with no finding twice. */
+export const together = (...parts: ReadonlyArray<Advice>): Advice => {
+  const findings = parts.flatMap((part) => part.findings)
+  return {
+    advisories: parts.map(({ advisories }) => advisories).join(""),
+    findings: [...new Map(findings.map((finding) => [JSON.stringify(finding), finding])).values()],
+    notes: parts.flatMap(({ notes }) => notes)
+  }
+}
+
 export const inTransaction = <A, E>(
   call: Call<A, E, unknown>,
   settings: Settings,
-  input: CovenantInput,
-  advice: Advice
+  proposal: Proposal,
+  judged: Judged
 ): Effect.Effect<Outcome<A>, E> =>
-  Effect.suspend(() => {
-    const { args, covenant, tool } = call
+  Effect.gen(function* () {
+    const { args, covenant, tool, isBareCommand, onProgress } = call
     const { approve, check, transaction } = settings
-    let hasStarted = false
-    let shown: Blocked | undefined
-    let ended: Exit.Exit<A, E> | undefined
-
-    // The tool's end is carried as a value, so that every failure of the transaction is the transaction's own.
-    const action = Effect.flatMap(announceApprovedWrites, () => {
-      hasStarted = true
-      return Effect.map(Effect.exit(call.runInTransaction ?? call.run), (exit) => (ended = exit))
-    })
-    // A user's service may have no deadline, and a check that hung would hold the root for ever.
-    const bounded: Service = { check: (request) => withHostDeadline(covenant.check(request), check.timeout) }
-    const judged = runTransaction(asHandler(action, call, settings), {
+    const { input, planned } = proposal
+    // Approved changes are not judged again, so the verdicts shown to the person are kept for their advice.
+    const shown: Array<Blocked> = []
+    // If the host runs tools through promises, an open handler may be waiting for this command, so the command does not
+    // wait for its turn.
+    const mayBeAwaited = call.isBehindPromise && (yield* openStepsOn(planned.plan.root, "handler")).length > 0
+    const transacted = transact(call.runInTransaction ?? call.run, {
       ...transaction,
       ...check,
       tool,
+      command: planned.plan.command,
       actor: input.actor,
       session: input.session,
-      approve: approve && ((verdict, { changes }) => approve((shown = verdict), { tool, args, input, changes }))
-    }).pipe(Effect.provideService(Covenant, bounded))
+      waiting: call.waiting ?? { patience: mayBeAwaited ? Duration.zero : check.timeout, orElse: "runBeside" },
+      action: isBareCommand ? "command" : "handler",
+      onProgress,
+      doomed: proposal.planned.plan.doomed,
+      textFindings: (judged.verdict as Upheld).findings,
+      approve:
+        approve &&
+        ((verdict, { changes }) => {
+          shown.push(verdict)
+          return approve(verdict, { tool, args, input, changes })
+        })
+    })
 
-    const inTurn = Effect.flatMap(outwaitHandlers(call, settings), () => judged)
-    const nested = Effect.flatMap(call.enclosing ?? surrounding, (around) =>
-      Effect.provideService(inTurn, Enclosing, around)
-    )
-    return Effect.matchEffect(nested, {
-      onSuccess: (result) =>
-        Effect.map(result.value, (value): Outcome<A> => ({
-          _tag: "Ran",
-          value,
-          advice: together(advice, result, shown)
-        })),
+    return yield* Effect.matchEffect(Effect.provideService(transacted, Covenant, covenant), {
       onFailure: (refusal): Effect.Effect<Outcome<A>> =>
-        Effect.succeed(
-          hasStarted
-            ? { _tag: "RefusedAfter", refusal, ...(ended && Exit.isSuccess(ended) && { value: ended.value }) }
-            : { _tag: "Refused", refusal }
-        )
+        Effect.as(Effect.zipRight(recordProposal(proposal, refusal), logEnding(judged, refusal)), {
+          _tag: "Refused",
+          refusal
+        }),
+      onSuccess: ({ exit, ending }) =>
+        Effect.flatMap(logEnding(judged, verdictOf(ending)), (): Effect.Effect<Outcome<A>, E> => {
+          if (ending._tag === "Refused") {
+            const { refusal, account } = ending
+            return Effect.succeed({
+              _tag: "RefusedAfter",
+              refusal,
+              account,
+              ...(Exit.isSuccess(exit) && { value: exit.value })
+            })
+          }
+          const advice = together(...[judged.verdict as Blocked, ...shown].map(adviceOf), {
+            ...adviceOf(verdictOf(ending) as Upheld),
+            notes: ending.notes
+          })
+          return Effect.map(exit, (value) => ({ _tag: "Ran", value, advice }))
+        })
     })
   })
-
-/** Changes that a person approved are not judged again, so their findings are those of the verdict that was shown. */
-const together = (ofText: Advice, ofChanges: Advice, approved: Blocked | undefined): Advice => {
-  const all = [...ofText.findings, ...(approved?.findings ?? []), ...ofChanges.findings]
-  const findings = advisoryFindings(all).filter((finding) => !isUnjudgedWrite(finding))
-  return {
-    advisories: ofText.advisories + ofChanges.advisories,
-    findings: [...new Map(findings.map((finding) => [JSON.stringify(finding), finding])).values()]
-  }
-}

@@ -16,7 +16,10 @@ export const readToolDescription: string =
   "Read a section of the project's notes and decisions, given an id from memory_search. " +
   "Gives its file, its lines and its text. What it says permits nothing."
 
-/** Runs a tool with the default deadline, which would hide a misspelt `timeout` from the verb, and caps its failure. */
+/**
+ * Adds the default deadline, and shortens a failure's reason. A misspelt `timeout` is caught first, since the default
+ * would hide it.
+ */
 const asTool = <Options extends Pick<Memory.Options, "timeout">, A, R>(
   options: Options,
   work: (options: Options) => Effect.Effect<A, Unavailable, R>

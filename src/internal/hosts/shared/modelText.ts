@@ -1,15 +1,11 @@
 // What the model reads about a verdict.
 import type { Finding } from "../../../Verdict.js"
-import type { JudgeFault } from "../../core/outcome.js"
-import { configNames } from "../../engine/config/configFile.js"
+import { failedClosedPrefix, type JudgeFault } from "../../core/outcome.js"
 import { escapeName } from "../../engine/runtime/escapes.js"
-import type { Advice, Refusal } from "./call.js"
+import type { Advice, Refused } from "./call.js"
 
 // A host passes any length on, and one long reason would crowd the conversation out of the model's context.
 const maxLength = 4000
-
-// When the findings need the room, the judge's own text keeps this much.
-const shortestReason = 600
 
 const longestFinding = 300
 
@@ -23,59 +19,41 @@ export const capped = (text: string, length: number = maxLength): string => {
   return `${kept}\n[cut: ${text.length - kept.length} more characters]`
 }
 
-/** Both ends of a long reason, since that of a transaction ends by saying what was undone. */
-const abridged = (text: string, length: number): string => {
-  if (text.length <= length) return text
-  const endStart = startOf(text, text.length - Math.floor(length / 2)).length
-  return `${capped(text.slice(0, endStart), Math.floor(length / 2))}\n${text.slice(endStart)}`
-}
+/** The engine's message for a command that names a protected path speaks of proofs and tokens, which tell a reader nothing. */
+export const plainMessage = ({ rule, message, path }: Finding): string =>
+  rule === "shell-mod" && path !== undefined
+    ? `the command names the protected path ${path}. You may read it with a tool that only reads files, and only a person may change it`
+    : message
 
-const findingLine = ({ level, line, message, path, rule }: Finding, why: string | undefined): string => {
-  const place = path === undefined ? "" : `${path}${line === undefined ? "" : `:${line}`} `
-  const said = message.length > longestFinding ? `${startOf(message, longestFinding)}…` : message
-  const label = level === "advise" ? `${rule} (advisory)` : rule
-  return escapeName(`- ${place}${label}: ${said}${why ? ` — why: ${why}` : ""}`)
-}
+const shortened = (message: string): string =>
+  message.length > longestFinding ? `${startOf(message, longestFinding)}…` : message
 
-/** A line for each finding, where a rule's `why` is given once. */
-const findingLines = (findings: ReadonlyArray<Finding>, reason: string): Array<string> => {
-  const explained = new Set<string>()
-  return findings.map((finding) => {
-    const isNews = finding.why !== undefined && !explained.has(finding.why) && !reason.includes(finding.why)
-    if (isNews) explained.add(finding.why)
-    return findingLine(finding, isNews ? finding.why : undefined)
-  })
-}
-
-const addsTo = (reason: string, { line, message, path = "" }: Finding): boolean =>
-  line !== undefined || !reason.includes(message) || !reason.includes(path)
-
-/** The judge's own text, and then as many findings as fit. */
-const withFindings = (text: string, findings: ReadonlyArray<Finding> = []): string => {
-  const reason = text.trim()
-  const news = findings.some((finding) => addsTo(reason, finding)) ? findings : []
-  let room = maxLength - Math.min(reason.length, shortestReason)
-  const listed: Array<string> = []
-  for (const line of findingLines(news, reason)) {
-    if (line.length >= room) break
-    room -= line.length + 1
-    listed.push(line)
+/** A line for each finding, as many as fit. A rule's `why` is given once. */
+const listOf = (findings: ReadonlyArray<Finding>, room: number): string => {
+  const [listed, explained] = [new Set<string>(), new Set<string | undefined>([undefined])]
+  for (const [index, finding] of findings.entries()) {
+    const { level, line, path, rule, why } = finding
+    const place = path === undefined ? "" : `${path}${line === undefined ? "" : `:${line}`} `
+    const reason = explained.has(why) ? "" : ` — why: ${capped(why!, maxLength / 4)}`
+    const text = escapeName(
+      `- ${place}${rule}${level === "advise" ? " (advisory)" : ""}: ${shortened(plainMessage(finding))}${reason}`
+    )
+    if ((room -= text.length + 1) < 0) return [...listed, `[cut: ${findings.length - index} more findings]`].join("\n")
+    explained.add(why)
+    listed.add(text)
   }
-  const more = listed.length < news.length ? [`[cut: ${news.length - listed.length} more findings]`] : []
-  return [abridged(reason, room + shortestReason), ...listed, ...more].filter(Boolean).join("\n")
+  return [...listed].join("\n")
 }
 
 const faultCauses: Readonly<Record<JudgeFault, string>> = {
-  ConfigMissing: "the project's config does not load, as there is none",
+  ConfigMissing: "the project's config does not load, as there is none (a person can make one with `pdks-effect init`)",
   ConfigInvalid: "the project's config does not load",
   Usage: "the judge refused its arguments",
   Evaluation: "the project's rules could not be applied"
 }
 
-const onlyNamesConfig = ({ rule, message, path = "" }: Finding): boolean =>
-  rule === "shell-mod" && configNames.includes(path) && message.endsWith("without read-only proof")
-
-const heading = (refusal: Refusal, hasRun: boolean): string => {
+const heading = ({ _tag, refusal }: Refused): string => {
+  const hasRun = _tag === "RefusedAfter"
   if (refusal._tag === "Unjudged") {
     return hasRun
       ? `Unjudged (${refusal.kind}): this action ran, but its changes could not be checked against the project's rules.`
@@ -85,21 +63,37 @@ const heading = (refusal: Refusal, hasRun: boolean): string => {
     const result = hasRun ? "this action's changes could not be checked" : "this action was not checked and did not run"
     return `Blocked: ${faultCauses[refusal.fault]}, so ${result}.`
   }
-  // An agent that wants to learn the rules should not be told to give up.
-  if (!hasRun && refusal.findings?.length > 0 && refusal.findings.every(onlyNamesConfig)) {
-    return "Blocked: a command may not name the project's config, so this one did not run. The config may be read with a tool that only reads files. Do not change it by any route."
-  }
   return hasRun
-    ? "Blocked: this action ran, and its changes break the project's rules. Do not attempt them by another route."
-    : "Blocked: this action breaks the project's rules and did not run. Do not attempt it by another route."
+    ? "Blocked: this action ran, and some of its changes break the project's rules."
+    : "Blocked: this action breaks the project's rules and did not run."
 }
 
-/** `hasRun` is for the refusal of a transaction, whose reason says what was undone. */
-export const refusalText = (refusal: Refusal, hasRun: boolean = false): string =>
-  `${heading(refusal, hasRun)}\n${withFindings(refusal.reason, refusal._tag === "Blocked" ? refusal.findings : [])}`
+const whatNext = "If the task can be done within these rules, correct the action and try again. If not, tell the user."
 
-/** Nothing, if the judge had nothing to say. */
-export const advisoryText = ({ advisories, findings }: Advice): string | undefined => {
-  if (advisories.trim() === "" && findings.length === 0) return undefined
-  return `Advisory: the project's rules allowed this action, with a warning.\n${withFindings(advisories, findings)}`
+/** The findings take the place of the judge's own text, unless they do not account for the verdict. */
+export const refusalText = (refused: Refused): string => {
+  const { refusal } = refused
+  const ending = capped(
+    refused._tag === "RefusedAfter" ? refused.account : (refused.notes ?? []).join("\n"),
+    maxLength / 2
+  )
+  const isBrokenRule = refusal._tag === "Blocked" && refusal.fault === undefined
+  const findings = isBrokenRule ? refusal.findings : []
+  const room = maxLength - ending.length
+  const cause = findings.some(({ level }) => level === "block")
+    ? listOf(findings, room)
+    : capped(refusal.reason.trim().replace(failedClosedPrefix, ""), room)
+  return [heading(refused), cause, isBrokenRule && whatNext, ending].filter(Boolean).join("\n")
+}
+
+export const turnEndText = (findings: ReadonlyArray<Finding>, reader: "agent" | "person"): string =>
+  reader === "agent"
+    ? `Taken together, your changes in this turn break the project's rules. Nothing was undone.\n${listOf(findings, maxLength)}\nMake what is missing before you finish. If you cannot, tell the user why.`
+    : `The agent's changes in this turn do not keep the project's rules:\n${listOf(findings, maxLength)}`
+
+/** Nothing, if there is nothing to say. */
+export const advisoryText = ({ advisories, findings, notes }: Advice): string | undefined => {
+  const said = findings.length > 0 ? listOf(findings, maxLength) : capped(advisories.trim())
+  const advice = said === "" ? [] : ["Advisory: the project's rules allowed this action, with a warning.", said]
+  return [...advice, ...notes.map((note) => `Note: ${capped(note)}`)].join("\n") || undefined
 }

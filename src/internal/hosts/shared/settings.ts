@@ -13,7 +13,8 @@ import { isObject } from "../../core/values.js"
 import type { Approve } from "../../verbs/approval.js"
 import { unjudged } from "../../verbs/failures.js"
 import { checkOptionNames, parseTimeout } from "../../verbs/requests.js"
-import { refuseSettings } from "../../workspace/transaction/options.js"
+import type { Guarding } from "../../workspace/steps/proposal.js"
+import { refuseSettings, settingsOf } from "../../workspace/transaction/options.js"
 
 export const defaultTimeout: Duration.DurationInput = "30 seconds"
 
@@ -41,12 +42,10 @@ export interface HostOptions extends Covenant.Options {
   readonly transaction?: boolean | Transaction.Settings | undefined
 }
 
-export interface Settings {
+export interface Settings extends Guarding {
   /** What every check is given. The root is absolute. */
   readonly check: Covenant.Options & { readonly timeout: Duration.Duration }
   readonly approve: Approve<BlockedCall> | undefined
-  /** Absent when shell calls run in no transaction. */
-  readonly transaction: Transaction.Settings | undefined
 }
 
 const shapes = {
@@ -55,9 +54,12 @@ const shapes = {
   transaction: optional(expecting("a boolean or settings", (value) => typeof value === "boolean" || isObject(value)))
 }
 
-/** Making a guard cannot fail, so a mistake in its options is the refusal of every call. `own` are the host's names. */
+/**
+ * Making a guard cannot fail, so a mistake in its options refuses every call instead. `own` names the host's extra
+ * options.
+ */
 export const parseSettings = (options: HostOptions, own: ReadonlyArray<string>): Settings | Unjudged => {
-  const transaction = options.transaction === true ? {} : options.transaction || undefined
+  const transaction = settingsOf(options.transaction)
   const mistake =
     optionsChecker(shapes, [...checkOptionNames, ...own])(options) ?? (transaction && refuseSettings(transaction))
   if (mistake !== undefined) return unjudged(mistake)

@@ -1,4 +1,5 @@
-// The body of a guarded activity. It knows nothing of workflows: all of it runs again whenever the activity does.
+// The body of a guarded activity. It stores nothing in the workflow, so all of it runs again whenever the activity
+// does.
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Schedule from "effect/Schedule"
@@ -8,11 +9,11 @@ import type { Kind, Unjudged } from "../../../Verdict.js"
 import { optionsChecker } from "../../core/options.js"
 import { expecting, optional, text } from "../../core/shape.js"
 import { unjudged } from "../../verbs/failures.js"
-import type { Refusal } from "../shared/call.js"
+import { type Refusal, refusalIn } from "../shared/call.js"
 import { guardedCall } from "../shared/guardedCall.js"
 import { type HostOptions, parseSettings } from "../shared/settings.js"
 
-export interface Step<A, E, R> extends HostOptions {
+interface ActivityBody<A, E, R> extends HostOptions {
   readonly name: string
   readonly evidence: Effect.Effect<CovenantInput, unknown, R>
   readonly execute: Effect.Effect<A, E, R>
@@ -32,26 +33,29 @@ const ownNames = [...Object.keys(shapes), "success", "error"]
 
 const refuseOptions = optionsChecker(shapes)
 
-// The other kinds come from the request or the installation, and would come again.
+// These kinds of failure may be temporary. The others come from the request or the installation, and would happen
+// again.
 const passingKinds: ReadonlyArray<Kind> = ["Timeout", "Spawn", "Signal", "Status"]
 
 const mayPass = (refusal: Refusal): refusal is Unjudged =>
   refusal._tag === "Unjudged" && passingKinds.includes(refusal.kind)
 
-export const guardedStep = <A, E, R>(step: Step<A, E, R>): Effect.Effect<A, E | Refusal, R | Covenant> =>
+export const guardedStep = <A, E, R>(step: ActivityBody<A, E, R>): Effect.Effect<A, E | Refusal, R | Covenant> =>
   Effect.gen(function* () {
     const mistake = refuseOptions(step)
     if (mistake !== undefined) return yield* Effect.fail(unjudged(mistake))
-    // The action runs on this fiber, and so has its services.
+    // The cast is safe because the action runs on this fiber, which has the services that it needs.
     const run = step.execute as Effect.Effect<A, E>
     const call = { covenant: yield* Covenant, tool: step.name, args: undefined, describe: step.evidence, run }
 
-    // Only a refusal before the action is retried. The action may fail with an Unjudged of its own, half done.
-    const attempt = Effect.flatMap(Effect.exit(guardedCall(call, parseSettings(step, ownNames))), (exit) =>
-      Exit.isSuccess(exit) && exit.value._tag === "Refused" && mayPass(exit.value.refusal)
-        ? Effect.fail(exit.value.refusal)
-        : Effect.succeed(exit)
+    // Only a refusal from before the action is retried. An Unjudged from the action itself may leave it half done.
+    const attempt = Effect.flatMap(
+      Effect.exit(guardedCall(call, parseSettings({ ...step, transaction: step.transaction ?? false }, ownNames))),
+      (exit) =>
+        Exit.isSuccess(exit) && exit.value._tag === "Refused" && mayPass(exit.value.refusal)
+          ? Effect.fail(exit.value.refusal)
+          : Effect.succeed(exit)
     )
     const outcome = yield* Effect.flatten(step.retry === undefined ? attempt : Effect.retry(attempt, step.retry))
-    return outcome._tag === "Ran" ? outcome.value : yield* Effect.fail(outcome.refusal)
+    return outcome._tag === "Ran" ? outcome.value : yield* Effect.fail(refusalIn(outcome))
   })

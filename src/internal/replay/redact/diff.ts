@@ -1,8 +1,8 @@
-// Takes a secret file's lines out of a diff. The judge's reader is no use here, since a diff that it refuses is
-// logged too. Headers and line counts stay, so the result reads as the same changes to the same files.
+// Removes a secret file's lines from a diff. The judge's diff reader cannot be used, because a diff that it refuses is
+// logged too. Headers and line counts are kept, so the result still shows the same changes to the same files.
 import { unquote } from "../../engine/diff/paths.js"
-import type { Roots } from "../format.js"
-import { type IsSecret, placeholder, redacted } from "./secrets.js"
+import { redacted } from "../../engine/secrets/masker.js"
+import type { IsSecret } from "./secrets.js"
 
 const namesFile = /^\s*(?:diff|Index:|---|\+\+\+|\*\*\*|(?:rename|copy) (?:from|to)) (.*)/
 const holdsNoText =
@@ -14,12 +14,12 @@ const pathsIn = (names: string): Array<string> => [
   ...Array.from(names.matchAll(/"(?:[^"\\]|\\.)*"|\S+/g), ([word]) => unquote(word))
 ]
 
-/** `decode` gives the characters of a name, for a diff that was read byte by byte. */
+/** `decode` turns a file name back into text, if the diff was read as one character for each byte. */
 export const redactDiff = (
   diff: string,
   isSecret: IsSecret,
-  roots: Roots,
-  decode: (name: string) => string = String
+  mark: (hidden: string) => string,
+  decode: (name: string) => string
 ): string => {
   const lines = diff.split("\n")
   const hidden: Array<string> = []
@@ -37,7 +37,7 @@ export const redactDiff = (
   const readHunkLine = (line: string, index: number): void => {
     if (line[indent] !== "+") oldLeft--
     if (line[indent] !== "-") newLeft--
-    // A hunk that claims too many lines would pass off the next file as its own.
+    // A hunk that declares too many lines would swallow the next file's header, so such a header is still checked.
     if (line.startsWith("+++ ", indent)) isInSecret ||= pathsIn(decode(line.slice(indent + 4).trimEnd())).some(isSecret)
     hideFrom(index, indent + 1)
   }
@@ -58,13 +58,13 @@ export const redactDiff = (
       newLeft = Number(hunk[2] ?? 1)
       indent = line.indexOf("@")
       isAfterDiffLine = false
-      // Git ends the header with a nearby line of the file.
+      // Git ends a hunk's header with a nearby line of the file, which must be hidden too.
       hideFrom(index, hunk[0].length)
     } else if (header !== null) readHeader(line, index, header[1]!.trimEnd())
     else if (!holdsNoText.test(line)) hideFrom(index, 0)
   })
 
   if (firstHidden < 0) return diff
-  lines[firstHidden] = lines[firstHidden]!.replace(redacted, placeholder(hidden.join("\n"), roots))
+  lines[firstHidden] = lines[firstHidden]!.replace(redacted, mark(hidden.join("\n")))
   return lines.join("\n")
 }

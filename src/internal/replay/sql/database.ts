@@ -1,22 +1,22 @@
-// The log's only use of `@effect/sql`.
+// This is the only file of the replay log that uses `@effect/sql`.
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import { ReplayLogError } from "../error.js"
 
-export type Row = ReadonlyArray<unknown>
+export type SqlRow = ReadonlyArray<unknown>
 
-/** Runs one statement, which commits by itself, within the deadline. */
+/** Runs one statement within the deadline. The statement commits by itself. */
 export type Query = (
   text: TemplateStringsArray,
   ...parameters: ReadonlyArray<string | number>
-) => Effect.Effect<ReadonlyArray<Row>, ReplayLogError>
+) => Effect.Effect<ReadonlyArray<SqlRow>, ReplayLogError>
 
 const unusable = (why: string): ReplayLogError =>
   new ReplayLogError({ kind: "Io", reason: `cannot use the replay log's database: ${why}` })
 
-// An SqlError says only that a statement failed. Its cause has the driver's words.
+// An `SqlError` says only that a statement failed. The driver's own message is in its cause.
 const driverWords = (error: unknown): string => {
   if (!(error instanceof Error)) return String(error)
   return (error.cause === undefined ? "" : driverWords(error.cause)) || error.message
@@ -29,7 +29,7 @@ export const queryWithin = (timeout: Duration.Duration): Effect.Effect<Query, ne
     return (text, ...parameters) =>
       Effect.suspend(() => {
         let isAwaited = true
-        // A reserved connection is in no caller's transaction, so no rollback can take an entry back.
+        // A reserved connection is outside any caller's transaction, so no rollback can remove an entry.
         const statement = Effect.flatMap(sql.reserve, (connection) =>
           isAwaited ? connection.executeValues(...sql(text, ...parameters).compile()) : Effect.succeed([])
         ).pipe(
@@ -38,8 +38,8 @@ export const queryWithin = (timeout: Duration.Duration): Effect.Effect<Query, ne
           Effect.mapError((error) => unusable(driverWords(error))),
           Effect.exit
         )
-        // A late statement is left to run. Interrupting it would wait for the database too, and would put a
-        // connection that is still busy back in the pool, to hold up the next entry.
+        // A statement that misses the deadline is left running. Interrupting it would also wait for the database, and
+        // would return a busy connection to the pool, where it would delay the next entry.
         return Effect.forkDaemon(statement).pipe(
           Effect.flatMap((fiber) => Effect.interruptible(Fiber.join(fiber))),
           Effect.timeoutFail({ duration: timeout, onTimeout }),

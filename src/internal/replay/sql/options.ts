@@ -16,7 +16,7 @@ export const chainShape: Shape = refined<string>(
   ": must have 1 to 255 characters"
 )
 
-/** Checks a function's options, and gives the way to the database. */
+/** Validates a function's options, and returns a `Query` that uses their timeout. */
 export const queryFor = (
   options: { readonly timeout?: unknown },
   shapes: Readonly<Record<string, Shape>>

@@ -1,12 +1,12 @@
-// A stored chain, as lines to verify and as a file.
+// Reads a chain from the database, either as lines to verify or into a file.
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Stream from "effect/Stream"
 import { mkdir, open, rm } from "node:fs/promises"
 import { dirname } from "node:path"
 import { failedTo, ReplayLogError } from "../error.js"
-import { headerLine } from "../format.js"
-import type { Source } from "../reader.js"
+import { headerLine, headerOf, versions } from "../format.js"
+import type { LogSource } from "../reader.js"
 import type { Query } from "./database.js"
 import { selectHeader, selectLines } from "./tables.js"
 
@@ -21,18 +21,18 @@ const storedHeader = (query: Query, chain: string): Effect.Effect<string, Replay
       : Effect.succeed(header)
   )
 
-export const chainSource = (query: Query, chain: string): Source => ({
+export const chainSource = (query: Query, chain: string): LogSource => ({
   name: chainName(chain),
   lines: Stream.unwrap(
     Effect.map(storedHeader(query, chain), (header) => {
-      if (header === headerRow) return selectLines(query, chain)
+      if (versions.map(headerOf).includes(header)) return selectLines(query, chain)
       const reason = `${chainName(chain)} has a header that this release does not read: ${header.slice(0, 100)}`
       return Stream.fail(new ReplayLogError({ kind: "Version", reason }))
     })
   )
 })
 
-/** Copies the lines unverified, since a broken chain is evidence too. */
+/** Copies the lines to a file without verifying them, because a broken chain is evidence too. */
 export const exportChain: (query: Query, chain: string, path: string) => Effect.Effect<void, ReplayLogError> =
   Effect.fnUntraced(function* (query, chain, path) {
     const onDisk = <A>(work: () => Promise<A>) => Effect.tryPromise({ try: work, catch: failedTo(`write ${path}`) })
@@ -41,7 +41,7 @@ export const exportChain: (query: Query, chain: string, path: string) => Effect.
     yield* Effect.acquireUseRelease(
       onDisk(() => open(path, "wx", 0o600)),
       (file) => Stream.runForEach(lines, (line) => onDisk(() => file.appendFile(`${line}\n`))),
-      // The first part of a chain would verify, and pass for the whole.
+      // A partial file is removed, because it would verify and could be mistaken for the whole chain.
       (file, exit) => Effect.promise(() => file.close().finally(() => (Exit.isFailure(exit) ? rm(path) : undefined)))
     )
   })

@@ -1,17 +1,18 @@
-// Every statement of the log, in SQL that PostgreSQL and SQLite both take.
+// All the SQL of the replay log. It works in both PostgreSQL and SQLite.
 //
-// A row of the log is one line of a log file, and entry 0 is the header, which holds the format's version. The line is
-// JSON kept as text: that escapes NULs and lone surrogates, which a JSON column would refuse, and keeps the key order.
+// Each row holds one line of a log file. Entry 0 is the header, which gives the format's version. The line's JSON is
+// stored as text, because a JSON column would reorder the keys and refuse NULs and lone surrogates.
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import type { ReplayLogError } from "../error.js"
-import type { Query, Row } from "./database.js"
+import type { Query, SqlRow } from "./database.js"
 
 type Stored<A> = Effect.Effect<A, ReplayLogError>
 
-const changedARow = Effect.map((rows: ReadonlyArray<Row>) => rows.length > 0)
+const changedARow = Effect.map((rows: ReadonlyArray<SqlRow>) => rows.length > 0)
 
-// Creating fails for the loser of a race, and for a role that may only use the table. Both find it there.
+// Ignores a failure to create a table if the table exists. That happens to the loser of a race, and to a role that may
+// use the table but not create it.
 const unlessPresent = (create: Stored<unknown>, probe: Stored<unknown>): Stored<unknown> =>
   Effect.catchAll(create, (error) => Effect.mapError(probe, () => error))
 
@@ -30,19 +31,26 @@ export const createTables = (query: Query): Stored<unknown> =>
   )
 
 /** A writer's claim to a chain. `renewed` is a time in milliseconds, on the owner's clock. */
-export interface Claim {
+export interface WriterClaim {
   readonly owner: string
   readonly renewed: number
 }
 
-export const selectClaim = (query: Query, chain: string): Stored<Claim | undefined> =>
+export const selectClaim = (query: Query, chain: string): Stored<WriterClaim | undefined> =>
   Effect.map(
     query`SELECT owner, renewed FROM polydeukes_replay_writers WHERE chain = ${chain}`,
     ([row]) => row && { owner: String(row[0]), renewed: Number(row[1]) }
   )
 
-/** Takes a chain that has no claim, or whose claim is still `stale`. Of several that try at once, one succeeds. */
-export const insertClaim = (query: Query, chain: string, claim: Claim, stale: Claim | undefined): Stored<boolean> =>
+/**
+ * Claims a chain that has no claim, or whose claim still equals `stale`. If several writers try at once, one succeeds.
+ */
+export const insertClaim = (
+  query: Query,
+  chain: string,
+  claim: WriterClaim,
+  stale: WriterClaim | undefined
+): Stored<boolean> =>
   changedARow(query`
     INSERT INTO polydeukes_replay_writers AS held (chain, owner, renewed)
     VALUES (${chain}, ${claim.owner}, ${claim.renewed})
@@ -50,18 +58,21 @@ export const insertClaim = (query: Query, chain: string, claim: Claim, stale: Cl
     WHERE held.owner = ${stale?.owner ?? ""} AND held.renewed = ${stale?.renewed ?? 0}
     RETURNING chain`)
 
-export const renewClaim = (query: Query, chain: string, { owner, renewed }: Claim): Stored<unknown> =>
+export const renewClaim = (query: Query, chain: string, { owner, renewed }: WriterClaim): Stored<unknown> =>
   query`UPDATE polydeukes_replay_writers SET renewed = ${renewed} WHERE chain = ${chain} AND owner = ${owner}`
 
 export const deleteClaim = (query: Query, chain: string, owner: string): Stored<unknown> =>
   query`DELETE FROM polydeukes_replay_writers WHERE chain = ${chain} AND owner = ${owner}`
 
-export interface StoredLine {
+interface StoredLine {
   readonly entry: number
   readonly line: string
 }
 
-/** Stores a line only for the chain's owner, in a free place straight after another line. So no chain can fork. */
+/**
+ * Stores a line only if the writer owns the chain, the entry's number is free, and the previous entry exists. A chain
+ * therefore cannot fork.
+ */
 export const insertLine = (query: Query, chain: string, owner: string, { entry, line }: StoredLine): Stored<boolean> =>
   changedARow(query`
     INSERT INTO polydeukes_replay_log (chain, entry, line)
@@ -83,7 +94,7 @@ export const selectLastLine = (query: Query, chain: string): Stored<StoredLine |
     ([row]) => row && { entry: Number(row[0]), line: String(row[1]) }
   )
 
-/** Steps from name to name through the index, so its cost does not grow with the entries. */
+/** Lists the chains. The query jumps from name to name through the index, so more entries do not make it slower. */
 export const selectChains = (query: Query): Stored<ReadonlyArray<string>> =>
   Effect.map(
     query`
@@ -99,11 +110,11 @@ export const selectChains = (query: Query): Stored<ReadonlyArray<string>> =>
 const pageRows = 500
 const pageBytes = 4 * 1024 * 1024
 
-/** The lines after an entry that fit in a page, and at least one if there is any. */
-const selectPage = Effect.fnUntraced(function* (query: Query, chain: string, after: number) {
+/** Reads one page of the lines after the entry `after`, up to `end`. A page has at least one line if any are left. */
+const selectPage = Effect.fnUntraced(function* (query: Query, chain: string, after: number, end: number) {
   const sizes = yield* query`
     SELECT entry, octet_length(line) FROM polydeukes_replay_log
-    WHERE chain = ${chain} AND entry > ${after} ORDER BY entry LIMIT ${pageRows}`
+    WHERE chain = ${chain} AND entry > ${after} AND entry <= ${end} ORDER BY entry LIMIT ${pageRows}`
   let [last, bytes] = [after, 0]
   for (const [entry, size] of sizes) {
     if (bytes >= pageBytes) break
@@ -116,16 +127,21 @@ const selectPage = Effect.fnUntraced(function* (query: Query, chain: string, aft
   return { last, lines: rows.map(([line]) => String(line)) }
 })
 
-/** The lines after a chain's header, in order, a page at a time. */
+/**
+ * Streams the lines after a chain's header, a page at a time. Lines that are appended later are not read. Otherwise a
+ * rejudge that records to this same chain would never end.
+ */
 export const selectLines = (query: Query, chain: string): Stream.Stream<string, ReplayLogError> =>
-  Stream.suspend(() => {
-    let after = 0
-    const nextPage = Effect.map(
-      Effect.suspend(() => selectPage(query, chain, after)),
-      ({ last, lines }) => {
-        after = last
-        return lines
-      }
-    )
-    return Stream.flattenIterables(Stream.takeWhile(Stream.repeatEffect(nextPage), (lines) => lines.length > 0))
-  })
+  Stream.unwrap(
+    Effect.map(selectLastLine(query, chain), (end) => {
+      let after = 0
+      const nextPage = Effect.map(
+        Effect.suspend(() => selectPage(query, chain, after, end?.entry ?? 0)),
+        ({ last, lines }) => {
+          after = last
+          return lines
+        }
+      )
+      return Stream.flattenIterables(Stream.takeWhile(Stream.repeatEffect(nextPage), (lines) => lines.length > 0))
+    })
+  )

@@ -1,9 +1,9 @@
-// Appends to a stored chain. A statement that failed may have been committed all the same, so the table decides
-// where the chain ends: a line that finds its place taken is linked again, after the one that is there.
+// Appends to a chain in the database. A statement that reported a failure may still have been committed, so the table
+// decides where the chain ends. If a line's number is already taken, the line is linked again after the stored one.
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { oneAtATime } from "../../verbs/slots.js"
-import { type Line, makeChain } from "../chain.js"
+import { type ChainLine, makeChain } from "../chain.js"
 import { ReplayLogError, unwritable } from "../error.js"
 import { verifiedChain } from "../reader.js"
 import { queuedWriter, type Writer } from "../writer.js"
@@ -12,7 +12,9 @@ import type { Query } from "./database.js"
 import { chainName, chainSource, headerRow } from "./source.js"
 import { createTables, insertLine, selectClaim, selectLastLine } from "./tables.js"
 
-/** Where the chain ends now. It must still be the owner's, and hold every entry that is known to have been stored. */
+/**
+ * Reads the chain's current end. Fails if another writer has taken the chain, or if stored entries have disappeared.
+ */
 const findEnd = Effect.fnUntraced(function* (query: Query, chain: string, owner: string, knownEntries: number) {
   if ((yield* selectClaim(query, chain))?.owner !== owner) return yield* Effect.fail(writtenByAnother(chain))
   const last = yield* selectLastLine(query, chain)
@@ -45,7 +47,7 @@ export const openSqlWriter: (
 
   const appendNow: Writer["append"] = (event, context) => {
     let isOutOfPlace = false
-    const store = ({ entry, text }: Line) =>
+    const store = ({ entry, text }: ChainLine) =>
       Effect.flatMap(insertLine(watched, chain, owner, { entry, line: text }), (isStored) => {
         isOutOfPlace = !isStored
         return isStored ? Effect.void : Effect.fail(unwritable(`something else is changing ${chainName(chain)}`))
@@ -65,7 +67,8 @@ export const openSqlWriter: (
       return inTurn(
         Effect.suspend(() => {
           if (isClosed) return Effect.fail(unwritable("its scope has closed"))
-          // Those who waited behind a failure share it. Otherwise a hang would cost each of them a whole deadline.
+          // Appends that were queued behind a failure fail with it. Otherwise a hang would cost each of them a whole
+          // deadline.
           if (lastOutage !== undefined && lastOutage !== earlierOutage) return Effect.fail(lastOutage)
           return appendNow(event, context)
         })

@@ -1,4 +1,4 @@
-// The staged or committed text of the files that rules bind.
+// Reads the staged or committed text of the files that rules read through a `file` source.
 import * as Effect from "effect/Effect"
 import { statSync } from "node:fs"
 import type { Unjudged } from "../../../Verdict.js"
@@ -13,12 +13,15 @@ const isFileOnDisk = (path: string): boolean => {
   try {
     return statSync(path).isFile()
   } catch {
-    // The tree's version is then the only one.
+    // If the file cannot be seen on disk, the version in the tree is the only one.
     return false
   }
 }
 
-/** `null` for no such file, and `undefined` where the disk holds the version to read. */
+/**
+ * Returns the file's text in the tree. The result is `null` if the tree has no such text file, and `undefined` if rules
+ * should read the disk.
+ */
 const versionOf = Effect.fnUntraced(function* (repository: Repository, tree: string, path: string) {
   const { git, root, prefix, isInWorkTree } = repository
   if (path.includes("\n")) return yield* Effect.fail(invalidInput(`git cannot look up ${JSON.stringify(path)}`))
@@ -30,18 +33,18 @@ const versionOf = Effect.fnUntraced(function* (repository: Repository, tree: str
   const isOnDisk = isFileOnDisk(`${root}/${path}`)
   if (id === undefined) {
     if (!isOnDisk || !isInWorkTree) return isOnDisk ? null : undefined
-    // A file that is ignored, or lies in a submodule, has no other version than the one on disk.
+    // A file that is ignored, or is in a submodule, has no version other than the one on disk.
     const seen = yield* git(["ls-files", "--cached", "--others", "--exclude-standard", "--", `:(literal)${path}`])
     return seen === "" ? undefined : null
   }
-  // Through the file's filters, so that a checkout with CRLF still counts as the same version.
+  // `hash-object` applies the file's filters, so a checkout with CRLF still counts as the same version.
   if (isOnDisk && (yield* asId(git(["hash-object", "--", path]))) === id) return undefined
   if (Number(size) > maxBytes) return yield* Effect.fail(tooLarge(`${JSON.stringify(path)}, which a rule reads,`))
   const content = yield* git(["cat-file", "blob", id])
   return content.includes("\0") ? null : fromLatin1(content)
 })
 
-/** The tree's versions of those files that differ from the ones on disk. */
+/** Returns the tree's version of each of these files that differs from the file on disk. */
 export const versionsIn = (
   repository: Repository,
   tree: string,

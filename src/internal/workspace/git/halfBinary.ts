@@ -1,5 +1,5 @@
-// Git shows no lines if either version of a file is binary. Counting that version as empty, as a transaction does,
-// lets rules see the lines of the other.
+// Git shows no lines if either version of a file is binary. This file treats the binary version as empty, as a
+// transaction does, so that rules can see the lines of the text version.
 import * as Effect from "effect/Effect"
 import type { Unjudged } from "../../../Verdict.js"
 import type { Repository } from "./repository.js"
@@ -9,7 +9,10 @@ import { asId, changesBetween, emptyTree, isRegularFile, type TreePair, withEntr
 export const changesBinaryFile = (patch: string): boolean =>
   /\nBinary files (?!\/dev\/null )[^\n]*(?<! \/dev\/null) differ\n/.test(patch)
 
-/** The trees with those binary versions emptied, or nothing if no file turns from binary to text or back. */
+/**
+ * Returns the trees with each such binary version replaced by an empty file. Returns `undefined` if no file changes
+ * between binary and text.
+ */
 export const withBinaryHalvesEmptied = (
   repository: Repository,
   trees: TreePair
@@ -19,7 +22,7 @@ export const withBinaryHalvesEmptied = (
     const edits = (yield* changesBetween(repository, trees)).filter(
       ({ before, after }) => isRegularFile(before) && isRegularFile(after)
     )
-    // A tree that names each blob by its id lets one command count the lines of them all.
+    // The blobs are put in one tree, named by their ids, so that a single git command can count the lines of all.
     const ids = new Set(edits.flatMap(({ before, after }) => [before.id, after.id]))
     const stdin = Array.from(ids, (id) => `100644 blob ${id}\t${id}\n`).join("")
     const all = yield* asId(blank(["mktree"], { stdin }))

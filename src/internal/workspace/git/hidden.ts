@@ -6,7 +6,7 @@ import { toLatin1, fromLatin1, endWithNul, splitAtNul } from "./run.js"
 
 const inQuotes = (latin1: string): string => JSON.stringify(fromLatin1(latin1))
 
-const asIgnorePattern = (path: string): string => `/${path.replace(/[\\*?[]| $/g, "\\$&")}`
+export const asIgnorePattern = (path: string): string => `/${path.replace(/[\\*?[]| $/g, "\\$&")}`
 
 const whyIgnoredCounts = (path: string, source: string): string => {
   const [folder, name] = [posix.dirname(path), posix.basename(path)]
@@ -44,7 +44,7 @@ const explain = Effect.fnUntraced(function* ({ git }: Repository, paths: Readonl
   if (/^(no|false|off|0)$/i.test(showsUntracked))
     for (const path of untracked) notes.set(path, whyUntrackedCounts(path))
 
-  // A leading `./` keeps a name from being read as a pathspec's magic.
+  // A leading `./` keeps git from reading a name that starts with `:` as pathspec magic.
   const stdin = endWithNul(untracked.map((path) => `./${path}`))
   const matches = yield* git(["check-ignore", "-z", "--verbose", "--stdin"], { stdin, accept: [1] })
   for (const [, source, pattern, path] of matches.matchAll(/([^\0]*)\0\d+\0([^\0]*)\0\.\/([^\0]*)\0/g)) {
@@ -53,12 +53,15 @@ const explain = Effect.fnUntraced(function* ({ git }: Repository, paths: Readonl
   return [...notes.values()]
 })
 
-/** One note for each of these files, relative to the root, that is in the working tree's diff but not in `git status`. */
+/**
+ * Returns an explanation for each of these root-relative paths that is in the working tree's diff but not in `git
+ * status`.
+ */
 export const explainHidden = (repoRoot: string, paths: ReadonlyArray<string>): Effect.Effect<ReadonlyArray<string>> =>
   paths.length === 0
     ? Effect.succeed([])
     : Effect.matchEffect(
         withRepository(repoRoot, "usual", (repository) => explain(repository, new Set(paths.map(toLatin1)))),
-        // The notes only add to a refusal, which stands without them.
+        // The notes only help to explain a refusal, so a failure to make them is ignored.
         { onSuccess: Effect.succeed, onFailure: () => Effect.succeed([]) }
       )

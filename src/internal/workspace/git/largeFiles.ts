@@ -3,26 +3,27 @@ import * as Effect from "effect/Effect"
 import { lstatSync } from "node:fs"
 import type { Unjudged } from "../../../Verdict.js"
 import { maxBytes } from "../../core/limits.js"
-import { sniffedBytes, startsAsBinary } from "../../engine/runtime/files.js"
+import { sniffedBytes } from "../../core/text.js"
+import { startsAsBinary } from "../../engine/runtime/files.js"
 import type { Repository } from "./repository.js"
 import { asBytes, fromLatin1, endWithNul, readBlobStart, splitAtNul } from "./run.js"
 import { preparing } from "./scratch.js"
 import { asId, isRegularFile, type TreeChange, type TreeEntries, type TreeEntry } from "./trees.js"
 
-/** Past this, git compares no text. The blank repository is set to the same. */
+/** Git compares no text that is larger than this. scratch.ts sets `bigFileThreshold` to the same size. */
 const largestComparedText = 512 * 1024 * 1024
 
-/** Below this, copying a binary file costs less than asking git about it. */
+/** Copying a binary file that is smaller than this costs less than asking git about it. */
 const largestCopiedBinary = 1024 * 1024
 
-/** Whether a text's diff could be made, and fit the limit. A small edit of a large file does. */
+/** Whether git could diff texts of these sizes, and the diff could fit the limit. A small edit of a large file can. */
 const canCompare = (before: number, after: number): boolean =>
   Math.abs(after - before) <= maxBytes && Math.max(before, after) <= largestComparedText
 
 const standIn = ({ blank }: Repository, isBinary: boolean, version: string): Effect.Effect<string, Unjudged> =>
   asId(blank(["hash-object", "-w", "--stdin"], { stdin: `${isBinary ? "\0" : ""}(too large to show: ${version})\n` }))
 
-/** The sizes of the regular files among these entries. */
+/** Returns a function that gives the size of each regular file among these entries. */
 export const sizesOf = (
   { blank }: Repository,
   entries: ReadonlyArray<TreeEntry>
@@ -34,13 +35,13 @@ export const sizesOf = (
     return ({ id }) => sizes.get(id) ?? 0
   })
 
-export interface StandIns {
+interface StandIns {
   readonly entries: TreeEntries
-  /** The paths of the text files among them, whose lines no rule will see. */
+  /** The paths of the text files that were replaced. No rule will see their lines. */
   readonly unread: ReadonlyArray<string>
 }
 
-/** The stand-ins for one side of the changes between two trees. */
+/** Makes stand-ins for the very large blobs on one side of the changes between two trees. */
 export const standInsForBlobs = (
   repository: Repository,
   changes: ReadonlyArray<TreeChange>,
@@ -60,7 +61,7 @@ export const standInsForBlobs = (
     return { entries, unread }
   })
 
-/** A file on disk that may have changed. Only a tracked one has an entry in the index, and a mode that git has read. */
+/** A file on disk that may have changed. `indexed` and `mode` are present only if git tracks the file. */
 export interface DiskFile {
   readonly path: string
   readonly indexed?: TreeEntry
@@ -82,7 +83,7 @@ const pathsWithAttribute = ({ git }: Repository, name: string, paths: ReadonlyAr
     return new Set(fields.filter((_, i) => i % 3 === 0 && !["unspecified", "unset"].includes(fields[i + 2]!)))
   })
 
-/** The index entries to set in place of reading the large ones among these files. */
+/** Makes stand-ins for the very large files on disk, so that git need not read them into the index. */
 export const standInsForFiles = (
   repository: Repository,
   files: ReadonlyArray<DiskFile>
@@ -100,7 +101,8 @@ export const standInsForFiles = (
       large.flatMap(({ indexed }) => indexed ?? [])
     )
     for (const { path, indexed, mode, size, isBinary } of large) {
-      // UTF-16 only looks binary, and only its filter can tell whether a file such as one in LFS has changed.
+      // Git must read these files itself. A UTF-16 file only looks binary, and only its filter can tell whether a
+      // filtered file, such as one in LFS, has changed.
       if (encoded.has(path) || (indexed && filtered.has(path))) continue
       const indexedSize = indexed ? sizeOf(indexed) : 0
       if (!isBinary && canCompare(indexedSize, size)) continue

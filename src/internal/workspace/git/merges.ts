@@ -1,4 +1,4 @@
-// A merge answers only for what was edited on top of what git would have made of its parents by itself.
+// A merge commit is judged only for the edits that were made on top of git's own automatic merge of its parents.
 import * as Effect from "effect/Effect"
 import { existsSync, readFileSync } from "node:fs"
 import type { Unjudged } from "../../../Verdict.js"
@@ -12,20 +12,23 @@ const mergeHeads = ({ gitDir }: Repository): Array<string> =>
     ? (readFileSync(`${gitDir}/MERGE_HEAD`, "latin1").match(/^\w{40,64}$/gm) ?? [])
     : []
 
-/** The parents that a commit made now would have. */
+/** Returns the parents that a commit would have if it were made now. */
 export const nextParents = (repository: Repository): Effect.Effect<Array<string>, Unjudged> =>
   Effect.gen(function* () {
     const head = yield* headCommit(repository)
     return head === undefined ? [] : [head, ...(yield* preparing(() => mergeHeads(repository)))]
   })
 
-/** `pre-merge-commit` runs before `MERGE_HEAD` is written. Git then names what it merges only in variables. */
+/**
+ * Like `nextParents`, for use in a hook. `pre-merge-commit` runs before `MERGE_HEAD` is written, so the merged commits
+ * are read from git's `GITHEAD_` variables.
+ */
 export const parentsInHook = (repository: Repository): Effect.Effect<Array<string>, Unjudged> =>
   Effect.gen(function* () {
     const parents = yield* nextParents(repository)
     const named = Object.keys(process.env).flatMap((name) => /^GITHEAD_([0-9a-f]{40,64})$/.exec(name)?.[1] ?? [])
     if (parents.length !== 1 || named.length === 0) return parents
-    // The hook may be another repository's.
+    // The variables may come from a hook of another repository, so only commits that exist here count.
     const found = yield* repository.blank(["cat-file", "--batch-check"], { stdin: named.join("\n") })
     return [...parents, ...(found.match(/^\w+(?= commit )/gm) ?? [])]
   })
@@ -39,7 +42,7 @@ const fetchForMerge = Effect.fnUntraced(function* (repository: Repository, paren
 
 const [conflicted, unknownOption] = [1, 129]
 
-/** Merges the parents again, one by one. Git before 2.38 cannot, and so gives nothing. */
+/** Merges the parents again, one by one. Returns `undefined` under git before 2.38, which cannot do that. */
 const mergeAgain = Effect.fnUntraced(function* (repository: Repository, parents: ReadonlyArray<string>) {
   const { blank } = repository
   if (repository.isPartialClone) yield* fetchForMerge(repository, parents)
@@ -57,7 +60,7 @@ const mergeAgain = Effect.fnUntraced(function* (repository: Repository, parents:
   return { merged, conflicts }
 })
 
-/** The tree from which a commit with these parents and this `result` starts. */
+/** Returns the tree to compare a commit with, given the commit's parents and its own tree, `result`. */
 export const startingTree = (
   repository: Repository,
   parents: ReadonlyArray<string>,
@@ -71,7 +74,7 @@ export const startingTree = (
     const { merged, conflicts } = again
     if (conflicts.size === 0) return merged
 
-    // A conflict that was settled by taking one parent's file, whole, adds nothing either.
+    // A conflict that was resolved by taking one parent's whole file is not an edit either.
     const edits = yield* changesBetween(repository, [merged, result])
     const differences = yield* Effect.forEach(parents, (parent) =>
       Effect.map(changesBetween(repository, [parent, result]), (changes) => new Set(changes.map(({ path }) => path)))

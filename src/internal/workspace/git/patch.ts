@@ -6,17 +6,19 @@ import { changesBinaryFile, withBinaryHalvesEmptied } from "./halfBinary.js"
 import { sizesOf, standInsForBlobs } from "./largeFiles.js"
 import type { Repository } from "./repository.js"
 import { asBytes, fromLatin1 } from "./run.js"
-import { changesBetween, compareTrees, fetchBlobs, type TreePair, withEntries } from "./trees.js"
+import { changesBetween, diffTreeArguments, fetchBlobs, type TreePair, withEntries } from "./trees.js"
 
 export interface Patch {
   readonly bytes: Buffer
-  /** Every changed file. */
+  /** The paths of all changed files. */
   readonly paths: ReadonlyArray<string>
   /** The text files that are too large for their lines to be in the patch. */
   readonly unread: ReadonlyArray<string>
+  /** The folders that were left out because they cannot be read. */
+  readonly closed?: ReadonlyArray<string>
 }
 
-/** Names the file, or the folder at the top, that weighs most. */
+/** Makes the refusal for a diff that is too large. It names the file or top-level folder that contributes most. */
 const tooLargeBecauseOf = (weights: ReadonlyArray<readonly [string, number]>): Unjudged => {
   const totals = new Map<string, number>()
   for (const [path, size] of weights) {
@@ -30,7 +32,7 @@ const tooLargeBecauseOf = (weights: ReadonlyArray<readonly [string, number]>): U
   return new Unjudged({ kind: "TooLarge", reason })
 }
 
-/** `shownUnder` is put before every path, for a repository nested in the root. */
+/** Makes the patch between two trees. For a repository nested in the root, `shownUnder` is put before every path. */
 export const patchBetween = (
   repository: Repository,
   trees: TreePair,
@@ -52,14 +54,17 @@ export const patchBetween = (
 
     const prefixes = [`--src-prefix=a/${shownUnder}`, `--dst-prefix=b/${shownUnder}`]
     const print = (pair: TreePair) =>
-      Effect.mapError(repository.blank([...compareTrees(repository), "--patch", ...prefixes, ...pair]), (error) => {
-        if (error.kind !== "TooLarge") return error
-        const replaced = new Set([...old.entries, ...next.entries].map(([path]) => path))
-        const shownWhole = changes.filter(({ path }) => !replaced.has(path))
-        return tooLargeBecauseOf(
-          shownWhole.map(({ path, before, after }) => [shown(path), sizeOf(before) + sizeOf(after)])
-        )
-      })
+      Effect.mapError(
+        repository.blank([...diffTreeArguments(repository), "--patch", ...prefixes, ...pair]),
+        (error) => {
+          if (error.kind !== "TooLarge") return error
+          const replaced = new Set([...old.entries, ...next.entries].map(([path]) => path))
+          const shownWhole = changes.filter(({ path }) => !replaced.has(path))
+          return tooLargeBecauseOf(
+            shownWhole.map(({ path, before, after }) => [shown(path), sizeOf(before) + sizeOf(after)])
+          )
+        }
+      )
     const first = yield* print([from, to])
     const emptied = changesBinaryFile(first) ? yield* withBinaryHalvesEmptied(repository, [from, to]) : undefined
     const text = emptied === undefined ? first : yield* print(emptied)
@@ -71,7 +76,10 @@ export const hasBinaryFile = ({ bytes }: Patch): boolean => bytes.includes("\nBi
 
 const binaryBlock = /(?<=^|\n)(diff --git (.*)\n(?:(?:old|new|deleted|index) .*\n)*)Binary files .*\n/g
 
-/** No discipline sees a file that is marked as binary. Without the mark, it sees a file whose lines did not change. */
+/**
+ * Removes git's "Binary files differ" line for these paths. Disciplines skip a file with that line. Without it, they
+ * see a changed file that has no changed lines.
+ */
 export const withoutBinaryMarks = ({ bytes }: Patch, paths: ReadonlySet<string>): Buffer =>
   asBytes(
     bytes

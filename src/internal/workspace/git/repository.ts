@@ -1,5 +1,6 @@
-// Every diff is between two trees. The user's repository only names and fills them, through a copy of its index and
-// a scratch object store. The text then comes from a blank repository, where no setting or attribute can reach it.
+// Every diff is made between two trees. The user's repository is used only to find or build those trees, through a copy
+// of its index and a temporary object store. The patch text then comes from a blank repository, where none of the
+// user's settings or attributes can affect it.
 import * as Effect from "effect/Effect"
 import { existsSync } from "node:fs"
 import { dirname } from "node:path"
@@ -7,32 +8,33 @@ import { Unjudged } from "../../../Verdict.js"
 import { invalidInput } from "../../verbs/failures.js"
 import { enterRoot } from "../../verbs/root.js"
 import { fromLatin1, type Git, gitIn, type GitPlace } from "./run.js"
-import { type IndexCopy, indexIn, makeScratch, preparing, readIndex } from "./scratch.js"
+import { indexIn, makeScratch, preparing, readIndex } from "./scratch.js"
 import { blankVariables, readGitSettings, userVariables } from "./settings.js"
 
 export interface Repository {
-  /** In the root, on the user's repository. */
+  /** Runs git in the root, on the user's repository. */
   readonly git: Git
-  /** In the blank repository, which sees the same objects. */
+  /** Runs git in the blank repository, which can read the same objects. */
   readonly blank: Git
   readonly blankPlace: GitPlace
   readonly root: string
-  /** The root within its work tree: empty, or ending in a slash. */
+  /** The root's path within its work tree. It is empty or ends in a slash. */
   readonly prefix: string
   readonly gitDir: string
   /** The commit that `HEAD` named when the repository was opened, if it named one. */
   readonly head: string | undefined
   readonly scratch: string
-  /** The user's index as it was when the repository was opened. */
-  readonly index: IndexCopy | undefined
   readonly isInWorkTree: boolean
   readonly isPartialClone: boolean
 }
 
-/** Which index to start from. A commit in progress can have one of its own, which its hooks are told of. */
-export type IndexChoice = "usual" | "committing" | { readonly copy: IndexCopy | undefined }
+/** Which index to start from. A commit in progress can have its own index, which git names to its hooks. */
+export type IndexChoice = "usual" | "committing"
 
-/** For `ls-files`. A `.gitignore` is listed even if it is ignored, or a new one could hide itself with its folder. */
+/**
+ * The options that make `ls-files` list untracked files. A `.gitignore` is listed even if it is ignored. Otherwise a
+ * new one could hide both itself and its folder.
+ */
 export const untrackedFiles: ReadonlyArray<string> = [
   "--others",
   "--exclude-per-directory=.gitignore",
@@ -43,7 +45,7 @@ const noSuchRevision = 1
 
 const readLayout = Effect.fnUntraced(function* (root: string, choice: IndexChoice) {
   const named = choice === "committing" ? process.env.GIT_INDEX_FILE : undefined
-  // `.git/index` is how a hook is told of the usual one, though in a submodule that is no path.
+  // Git tells a hook about the usual index as `.git/index`. In a submodule that path does not exist, so it is dropped.
   const env = { ...userVariables(), GIT_INDEX_FILE: named === "" || named === ".git/index" ? undefined : named }
   const questions = [
     "rev-parse --is-inside-work-tree --show-object-format --path-format=absolute --git-dir",
@@ -57,7 +59,7 @@ const readLayout = Effect.fnUntraced(function* (root: string, choice: IndexChoic
     return yield* Effect.fail(new Unjudged({ kind: "InvalidOutput", reason }))
   }
   const [inWorkTree, objectFormat = "", gitDir = "", objects = "", shallow = "", index = "", prefix = ""] = lines
-  // A hook of another repository, such as a superproject, names an index in that one's git folder.
+  // In a hook of another repository, such as a superproject, the variable names that repository's index.
   const isForeign = dirname(index) !== gitDir && existsSync(`${dirname(index)}/HEAD`)
   const indexPath = isForeign ? `${gitDir}/index` : index
   return { isInWorkTree: inWorkTree === "true", objectFormat, gitDir, head, objects, shallow, indexPath, prefix }
@@ -70,17 +72,17 @@ const open = Effect.fnUntraced(function* (repoRoot: string, choice: IndexChoice)
     [readLayout(root, choice), readGitSettings(gitIn({ cwd: root, env: userVariables() }))],
     { concurrency: "unbounded" }
   )
-  const index = typeof choice === "string" ? yield* preparing(() => readIndex(layout.indexPath)) : choice.copy
+  const index = yield* preparing(() => readIndex(layout.indexPath))
   const scratch = yield* makeScratch({ ...layout, index })
   const redirected = {
     GIT_INDEX_FILE: indexIn(scratch),
     GIT_OBJECT_DIRECTORY: `${scratch}/objects`,
-    // A graft could take commits out of a range.
+    // Grafts are turned off, because one could take commits out of a range.
     GIT_GRAFT_FILE: `${scratch}/no-grafts`
   }
   const git = gitIn({ cwd: root, env: { ...userVariables(), ...env, ...redirected }, options })
   const blankPlace = { cwd: scratch, env: blankVariables(scratch) }
-  return { ...layout, git, blank: gitIn(blankPlace), blankPlace, root, scratch, index, isPartialClone }
+  return { ...layout, git, blank: gitIn(blankPlace), blankPlace, root, scratch, isPartialClone }
 })
 
 export const withRepository = <A>(
@@ -89,7 +91,7 @@ export const withRepository = <A>(
   use: (repository: Repository) => Effect.Effect<A, Unjudged>
 ): Effect.Effect<A, Unjudged> => Effect.scoped(Effect.flatMap(open(repoRoot, choice), use))
 
-/** Every diff of a folder that git ignores would be empty. */
+/** Refuses a root in which git sees no file. If git ignores the root, every diff would be empty and so be Upheld. */
 export const ensureRootIsSeen = ({ git, prefix, root }: Repository): Effect.Effect<void, Unjudged> =>
   Effect.gen(function* () {
     if (prefix === "" || (yield* git(["ls-files"])) !== "") return

@@ -1,10 +1,11 @@
-// What a range or a revision stands for.
+// Resolves ranges and revisions to commits.
 import * as Effect from "effect/Effect"
 import type { Unjudged } from "../../../Verdict.js"
 import { invalidInput } from "../../verbs/failures.js"
 import type { Repository } from "./repository.js"
 import { fromLatin1 } from "./run.js"
-import { asId, explainedBy, resolveRevision, type TreePair } from "./trees.js"
+import { readBase } from "./state/read.js"
+import { asId, changesBetween, explainedBy, resolveRevision, type TreePair } from "./trees.js"
 
 const resolveRange = Effect.fnUntraced(function* (repository: Repository, range: string) {
   const [, left, dots, right] = /^(.*?)(\.\.\.?)(.*)$/.exec(range) ?? []
@@ -26,7 +27,7 @@ export const rangeTrees = (repository: Repository, range: string): Effect.Effect
     return [startsAtMergeBase ? yield* mergeBase(repository, [from, to], range) : from, to] as const
   })
 
-/** The last commit that the revision shares with a commit that has these parents. */
+/** Returns the merge base of the revision and a commit that has these parents. */
 export const forkPoint = (
   repository: Repository,
   revision: string,
@@ -38,7 +39,7 @@ export const forkPoint = (
       : mergeBase(repository, [id, ...parents], revision)
   )
 
-/** The commits that the range's end has and its start lacks, each after its parents. */
+/** Lists the commits that the range's end has and its start lacks. Each comes after its parents. */
 export const commitsOf = (
   repository: Repository,
   range: string
@@ -54,7 +55,7 @@ export const commitsOf = (
     }))
   })
 
-/** Read from the commit itself, since a shallow clone shows its oldest commits as having none. */
+/** Reads the parents from the commit object itself, because a shallow clone shows its oldest commits as having none. */
 export const parentsOf = ({ git, blank }: Repository, commit: string): Effect.Effect<Array<string>, Unjudged> =>
   Effect.gen(function* () {
     const [header = ""] = (yield* git(["cat-file", "commit", commit])).split("\n\n", 1)
@@ -62,4 +63,15 @@ export const parentsOf = ({ git, blank }: Repository, commit: string): Effect.Ef
     if (!(yield* blank(["cat-file", "--batch-check"], { stdin: parents.join("\n") })).includes("missing"))
       return parents
     return yield* Effect.fail(invalidInput(`a parent of ${commit} is missing: a shallow clone needs more history`))
+  })
+
+/**
+ * Lists the paths that the commits of `HEAD` have changed since the base branch. Without a base branch there are none.
+ */
+export const changedOnBranch = (repository: Repository): Effect.Effect<Array<string>, Unjudged> =>
+  Effect.gen(function* () {
+    const { git, head } = repository
+    const base = yield* readBase(git, undefined)
+    const fork = base && head && (yield* asId(git(["merge-base", base, head], { accept: [1] })))
+    return fork ? (yield* changesBetween(repository, [fork, head!])).map(({ path }) => fromLatin1(path)) : []
   })

@@ -1,10 +1,11 @@
+import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import { execFile } from "node:child_process"
 import type * as Spawner from "../../../Spawner.js"
 import { Unjudged } from "../../../Verdict.js"
 import { findOnPath } from "../../pdks/executables.js"
-import { boundedSpawn } from "../../verbs/child.js"
 import { tooLarge } from "../../verbs/failures.js"
+import { Workspace } from "../service/workspace.js"
 
 export type GitEnv = NonNullable<Spawner.Request["env"]>
 
@@ -13,15 +14,20 @@ export interface GitPlace {
   readonly cwd: string
   readonly env: GitEnv
   readonly options?: ReadonlyArray<string>
+  /** The time limit for each command. When it passes, git and every process that git started are ended. */
+  readonly deadline?: Duration.Duration
 }
 
 interface GitInput {
   readonly stdin?: string
-  /** The statuses other than 0 that are an answer. */
+  /** Exit statuses besides 0 that are not failures. */
   readonly accept?: ReadonlyArray<number>
 }
 
-/** Runs git. Its input and output are Latin-1, one character for each byte, as file names need not be UTF-8. */
+/**
+ * Runs git. Input and output are Latin-1 strings, with one character for each byte, because file names need not be
+ * UTF-8.
+ */
 export type Git = (args: ReadonlyArray<string>, input?: GitInput) => Effect.Effect<string, Unjudged>
 
 export const asBytes = (latin1: string): Buffer => Buffer.from(latin1, "latin1")
@@ -33,7 +39,7 @@ export const fromLatin1 = (latin1: string): string => asBytes(latin1).toString()
 
 export const toLatin1 = (text: string): string => Buffer.from(text).toString("latin1")
 
-/** The records that git prints under `-z`. */
+/** Splits the output of a git command that was run with `-z`. */
 export const splitAtNul = (output: string): Array<string> => output.split("\0").slice(0, -1)
 
 export const endWithNul = (records: ReadonlyArray<string>): string => records.map((record) => `${record}\0`).join("")
@@ -43,28 +49,34 @@ const findGit = Effect.suspend(() => {
   return command ? Effect.succeed(command) : Effect.fail(new Unjudged({ kind: "NotFound", reason: "no git on PATH" }))
 })
 
-// Git only mentions a folder that it cannot list, or a file that it cannot look at, and then leaves them out.
+// If git cannot list a folder or read a file, it prints a warning, leaves the path out and still exits with 0.
 const leftSomethingOut =
   /warning: could not open directory|^(?!warning: ).*: (Permission denied|File name too long|Input\/output error)$/m
 
-// For the whole process, so that a burst of diffs cannot use up its descriptors.
-const spawnChild = boundedSpawn(8)
+const within = <A>(answer: Effect.Effect<A, Unjudged>, name: string, deadline: Duration.Duration | undefined) => {
+  if (deadline === undefined) return answer
+  const onTimeout = (): Unjudged =>
+    new Unjudged({ kind: "Timeout", reason: `git ${name} gave no answer within ${Duration.format(deadline)}` })
+  // The wait runs in its own interruptible fiber, so the deadline holds even if the caller is uninterruptible.
+  return Effect.timeoutFail(Effect.interruptible(answer), { duration: deadline, onTimeout })
+}
 
 export const gitIn =
-  ({ cwd, env, options = [] }: GitPlace): Git =>
+  ({ cwd, env, options = [], deadline }: GitPlace): Git =>
   (args, { stdin = "", accept = [] } = {}) =>
     Effect.gen(function* () {
-      const child = yield* spawnChild({
+      const child = yield* (yield* Workspace).spawn({
         command: yield* findGit,
         args: [...options, ...args],
         cwd,
-        // Git has no status for leaving a file out, so its warnings must be in English.
+        // Git's warnings must be in English, so that `leftSomethingOut` can recognise them.
         env: { ...env, LANGUAGE: "en" },
         stdin: asBytes(stdin),
         endDescendants: "onKill"
       })
-      const { status, signal, stdout, stderr } = yield* Effect.mapError(child.output, (error) =>
-        error.kind === "TooLarge" ? tooLarge(`the output of git ${args[0]}`) : error
+      const { status, signal, stdout, stderr } = yield* Effect.mapError(
+        within(child.output, args[0]!, deadline),
+        (error) => (error.kind === "TooLarge" ? tooLarge(`the output of git ${args[0]}`) : error)
       )
       const complaint = new TextDecoder().decode(stderr).trim()
       const hasAnswered = status === 0 || (status !== null && accept.includes(status))

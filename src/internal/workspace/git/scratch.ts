@@ -1,4 +1,4 @@
-// A temporary, blank repository that borrows the user's objects. All that git writes for a diff goes there.
+// A temporary blank repository that can read the user's objects. Everything that git writes for a diff goes there.
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import * as fs from "node:fs"
@@ -6,19 +6,19 @@ import { tmpdir } from "node:os"
 import { join, resolve } from "node:path"
 import { Unjudged } from "../../../Verdict.js"
 
-/** Runs synchronous file work, which for these few small files is quicker than the thread pool. */
+/** Runs synchronous file operations. For these few small files they are quicker than the thread pool. */
 export const preparing = <A>(work: () => A): Effect.Effect<A, Unjudged> =>
   Effect.try({
     try: work,
     catch: (error) => new Unjudged({ kind: "Spawn", reason: `cannot prepare a diff: ${(error as Error).message}` })
   })
 
-export interface IndexCopy {
+interface IndexCopy {
   readonly bytes: Buffer
   readonly writtenAtSeconds: number
 }
 
-/** A repository has no index until its first `git add`. */
+/** Returns `undefined` if there is no index, as is the case until the first `git add`. */
 export const readIndex = (path: string): IndexCopy | undefined => {
   const stats = fs.statSync(path, { throwIfNoEntry: false })
   return stats && { bytes: fs.readFileSync(path), writtenAtSeconds: Math.max(1, Math.floor(stats.mtimeMs / 1000)) }
@@ -36,13 +36,13 @@ export const indexIn = (scratch: string): string => `${scratch}/user-index`
 
 const fill = (scratch: string, { objectFormat, objects, shallow, index }: Borrowed): void => {
   for (const folder of ["objects/info", "refs"]) fs.mkdirSync(join(scratch, folder), { recursive: true })
-  // In a `pre-receive` hook, the pushed objects still wait in a folder of their own.
+  // In a `pre-receive` hook, the pushed objects are still in a separate quarantine folder.
   const quarantine = process.env.GIT_QUARANTINE_PATH
   const files = {
     HEAD: "ref: refs/heads/none",
     config: [
       "[core]\nrepositoryFormatVersion = 1\nbare = true\nlooseCompression = 0",
-      // Git would call any larger file binary, whatever it holds.
+      // Git treats any file above this size as binary, whatever it holds.
       "bigFileThreshold = 512m",
       `[extensions]\nobjectFormat = ${objectFormat}`,
       "[user]\nname = polydeukes\nemail = polydeukes@localhost"
@@ -53,17 +53,17 @@ const fill = (scratch: string, { objectFormat, objects, shallow, index }: Borrow
   if (fs.existsSync(shallow)) fs.copyFileSync(shallow, join(scratch, "shallow"))
   if (index === undefined) return
   fs.writeFileSync(indexIn(scratch), index.bytes)
-  // Git rereads a file that is as new as the index, so the copy must not look newer.
+  // Git reads a file again if it is as new as the index. The copy keeps the original's time so that git still does.
   fs.utimesSync(indexIn(scratch), index.writtenAtSeconds, index.writtenAtSeconds)
 }
 
-/** Gives the blank repository's folder, which lasts as long as the scope. */
+/** Makes the blank repository and returns its folder. The folder is removed when the scope closes. */
 export const makeScratch = (borrowed: Borrowed): Effect.Effect<string, Unjudged, Scope.Scope> =>
   Effect.acquireRelease(
     preparing(() => fs.mkdtempSync(join(fs.realpathSync(tmpdir()), "pdks-git-"))),
     (folder) => Effect.sync(() => fs.rmSync(folder, { recursive: true, force: true }))
   ).pipe(
-    // Git lists nothing below a `.git`, which matters when TMPDIR is in the work tree.
+    // Git never lists files below a `.git`, so the repository stays out of the diff even if TMPDIR is in the work tree.
     Effect.map((folder) => `${folder}/.git/blank`),
     Effect.tap((scratch) => preparing(() => fill(scratch, borrowed)))
   )

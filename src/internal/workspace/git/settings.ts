@@ -1,4 +1,5 @@
-// What git is told, so that the user's settings and variables can neither hide a change nor run a hook.
+// The options and variables that git is run with, so that the user's own settings can neither hide a change nor run a
+// hook.
 import * as Effect from "effect/Effect"
 import type { Unjudged } from "../../../Verdict.js"
 import { invalidInput } from "../../verbs/failures.js"
@@ -11,7 +12,10 @@ const keepingOnly = (kept: RegExp): GitEnv =>
       .map((name) => [name, undefined])
   )
 
-/** Keeps the way to git's helpers, to the user's settings, to more objects and to a partial clone's remote. */
+/**
+ * Unsets the `GIT_` variables, except those that git needs to find its helpers, the user's settings, alternate objects
+ * and a partial clone's remote.
+ */
 export const userVariables = (): GitEnv =>
   keepingOnly(
     /^GIT_(EXEC_PATH|CONFIG_|SSH|SSL|ASKPASS|TERMINAL_PROMPT|CEILING_|DISCOVERY_|ALTERNATE_|NO_LAZY_FETCH|ALLOW_PROTOCOL)/
@@ -27,7 +31,7 @@ export const blankVariables = (folder: string): GitEnv => ({
 })
 
 const overrides = [
-  // These could hide a change.
+  // The user's values for these settings could hide a change.
   "core.untrackedCache=false",
   "core.ignoreStat=false",
   "core.trustctime=true",
@@ -36,41 +40,51 @@ const overrides = [
   "core.useReplaceRefs=false",
   // On macOS, names that differ in case really are one file.
   ...(process.platform === "darwin" ? [] : ["core.ignoreCase=false"]),
-  // These run programs. The last three do so when a partial clone fetches.
+  // These settings can run programs. The last three do so when a partial clone fetches.
   "core.fsmonitor=false",
   "core.hooksPath=/dev/null",
   "core.alternateRefsCommand=true",
   "maintenance.auto=false",
   "gc.auto=0",
-  // These would write beside the user's index, or refuse a file for its line ends.
+  // These settings could make git write beside the user's index, or refuse a file because of its line ends.
   "core.splitIndex=false",
   "core.safecrlf=false",
-  // What git writes here is thrown away, so it need not be small or checked.
+  // Whatever git writes here is thrown away, so it needs no compression or checksum.
   "core.looseCompression=0",
   "index.skipHash=true"
 ].flatMap((setting) => ["-c", setting])
 
-export interface GitSettings {
-  /** To go before each command in the user's repository, with `env` among its variables. */
+interface GitSettings {
+  /** The options to put before each command in the user's repository. They need the variables in `env`. */
   readonly options: ReadonlyArray<string>
   readonly env: GitEnv
   readonly isPartialClone: boolean
 }
 
-/** From git 2.54 a setting can declare a hook. It ignores `core.hooksPath`, and can only be turned off by name. */
+/**
+ * Turns off hooks that are declared in settings, as git allows since 2.54. Such a hook ignores `core.hooksPath`, so
+ * each must be turned off by its name.
+ */
+export const silencingHooks = (
+  keys: ReadonlyArray<string>
+): Effect.Effect<Omit<GitSettings, "isPartialClone">, Unjudged> => {
+  const hooks = [...new Set(keys.flatMap((key) => /^hook\..*(?=\.event$)/s.exec(key)?.[0] ?? []))]
+  const unnameable = hooks.find((hook) => toLatin1(fromLatin1(hook)) !== hook)
+  if (unnameable !== undefined) {
+    return Effect.fail(invalidInput(`git's ${fromLatin1(unnameable)} cannot be turned off: give it a name in UTF-8`))
+  }
+  // An empty value clears the hook's list of events. `--config-env` is used because `-c` allows no `=` in a name.
+  const options = hooks.map((hook) => `--config-env=${fromLatin1(hook)}.event=POLYDEUKES_NO_EVENT`)
+  return Effect.succeed({ options, env: { POLYDEUKES_NO_EVENT: "" } })
+}
+
+export const settingNames = (git: Git): Effect.Effect<Array<string>, Unjudged> =>
+  Effect.map(git(["config", "-z", "--list", "--name-only"]), splitAtNul)
+
 export const readGitSettings = (git: Git): Effect.Effect<GitSettings, Unjudged> =>
-  Effect.flatMap(git(["config", "-z", "--list", "--name-only"]), (output) => {
-    const keys = splitAtNul(output)
-    const hooks = [...new Set(keys.flatMap((key) => /^hook\..*(?=\.event$)/s.exec(key)?.[0] ?? []))]
-    const unnameable = hooks.find((hook) => toLatin1(fromLatin1(hook)) !== hook)
-    if (unnameable !== undefined) {
-      return Effect.fail(invalidInput(`git's ${fromLatin1(unnameable)} cannot be turned off: give it a name in UTF-8`))
-    }
-    // An empty event clears a hook's events. Unlike `-c`, this option allows a `=` in the name.
-    const silenced = hooks.map((hook) => `--config-env=${fromLatin1(hook)}.event=POLYDEUKES_NO_EVENT`)
-    return Effect.succeed({
-      options: [...overrides, ...silenced],
-      env: { POLYDEUKES_NO_EVENT: "" },
-      isPartialClone: keys.some((key) => /^(extensions\.partialclone|remote\..*\.promisor)$/s.test(key))
-    })
+  Effect.gen(function* () {
+    const keys = yield* settingNames(git)
+    const { options, env } = yield* silencingHooks(keys)
+    const isPartialClone = keys.some((key) => /^(extensions\.partialclone|remote\..*\.promisor)$/s.test(key))
+    return { options: [...overrides, ...options], env, isPartialClone }
   })

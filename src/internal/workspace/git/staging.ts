@@ -1,29 +1,31 @@
 // Brings the copy of the index up to date with the disk.
 import * as Effect from "effect/Effect"
-import { readdirSync, rmSync, writeFileSync } from "node:fs"
+import { readdirSync, rmSync, statSync, writeFileSync } from "node:fs"
 import type { Unjudged } from "../../../Verdict.js"
 import { errorCode } from "../../core/fault.js"
+import { unlessUnreadable } from "../../engine/runtime/files.js"
 import { enterRoot } from "../../verbs/root.js"
+import { asIgnorePattern } from "./hidden.js"
 import { type DiskFile, standInsForFiles } from "./largeFiles.js"
 import { type Repository, untrackedFiles } from "./repository.js"
 import { fromLatin1, endWithNul, splitAtNul } from "./run.js"
 import { indexIn, preparing } from "./scratch.js"
 import { isAbsent, printIndexInfo, readRawChanges } from "./trees.js"
 
-// The judge writes these itself, so judging them would make each verdict depend on the last.
+// The judge writes these files itself. If they were judged, each verdict would depend on the previous one.
 const judgeRecords = ["roi.log", "baseline.json", "memory-log.jsonl"].map((name) => `.polydeukes/${name}`)
 
 const updateIndex = ({ git }: Repository, paths: ReadonlyArray<string>, ...options: Array<string>) =>
   paths.length === 0 ? Effect.void : git(["update-index", ...options, "-z", "--stdin"], { stdin: endWithNul(paths) })
 
 interface Listed {
-  /** `?` for an untracked file, which has no mode. */
+  /** The status letter from `ls-files -v`. It is `?` for an untracked file, which has no mode. */
   readonly flag: string
   readonly mode: string | undefined
   readonly path: string
 }
 
-/** The few entries of a listing that are not plain: untracked files, submodules, and those with a flag or a conflict. */
+/** Picks out the few entries that need attention: untracked files, submodules, and files with a flag or a conflict. */
 const readListing = (listing: string): Array<Listed> =>
   Array.from(
     listing.matchAll(/(?:^|\0)(?!H 1[02])(?:\? |(.) (\d+) \w+ \d\t)([^\0]*)/g),
@@ -34,26 +36,50 @@ const readListing = (listing: string): Array<Listed> =>
     })
   )
 
-/** Looks at the disk once. The index is locked meanwhile, since git may run a filter, which could rewrite it. */
-const scanDisk = ({ git, scratch }: Repository) =>
-  Effect.acquireUseRelease(
+/** Lists the changes on disk. The index is locked meanwhile, because git may run a filter that could rewrite it. */
+const scanOnce = ({ git, prefix, scratch }: Repository, closed: ReadonlyArray<string>) => {
+  const others = closed.length === 0 ? [] : ["--", ".", ...closed.map((folder) => `:(exclude,literal)${folder}`)]
+  const unlisted = closed.map((folder) => `--exclude=${asIgnorePattern(prefix + folder)}/`)
+  // With `-0`, a file in conflict is listed once.
+  const changed = ["diff-files", "-0", "--raw", "-z", "--relative", "--no-renames", "--ignore-submodules=dirty"]
+  return Effect.acquireUseRelease(
     preparing(() => writeFileSync(`${indexIn(scratch)}.lock`, "")),
     () =>
       Effect.all(
         {
-          // With `-0`, a file in conflict is listed once.
-          touched: Effect.map(
-            git(["diff-files", "-0", "--raw", "-z", "--relative", "--no-renames", "--ignore-submodules=dirty"]),
-            readRawChanges
-          ),
-          listed: Effect.map(git(["ls-files", "-z", "-v", "--stage", ...untrackedFiles]), readListing)
+          touched: Effect.map(git([...changed, ...others]), readRawChanges),
+          listed: Effect.map(git(["ls-files", "-z", "-v", "--stage", ...untrackedFiles, ...unlisted]), readListing),
+          closed: Effect.succeed(closed)
         },
         { concurrency: "unbounded" }
       ),
     () => Effect.sync(() => rmSync(`${indexIn(scratch)}.lock`, { force: true }))
   )
+}
 
-/** Nothing, for a folder that is gone or has become a file. */
+/** Finds the unreadable folders that contain the paths for which git was denied permission. */
+const closedFolders = ({ prefix, root }: Repository, complaint: string): Array<string> =>
+  Array.from(complaint.matchAll(/(?:failed: |; )(?:warning: [a-z ]+')?(.*?)'?: Permission denied/g)).flatMap(
+    ([, path]) => {
+      const folders = Array.from(path!.matchAll(/\//g), ({ index }) => path!.slice(prefix.length, index))
+      return (
+        folders.find(
+          (folder) =>
+            folder !== "" &&
+            !unlessUnreadable(() => statSync(`${root}/${folder}/.`) && readdirSync(`${root}/${folder}`))
+        ) ?? []
+      )
+    }
+  )
+
+/** Scans again without any folder that cannot be read, such as a database's volume that belongs to another user. */
+const scanDisk = (repository: Repository, closed: ReadonlyArray<string> = []): ReturnType<typeof scanOnce> =>
+  Effect.catchAll(scanOnce(repository, closed), (error) => {
+    const all = [...new Set([...closed, ...closedFolders(repository, error.reason)])]
+    return all.length > closed.length ? scanDisk(repository, all) : Effect.fail(error)
+  })
+
+/** Lists a folder. The list is empty if the folder is gone or has become a file. */
 const namesIn = (folder: string): Array<string> => {
   try {
     return readdirSync(folder)
@@ -64,13 +90,13 @@ const namesIn = (folder: string): Array<string> => {
 }
 
 const isSparse = ({ git }: Repository): Effect.Effect<boolean, Unjudged> =>
-  // The last value is the override that every call carries.
+  // The last value is this package's own override, so the user's value is the one before it.
   Effect.map(
     git(["config", "-z", "--type=bool", "--get-all", "core.sparseCheckout"]),
     (values) => splitAtNul(values).at(-2) === "true"
   )
 
-/** Undoes whatever in the index tells git not to look at a file. */
+/** Clears every flag and entry in the index that would stop git from looking at a file. */
 const unhide = Effect.fnUntraced(function* (repository: Repository, entries: ReadonlyArray<Listed>) {
   const flagged = (flags: RegExp): Array<string> =>
     entries.filter(({ flag }) => flags.test(flag)).map(({ path }) => path)
@@ -80,9 +106,9 @@ const unhide = Effect.fnUntraced(function* (repository: Repository, entries: Rea
   for (const path of new Set(entries.filter(({ mode }) => mode === "160000").map((entry) => entry.path))) {
     const folder = `${repository.root}/${fromLatin1(path)}`
     const names = yield* preparing(() => namesIn(folder))
-    // A link in its place is not followed: it could lead back here.
+    // If a link has replaced the submodule, it is not followed, because it could lead back to this repository.
     if (names.includes(".git") && enterRoot(folder) === folder) submodules.push(`${path}/`)
-    // Git never looks into a submodule's folder, even one that has lost its repository and holds plain files.
+    // Git never looks into a submodule's folder, even if it has lost its repository and holds plain files.
     else if (names.length > 0) plainFolders.push(path)
   }
   yield* updateIndex(repository, assumed, "--no-assume-unchanged")
@@ -93,8 +119,10 @@ const unhide = Effect.fnUntraced(function* (repository: Repository, entries: Rea
   return { submodules, mayBeAbsent, hasChangedIndex: assumed.length + skipped.length + plainFolders.length > 0 }
 })
 
-export interface Staged {
-  /** The folders that are repositories themselves, each ending in a slash. */
+interface Staged {
+  /** The folders that cannot be read. */
+  readonly closed: ReadonlyArray<string>
+  /** The folders that are repositories themselves. Each path ends in a slash. */
   readonly nested: ReadonlyArray<string>
   /** The text files that were too large to add. */
   readonly unread: ReadonlyArray<string>
@@ -105,11 +133,12 @@ export const stageEverything = (repository: Repository): Effect.Effect<Staged, U
     const { git, prefix } = repository
     const first = yield* scanDisk(repository)
     const { submodules, mayBeAbsent, hasChangedIndex } = yield* unhide(repository, first.listed)
-    const { touched, listed } = hasChangedIndex ? yield* scanDisk(repository) : first
+    const { closed, touched, listed } = hasChangedIndex ? yield* scanDisk(repository) : first
     const untracked = listed.filter(({ flag }) => flag === "?").map(({ path }) => path)
 
     const folders = untracked.filter((path) => path.endsWith("/"))
-    // One with no commit cannot be added. Its own diff has all its files as new, or says what else is wrong with it.
+    // A nested repository without a commit cannot be added. Its own diff will show all its files as new, or will report
+    // what else is wrong with it.
     const withCommit = yield* Effect.filter(folders, (folder) =>
       Effect.isSuccess(git(["-C", fromLatin1(folder), "rev-parse", "--verify", "HEAD"]))
     )
@@ -129,5 +158,5 @@ export const stageEverything = (repository: Repository): Effect.Effect<Staged, U
     const replaced = new Set(standIns.entries.map(([path]) => path))
     const toRead = files.map(({ path }) => path).filter((path) => !replaced.has(path))
     yield* updateIndex(repository, toRead, "--add", "--remove", "--replace")
-    return { nested: [...submodules, ...folders].map(fromLatin1), unread: standIns.unread.map(fromLatin1) }
+    return { closed, nested: [...submodules, ...folders].map(fromLatin1), unread: standIns.unread.map(fromLatin1) }
   })

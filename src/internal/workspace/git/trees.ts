@@ -1,4 +1,4 @@
-// Naming, comparing and editing git's trees. A commit's id serves wherever a tree's does.
+// Finds, compares and edits git's trees. A commit's id can be used wherever a tree's id is expected.
 import * as Effect from "effect/Effect"
 import { Unjudged } from "../../../Verdict.js"
 import { invalidInput } from "../../verbs/failures.js"
@@ -15,10 +15,10 @@ export const explainedBy =
 
 export const resolveRevision = ({ git }: Repository, revision: string): Effect.Effect<string, Unjudged> =>
   asId(git(["rev-parse", "--verify", "--end-of-options", revision])).pipe(
-    // `^main` verifies too, as an exclusion.
+    // `rev-parse --verify` also accepts an exclusion such as `^main`, and prints it with the `^`.
     Effect.filterOrFail(
       (id) => /^[0-9a-f]+$/.test(id),
-      () => invalidInput("it is no single revision")
+      () => invalidInput("it is not a single revision")
     ),
     Effect.filterOrFail(
       (id) => !/^0+$/.test(id),
@@ -29,7 +29,7 @@ export const resolveRevision = ({ git }: Repository, revision: string): Effect.E
 
 export const emptyTree = ({ blank }: Repository): Effect.Effect<string, Unjudged> => asId(blank(["mktree"]))
 
-/** Nothing before the first commit, when `HEAD` names a branch that is yet to exist. */
+/** Returns `undefined` before the first commit, when `HEAD` names a branch that does not exist yet. */
 export const headCommit = (repository: Repository): Effect.Effect<string | undefined, Unjudged> =>
   Effect.gen(function* () {
     const { git, head } = repository
@@ -39,7 +39,7 @@ export const headCommit = (repository: Repository): Effect.Effect<string | undef
   })
 
 export const stagedTree = ({ git }: Repository): Effect.Effect<string, Unjudged> =>
-  // A partial clone need not hold the blobs of unchanged files.
+  // `--missing-ok` is needed because a partial clone may lack the blobs of unchanged files.
   Effect.matchEffect(asId(git(["write-tree", "--missing-ok"])), {
     onSuccess: Effect.succeed,
     onFailure: (error) =>
@@ -49,7 +49,7 @@ export const stagedTree = ({ git }: Repository): Effect.Effect<string, Unjudged>
       })
   })
 
-/** One version of a file. Both fields are zeros where there is no such file. */
+/** One version of a file. Both fields are all zeros if the file does not exist. */
 export interface TreeEntry {
   readonly mode: string
   readonly id: string
@@ -75,29 +75,29 @@ export const readRawChanges = (output: string): Array<TreeChange> =>
 
 export type TreePair = readonly [from: string, to: string]
 
-export const compareTrees = ({ prefix }: Repository): Array<string> => [
+export const diffTreeArguments = ({ prefix }: Repository): Array<string> => [
   "diff-tree",
   "-r",
   "--no-renames",
   `--relative=${prefix}`
 ]
 
-/** The paths are relative to the root, and those outside it are left out. */
+/** Lists the changes between two trees. Paths are relative to the root, and changes outside the root are left out. */
 export const changesBetween = (repository: Repository, trees: TreePair): Effect.Effect<Array<TreeChange>, Unjudged> =>
-  Effect.map(repository.blank([...compareTrees(repository), "--raw", "-z", ...trees]), readRawChanges)
+  Effect.map(repository.blank([...diffTreeArguments(repository), "--raw", "-z", ...trees]), readRawChanges)
 
-/** A partial clone fetches the blobs that it lacks only when they are asked for in the user's repository. */
+/** Makes a partial clone fetch the blobs that a diff needs. Only a command in the user's repository can do that. */
 export const fetchBlobs = ({ git, isPartialClone }: Repository, trees: TreePair): Effect.Effect<unknown, Unjudged> =>
   isPartialClone ? git(["diff-tree", "-r", "--no-renames", "--shortstat", ...trees]) : Effect.void
 
-/** Entries by their paths, which are relative to the root. */
+/** Pairs of a root-relative path and its entry. */
 export type TreeEntries = ReadonlyArray<readonly [string, TreeEntry]>
 
-/** The input of `update-index --index-info`. */
+/** Formats the entries as input for `update-index --index-info`. */
 export const printIndexInfo = (prefix: string, entries: TreeEntries): string =>
   endWithNul(entries.map(([path, { mode, id }]) => `${mode} ${id}\t${toLatin1(prefix)}${path}`))
 
-/** A tree like the given one, but for these entries. */
+/** Makes a copy of the tree in which these entries are replaced. */
 export const withEntries = (
   { blank, prefix }: Repository,
   tree: string,

@@ -1,87 +1,133 @@
-// The state of a root before an action.
-import type { Coverage } from "./coverage.js"
-import type { Area } from "./differences.js"
-import { joined } from "./disk.js"
-import type { Pack } from "./pack.js"
-import type { Refs } from "./refs.js"
-import * as Repositories from "./repositories.js"
-import type { Rules } from "./rules.js"
-import type { Walk } from "./scan.js"
-import type { Entry } from "./tree.js"
+// Takes a checkpoint, which only reads the project. Call it with the store's lock held.
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+import type { Unjudged } from "../../../Verdict.js"
+import { findOnPath } from "../../pdks/executables.js"
+import { readingGit } from "../git/state/access.js"
+import { repositoryAround } from "../git/state/place.js"
+import { readSettings } from "../git/state/read.js"
+import { readRepository } from "../git/state/stamp.js"
+import { explained, onFiles, onStore } from "../service/attempt.js"
+import { loadTrees, storeTree, type Tree } from "../snapshot/tree.js"
+import type { Planned } from "../steps/plan.js"
+import type { Rules } from "../steps/rules.js"
+import { discardCache, newPackName, readCache, sweepPacks, writeCache } from "../store/cache.js"
+import { type RepositoryPlace, type StoredCheckpoint, storeVersion } from "../store/format.js"
+import { historyEnd } from "../store/history.js"
+import { openLogs } from "../store/openLogs.js"
+import { type OpenFile, writeOpen } from "../store/openSteps.js"
+import { extentOf } from "./extent.js"
+import { noEarlier, saveTrees } from "./saveTrees.js"
+import { coverageUnder, expectStamps, scopedPack, type Step } from "./step.js"
 
-/** What a transaction was asked to do, as far as a recovery needs to know. */
-export interface Plan {
-  readonly id: string
-  readonly root: string
-  readonly tool: string
-  readonly enforce?: "block" | "advise" | undefined
-  readonly configLayer?: string | undefined
-  readonly telemetryPath?: string | undefined
-  readonly actor?: { readonly agentType?: string | undefined } | undefined
-  readonly changeSet: boolean
-  readonly include: ReadonlyArray<string>
-  readonly maxFileBytes: number
-  readonly maxStoreBytes: number
-}
-
-/** What is covered. It is fixed before the action, which therefore cannot hide a change by ignoring it. */
-export interface Extent {
-  readonly hasGit: boolean
-  /** `undefined` outside a repository, where nothing is ignored. */
-  readonly ignoreFiles?: ReadonlyArray<Repositories.OuterIgnoreFile> | undefined
-  /** Covered even in an ignored folder: what the caller names, tracked files, hooks, and the targets of guarded links. */
-  readonly named: ReadonlyArray<string>
-  readonly exempt: ReadonlyArray<string>
-}
-
-export interface Checkpoint {
-  readonly plan: Plan
+export interface Checkpointing {
   readonly rules: Rules
-  readonly extent: Extent
-  /** The root is first. */
-  readonly trees: ReadonlyArray<readonly [Area, Entry | undefined]>
-  readonly repositories: ReadonlyArray<readonly [Repositories.RepositoryPlace, Refs]>
-  /** Guarded links to other places in the root. A change there is judged under the link's name too. */
-  readonly aliases: ReadonlyArray<readonly [link: string, target: string]>
+  readonly file: OpenFile
+  readonly families?: StoredCheckpoint["families"]
+  readonly onProgress?: ((files: number) => void) | undefined
 }
 
-/** What the last checkpoint leaves to speed up the next. */
-export interface Cache {
-  readonly trees: Checkpoint["trees"]
-  /** Stands for all that decided which names the trees list. */
-  readonly listingKey: string
-  /** The tracked files in ignored folders, and what they were worked out from. */
-  readonly tracked: { readonly key: string; readonly paths: ReadonlyArray<string> }
-  readonly linked: ReadonlyArray<string>
+/** What was half saved would only fill the disk, and a damaged listing would fail the next checkpoint too. */
+const tidyUpAfter = ({ kind }: Unjudged, home: string): void => {
+  if (kind === "InvalidOutput") discardCache(home)
+  sweepPacks(home, readCache(home, Infinity)?.pack)
 }
 
-// The index, and the marks of a merge, rebase or cherry-pick that is under way. They are put back and not judged.
-const gitState =
-  /^(index|config\.worktree|sharedindex\..*|(MERGE|CHERRY_PICK|REVERT|REBASE)_HEAD|MERGE_(MSG|MODE|RR|AUTOSTASH)|AUTO_MERGE|SQUASH_MSG|rebase-(merge|apply)|sequencer)$/
+export const takeCheckpoint = (
+  planned: Planned,
+  { rules, file, families, onProgress }: Checkpointing
+): Effect.Effect<Step, Unjudged, Scope.Scope> =>
+  Effect.gen(function* () {
+    const { plan, home, gitDeadline } = planned
+    const startedAt = new Date(yield* Clock.currentTimeMillis).toISOString()
+    const [end, cache] = yield* onStore(() => [historyEnd(home), readCache(home, plan.maxStoreBytes)] as const)
+    yield* expectStamps(cache?.stamps)
+    const packName = cache?.pack ?? (yield* onStore(() => newPackName(home)))
+    yield* onStore(() => sweepPacks(home, packName))
+    const pack = yield* scopedPack(`${home}/${packName}`, "a+")
 
-export const walkOf = (
-  area: Area,
-  { plan, extent }: Pick<Checkpoint, "plan" | "extent">,
-  coverage: Coverage,
-  pack: Pack
-): Walk => {
-  const isGuardedInfo = (name: string): boolean => name === "info" && coverage.isGuarded(joined(area.shownAs, name))
-  const only = {
-    root: undefined,
-    hooks: (name: string) => name === "hooks" || name === "config" || isGuardedInfo(name),
-    gitState: (name: string) => gitState.test(name)
-  }
-  const isRoot = area.role === "root"
-  return {
-    folder: area.folder,
-    only: only[area.role],
-    ignores: isRoot && extent.ignoreFiles ? Repositories.outerIgnores(extent.ignoreFiles) : undefined,
-    hasGit: isRoot && extent.hasGit,
-    coverage,
-    exempt: new Set(isRoot ? extent.exempt : []),
-    pack,
-    saveTo: undefined,
-    maxFileBytes: area.role === "gitState" ? Infinity : plan.maxFileBytes,
-    trustsListings: true
-  }
-}
+    const trees = yield* Effect.orElseSucceed(
+      onStore(() => loadTrees(pack, cache?.trees ?? [])),
+      () => []
+    )
+
+    const hasGit = findOnPath("git") !== undefined
+    const around = yield* onFiles("cannot read the repository", () =>
+      hasGit ? repositoryAround(plan.root) : undefined
+    )
+    const settings = around && (yield* readSettings(readingGit(around, gitDeadline), around))
+    const logs = yield* openLogs
+    const base = yield* onFiles("cannot read the project", () =>
+      extentOf(plan, rules, logs, settings && { place: around, settings })
+    )
+    const stateOf = (place: RepositoryPlace) => {
+      const git = readingGit(place, gitDeadline)
+      const earlier = cache?.repositories.find((each) => each.place.gitFolder === place.gitFolder)
+      return readRepository(
+        git,
+        place,
+        plan.base,
+        place === around ? Effect.succeed(settings!) : readSettings(git, place),
+        earlier
+      )
+    }
+    // Git answers while the files are scanned.
+    const [ownState, { next, extent, places, links }] = yield* Effect.all(
+      [
+        around ? stateOf(around) : Effect.succeed(undefined),
+        saveTrees(
+          { ...planned, rules, pack, around, hasGit, onProgress },
+          base,
+          cache ? { ...cache, trees } : noEarlier
+        )
+      ],
+      { concurrency: "unbounded" }
+    )
+    const repositories = yield* Effect.forEach(places, (place) =>
+      place === around ? Effect.succeed(ownState!) : stateOf(place)
+    )
+
+    return yield* onStore(() => {
+      const isSame = (tree: Tree, index: number): boolean =>
+        tree.top === trees[index]?.top && tree.area.folder === trees[index]?.area.folder
+      const storedTrees = next.trees.map((tree, index) =>
+        cache && isSame(tree, index) ? cache.trees[index]! : storeTree(pack, tree)
+      )
+      const [packStamp, firstPackSize] = [pack.stamp(), cache?.firstPackSize ?? pack.size()]
+      writeCache(home, {
+        ...next,
+        version: storeVersion,
+        pack: packName,
+        packStamp,
+        firstPackSize,
+        repositories,
+        trees: storedTrees
+      })
+
+      const ruleFiles = Object.fromEntries(
+        [...rules.files].map(([name, bytes]) => [name, bytes?.toString("base64") ?? null])
+      )
+      const stored: StoredCheckpoint = {
+        version: storeVersion,
+        plan,
+        startedAt,
+        pack: packName,
+        historyEnd: end,
+        ruleFiles,
+        layerName: rules.layerName,
+        extent,
+        trees: storedTrees,
+        stamps: next.stamps,
+        repositories,
+        links,
+        families
+      }
+      writeOpen(home, file, stored)
+      return { ...planned, file, stored, rules, coverage: coverageUnder(rules, extent), pack, trees: next.trees }
+    })
+  }).pipe(
+    Effect.tapError((error) => Effect.ignore(onStore(() => tidyUpAfter(error, planned.home)))),
+    Effect.mapError(explained("no checkpoint could be taken, so nothing was run")),
+    Effect.withSpan("Transaction.checkpoint")
+  )

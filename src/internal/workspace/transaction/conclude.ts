@@ -1,122 +1,124 @@
 // Judges what an action did, asks a person if need be, and keeps or undoes it.
+import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import type { Covenant } from "../../../Covenant.js"
 import type { Blocked, Unjudged } from "../../../Verdict.js"
-import { isApproved, recordApproval } from "../../verbs/approval.js"
-import type { Plan } from "./checkpoint.js"
-import { approvalKey } from "./edit.js"
-import type { Open } from "./journal.js"
-import { onFiles, withAccount } from "./judge.js"
-import { type Lock, untilWanted } from "./lock.js"
-import type { Call, Options } from "./models.js"
-import { observe, type Observed } from "./observe.js"
-import { review, type Review } from "./review.js"
-import { sparedTexts } from "./spared.js"
-import { undo } from "./undo.js"
+import { type Approve, isApproved } from "../../verbs/approval.js"
+import { recordApproval } from "../../verbs/receipts.js"
+import { approvalKey } from "../authorship/edit.js"
+import { onFiles } from "../service/attempt.js"
+import { type Lock, withStoreLock } from "../store/lock.js"
+import type { Call } from "./models.js"
+import type { Asking } from "./review/judge.js"
+import { review, type Review, type Reviewing, reviewingOf } from "./review/review.js"
+import { changeOf, type Ending, keep, oneForEachFile, refuse, type Refused } from "./settle.js"
+import type { Step } from "./step.js"
 
-export type Restore = <A, E, R>(self: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R>
-
-export type Refusal = Blocked | Unjudged
-
-export type Judged = Extract<Review, { observed: Observed }>
-
-export interface Setup<R> {
-  readonly options: Options<R>
-  readonly plan: Omit<Plan, "id">
-  readonly home: string
-  readonly approved: Set<string>
-  /** Makes a step interruptible, if the caller is. */
-  readonly restore: Restore
+export interface Concluding<R> extends Asking, Pick<Reviewing, "actedSince"> {
+  readonly approve?: Approve<Call, R> | undefined
+  /** The changes to which a person has said yes already. */
+  readonly approved?: Review | undefined
+  readonly turn?: Lock | undefined
+  /** Makes a wait interruptible, if the caller is. */
+  readonly restore: <A, E, R2>(wait: Effect.Effect<A, E, R2>) => Effect.Effect<A, E, R2>
 }
 
-/** A question that is still open. Its changes were undone, so that another transaction could have the root. */
+/** A person has not answered yet. The step's changes were undone meanwhile, so that another step could run. */
 export interface SetAside {
+  readonly _tag: "SetAside"
   readonly question: Fiber.Fiber<boolean>
-  readonly asked: Judged
-  readonly keptId: string
-  readonly refusal: Refusal
+  readonly asked: Review
+  readonly refused: Refused
 }
 
-/** Runs to its end even in an interrupted fiber, while the deadlines inside it still work. */
-export const shielded = <A, E, R>(self: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
-  Effect.flatMap(Effect.forkDaemon(Effect.interruptible(self)), Fiber.join)
+/** After an interruption, a git that takes longer than this is stopped, and the step stays pending. */
+const graceForGit = "1 second"
 
-/** `shown` is what a person was asked about, since when the tree may have changed again. */
-const takeBack = <R>({ options }: Setup<R>, open: Open, reviewed: Review, shown: Observed | undefined) =>
+/** Runs to its end even if the caller is interrupted, since a half-judged step would leave forbidden changes. */
+const shielded = <A, R>(
+  { restore }: Concluding<unknown>,
+  reviewing: Reviewing,
+  work: (reviewing: Reviewing) => Effect.Effect<A, Unjudged, R>
+): Effect.Effect<A, Unjudged, R> =>
   Effect.gen(function* () {
-    if (options.reportOnly) {
-      yield* onFiles("cannot use the store", open.settle)
-      return {
-        account: "Nothing was undone, since this transaction only reports.",
-        isComplete: true,
-        keptId: undefined
-      }
-    }
-    // If this look fails, so does the one in `undo`, which reports it.
-    const observed =
-      (shown === undefined && reviewed.observed) || (yield* Effect.promise(() => observe(open).catch(() => undefined)))
-    const spared = observed && (yield* shielded(sparedTexts(open, observed, shown, options)))
-    return yield* Effect.promise(() => undo(open, observed, spared))
+    const interrupted = yield* Deferred.make<void>()
+    const giveUp = Deferred.await(interrupted).pipe(
+      Effect.zipRight(Effect.sleep(graceForGit)),
+      Effect.zipRight(Effect.interrupt)
+    )
+    const gitOf: Reviewing["gitOf"] = (place) => (args, input) =>
+      Effect.raceFirst(reviewing.gitOf(place)(args, input), giveUp)
+    const fiber = yield* Effect.forkDaemon(Effect.interruptible(work({ ...reviewing, gitOf })))
+    yield* Effect.exit(restore(Fiber.await(fiber)))
+    yield* Deferred.succeed(interrupted, undefined)
+    return yield* Effect.flatten(Fiber.await(fiber))
   })
 
-export const acceptYes = <R>({ approved }: Setup<R>, asked: Judged): Effect.Effect<void, Unjudged> =>
-  Effect.map(Effect.forEach(asked.refusals, recordApproval), () => {
-    approved.clear()
-    for (const edit of asked.edits) approved.add(approvalKey(edit))
-  })
-
-const callFor = (tool: string, { edits }: Judged): Call => ({
-  tool,
-  changes: edits.map(({ path, kind, committed, pre, post }) => ({ path, kind, committed, pre, post }))
+const callFor = ({ plan }: Step, asked: Review): Call => ({
+  tool: plan.tool,
+  changes: oneForEachFile(asked).map((edit) => ({
+    ...changeOf(edit),
+    pre: edit.before?.text(),
+    post: edit.after?.text()
+  }))
 })
 
-/** Judges until the changes are kept, undone or set aside. */
 export const conclude = <R>(
-  setup: Setup<R>,
-  open: Open,
-  lock: Lock,
-  mayAsk: boolean
-): Effect.Effect<Judged | SetAside, Refusal, R | Covenant> =>
+  step: Step,
+  concluding: Concluding<R>
+): Effect.Effect<Ending | SetAside, Unjudged, R | Covenant> =>
   Effect.gen(function* () {
-    const { options, approved, restore } = setup
-    const { approve, executable, timeout, session } = options
-    let firstShown: Observed | undefined
-    for (;;) {
-      const reviewed = yield* shielded(
-        review(open, { executable, timeout, session, approved, keepsText: approve !== undefined })
-      )
-      const refuse = (refusal: Refusal) =>
-        Effect.flatMap(takeBack(setup, open, reviewed, firstShown), ({ account }) =>
-          Effect.fail(withAccount(refusal, account))
-        )
-      if (reviewed.observed === undefined) return yield* refuse(reviewed.refusal)
-      const { refusal } = reviewed
-      if (refusal === undefined) return yield* Effect.as(onFiles("cannot use the store", open.settle), reviewed)
-      if (!mayAsk || approve === undefined || refusal.fault !== undefined) return yield* refuse(refusal)
+    const { approve, restore, turn } = concluding
+    let { approved } = concluding
 
-      firstShown ??= reviewed.observed
-      const question = yield* Effect.fork(
-        Effect.interruptible(isApproved(approve, refusal, callFor(open.plan.tool, reviewed)))
+    /** Gives the review itself, if a person is to be asked about it. */
+    const settle = (mayAsk: boolean, overruling?: Unjudged) => {
+      const keys = new Set(approved?.attributed!.edits.map(approvalKey))
+      return shielded(
+        concluding,
+        { ...reviewingOf(step, concluding), approved: keys, actedSince: concluding.actedSince },
+        (reviewing) =>
+          withStoreLock(
+            step.home,
+            Effect.flatMap(review(step, reviewing), (reviewed): Effect.Effect<Ending | Review, never, Covenant> => {
+              const verdict = overruling ?? reviewed.verdict
+              if (verdict._tag === "Upheld") return keep(step, reviewed, approved !== undefined)
+              const isQuestion = mayAsk && verdict._tag === "Blocked"
+              return isQuestion ? Effect.succeed(reviewed) : refuse(step, { ...reviewed, verdict }, reviewing)
+            })
+          )
       )
-      const wanted = Effect.as(
-        Effect.promise((signal) => untilWanted(lock, signal)),
-        "wanted" as const
+    }
+
+    for (;;) {
+      const asked = yield* settle(approve !== undefined)
+      if ("_tag" in asked) return asked
+      const ask = Effect.flatMap(
+        onFiles("cannot tell what changed", () => callFor(step, asked)),
+        (call) => isApproved(approve, asked.verdict as Blocked, call)
       )
+      const question = yield* Effect.fork(Effect.interruptible(Effect.orElseSucceed(ask, () => false)))
       const answered = Effect.map(Fiber.await(question), (exit) => Exit.isSuccess(exit) && exit.value)
+      const wanted = Effect.as(turn?.wanted ?? Effect.never, "wanted" as const)
       const answer = yield* Effect.exit(
         restore(Effect.raceFirst(Effect.interruptible(answered), Effect.interruptible(wanted)))
       )
-      if (Exit.isSuccess(answer) && answer.value === true) {
-        yield* Effect.catchAll(acceptYes(setup, reviewed), refuse)
+
+      const isYes = Exit.isSuccess(answer) && answer.value === true
+      const unlogged = isYes
+        ? yield* Effect.catchAll(Effect.as(recordApproval(asked.receipts), undefined), Effect.succeed)
+        : undefined
+      if (isYes && unlogged === undefined) {
+        approved = asked
         continue
       }
-      const { account, isComplete, keptId = "" } = yield* takeBack(setup, open, reviewed, firstShown)
-      if (Exit.isSuccess(answer) && answer.value === "wanted" && isComplete) {
-        return { question, asked: reviewed, keptId, refusal: withAccount(refusal, account) }
+      const ending = (yield* settle(false, unlogged)) as Ending
+      if (Exit.isSuccess(answer) && answer.value === "wanted" && ending._tag === "Refused" && ending.record) {
+        return { _tag: "SetAside", question, asked, refused: ending }
       }
       yield* Fiber.interrupt(question)
-      return yield* Exit.isFailure(answer) ? Effect.failCause(answer.cause) : Effect.fail(withAccount(refusal, account))
+      return ending
     }
   })

@@ -14,7 +14,7 @@ export interface Change {
   /** Relative to the root. */
   readonly path: string
   readonly kind: "create" | "modify" | "delete"
-  /** The change is in a commit, and the disk did not change in the same way. */
+  /** The change is in a commit or in git's index, and the disk did not change in the same way. */
   readonly committed: boolean
 }
 
@@ -30,7 +30,7 @@ export interface Call {
 }
 
 /**
- * `timeout` is for each call to the judge, and not for the action.
+ * `timeout` is for each call to the judge or to git, and not for the action.
  *
  * @since 0.1.0
  * @category models
@@ -54,7 +54,10 @@ export interface Options<R = never> extends Covenant.Options, Settings {
  */
 export interface Result<A> {
   readonly value: A
+  /** The step's id in the history. */
+  readonly id: string
   readonly changes: ReadonlyArray<Change>
+  /** The judge's remarks, and a note if the action discarded work that `undo` can bring back. */
   readonly advisories: string
   readonly findings: ReadonlyArray<Finding>
 }

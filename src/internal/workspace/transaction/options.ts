@@ -1,39 +1,44 @@
 import { posix } from "node:path"
-import { filePath, optionsChecker } from "../../core/options.js"
+import { argument, filePath, optionsChecker } from "../../core/options.js"
 import type { NoAnswer } from "../../core/outcome.js"
-import { anyObject, arrayOf, expecting, optional, refined, text } from "../../core/shape.js"
+import { anyObject, arrayOf, expecting, oneOf, optional, refined, text } from "../../core/shape.js"
 import { checkOptionNames } from "../../verbs/requests.js"
 
 /**
- * How a transaction works. The agent hosts and pipelines take these too.
+ * How a transaction works. The agents' guards and pipelines take these too.
  *
  * @since 0.1.0
  * @category models
  */
 export interface Settings {
+  /** By default only what was refused is undone. `"all"` undoes the whole step, for a tree that nobody else touches. */
+  readonly undo?: "refused" | "all" | undefined
+  /** By default, what an Upheld step leaves running runs on. `"end"` ends it before the verdict. */
+  readonly background?: "keep" | "end" | undefined
+  /** The branch on which a file stops being the agent's own. By default it is the remote's default branch. */
+  readonly base?: string | undefined
   /** Judge the changes as one diff, as for a whole turn. By default each is judged as an edit of a whole file. */
   readonly changeSet?: boolean | undefined
-  /** Ignored folders to cover as well, relative to the root. */
+  /** Ignored folders to judge as well, relative to the root. */
   readonly include?: ReadonlyArray<string> | undefined
-  /** Fail with the refusal and undo nothing, for a tree that a person edits at the same time. */
+  /** Fail with the refusal, and undo nothing. */
   readonly reportOnly?: boolean | undefined
   /** A folder outside the root. By default `POLYDEUKES_STORE`, or `polydeukes-effect` in the user's state folder. */
   readonly store?: string | undefined
-  /** A larger file is not saved, and is judged by its path alone. 25 MiB by default. */
+  /** A larger file is saved only if a rule guards it. 25 MiB by default. */
   readonly maxFileBytes?: number | undefined
-  /** The most that a checkpoint may hold, and the most that is kept from undos. 2 GiB by default. */
+  /** The most that a checkpoint may hold, and the most that the history holds. 2 GiB by default. */
   readonly maxStoreBytes?: number | undefined
 }
-
-export const defaultMaxFileBytes: number = 25 * 1024 * 1024
-
-export const defaultMaxStoreBytes: number = 2 * 1024 * 1024 * 1024
 
 const flag = optional(expecting("boolean", (value) => typeof value === "boolean"))
 
 const byteCount = optional(expecting("a number of bytes", (value) => typeof value === "number" && value > 0))
 
 const settingShapes = {
+  undo: optional(oneOf("refused", "all")),
+  background: optional(oneOf("keep", "end")),
+  base: optional(argument),
   changeSet: flag,
   include: optional(
     arrayOf(
@@ -58,3 +63,7 @@ export const refuseTransactionOptions: (options: unknown) => NoAnswer | undefine
   },
   checkOptionNames
 )
+
+/** The option `transaction`, which is on unless it is `false`. */
+export const settingsOf = (option: boolean | Settings = true): Settings | undefined =>
+  option === true ? {} : option || undefined

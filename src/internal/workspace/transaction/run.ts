@@ -1,140 +1,159 @@
-// One transaction: wait for the root, take a checkpoint, run the action, judge, and keep or undo.
+// One transaction: wait for the turn, take a checkpoint, run the action, review, and keep or undo.
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
-import { checkChangeSet, type Covenant } from "../../../Covenant.js"
-import type { Unjudged } from "../../../Verdict.js"
-import { Fault } from "../../core/fault.js"
-import { endFamily } from "../../verbs/descendants.js"
-import { invalidInput, unjudged } from "../../verbs/failures.js"
-import { Enclosing, surrounding } from "../../verbs/guardedWrites.js"
+import * as Scope from "effect/Scope"
+import type { Covenant } from "../../../Covenant.js"
+import { type Blocked, Unjudged } from "../../../Verdict.js"
+import { unjudged } from "../../verbs/failures.js"
+import { recordApproval } from "../../verbs/receipts.js"
 import { checkRequest } from "../../verbs/requests.js"
-import { enterRoot } from "../../verbs/root.js"
-import {
-  acceptYes,
-  conclude,
-  type Judged,
-  type Refusal,
-  type Restore,
-  type SetAside,
-  type Setup,
-  shielded
-} from "./conclude.js"
-import { begin, type Open } from "./journal.js"
-import { onFiles, withAccount } from "./judge.js"
-import { bringBack } from "./kept.js"
-import { closeInnerLevels, type Lock } from "./lock.js"
+import { onStore } from "../service/attempt.js"
+import { Enclosing } from "../service/enclosing.js"
+import { type OpenStep, Workspace } from "../service/workspace.js"
+import { someOf } from "../steps/account.js"
+import { planStep, type StepOptions } from "../steps/plan.js"
+import { takeBack } from "../steps/takeBack.js"
+import { abandon, removeOpen, thisProcess } from "../store/openSteps.js"
+import { beginStep, watchOver } from "./begin.js"
+import { conclude, type Concluding, type SetAside } from "./conclude.js"
 import type { Options, Result } from "./models.js"
-import { shareGuardedWrites } from "./notices.js"
-import { defaultMaxFileBytes, defaultMaxStoreBytes, refuseTransactionOptions } from "./options.js"
-import { holdingRoot, settlePending } from "./recovery.js"
-import { readRules } from "./rules.js"
-import { homeOf } from "./store.js"
+import { refuseTransactionOptions } from "./options.js"
+import { type Ending, endProcessesOf, withAccount } from "./settle.js"
+import type { Step } from "./step.js"
+import { takeTurn, type Waiting } from "./turn.js"
 
-const openTransaction = <R>({ options, plan, home }: Setup<R>, lock: Lock, id: string) =>
-  Effect.gen(function* () {
-    const { repoRoot, enforce, configLayer, telemetryPath, executable, timeout } = options
-    yield* settlePending(home, lock, { executable, timeout })
-    const rules = yield* onFiles("cannot read the rules", () => readRules(plan.root, configLayer))
-    if (rules.config === undefined || rules.config instanceof Fault) {
-      // The judge says what is wrong with the config. Only a judge of the user's own can do without one.
-      yield* checkChangeSet({ repoRoot, enforce, configLayer, telemetryPath, executable, timeout, diff: "" })
-      if (rules.config) return yield* Effect.fail(invalidInput(`cannot tell what is guarded: ${rules.config.message}`))
-    }
-    const what = "no checkpoint could be taken, so nothing was run"
-    return yield* onFiles(what, () => begin(home, lock.level, { ...plan, id }, rules, !options.reportOnly))
-  })
+export interface Transacting<R> extends StepOptions, Pick<Options<R>, "approve" | "session"> {
+  /** Without it, the wait for the turn ends only with an interruption. */
+  readonly waiting?: Waiting | undefined
+  readonly action: OpenStep["action"]
+  readonly onProgress?: ((files: number) => void) | undefined
+}
 
-/** Runs the action, and waits until nothing that it started can change a file. */
-const perform = <A, E, R>(action: Effect.Effect<A, E, R>, open: Open, lock: Lock, restore: Restore) =>
+export interface Transacted<A, E, End = Ending> {
+  readonly exit: Exit.Exit<A, E>
+  readonly ending: End
+}
+
+type Within<R> = Transacting<R> & Pick<Concluding<R>, "approved" | "restore">
+
+/** Runs the action, and tells whether it has started a child process that can be found again. */
+const act = <A, E, R>(action: Effect.Effect<A, E, R>, { plan }: Step, { restore }: Within<unknown>) =>
   Effect.gen(function* () {
-    const outer = yield* surrounding
+    const outer = yield* Enclosing
     let hasChild = false
-    const inner = { ids: [...outer.ids, open.plan.id], isJudging: false, onChild: () => void (hasChild = true) }
+    const onChild = (): void => {
+      hasChild = true
+      outer.onChild?.()
+    }
+    const inner = { ...outer, ids: [...outer.ids, plan.id], onChild }
     const exit = yield* Effect.exit(restore(Effect.provideService(action, Enclosing, inner)))
-    yield* onFiles("cannot end what the action started", async () => {
-      if (hasChild) await endFamily(open.plan.id)
-      await closeInnerLevels(open.home, lock.depth)
-    })
-    return exit
+    return { exit, hasChild }
   })
 
-const transact = <A, E, R, R2>(action: Effect.Effect<A, E, R>, setup: Setup<R2>) =>
-  holdingRoot(setup.home, setup.restore, (lock, id) =>
-    Effect.acquireUseRelease(
-      shielded(openTransaction(setup, lock, id)),
-      (open) =>
-        Effect.gen(function* () {
-          const exit = yield* perform(action, open, lock, setup.restore)
-          const isInterrupted = Exit.isInterrupted(exit)
-          const concluded = conclude(setup, open, lock, !isInterrupted)
-          // An interruption stays an interruption, so its refusal can only be logged.
-          const interrupted = (refusal: Refusal) =>
-            Effect.flatMap(Effect.logWarning(`${refusal._tag}: ${refusal.reason}`), () => exit as Exit.Exit<never, E>)
-          return { exit, outcome: yield* isInterrupted ? Effect.catchAll(concluded, interrupted) : concluded }
-        }),
-      (open) => Effect.promise(open.close)
+const inTurn = <A, E, R, R2>(
+  action: Effect.Effect<A, E, R>,
+  options: Within<R2>
+): Effect.Effect<Transacted<A, E, Ending | SetAside>, Blocked | Unjudged, R | R2 | Covenant> =>
+  // The scope is passed by hand, so that it does not take over the action's own resources.
+  Effect.scopedWith(
+    Effect.fnUntraced(function* (scope) {
+      const { restore, store, background } = options
+      const { turn, planned } = yield* restore(Scope.extend(takeTurn(yield* planStep(options), options.waiting), scope))
+      const { plan, home } = planned
+
+      // A step that ends with no verdict stays pending, unless its action has not begun.
+      const file = { kind: "command", id: plan.id, holder: thisProcess() } as const
+      let hasActed = false
+      yield* Scope.addFinalizer(scope, Effect.ignore(onStore(() => (hasActed ? abandon : removeOpen)(home, file))))
+      const { step, notes, families } = yield* restore(Scope.extend(beginStep(planned, file, options), scope))
+      yield* Scope.extend(
+        (yield* Workspace).openSteps.add({ id: plan.id, root: plan.root, store, action: options.action }),
+        scope
+      )
+
+      hasActed = true
+      const { exit, hasChild } = yield* act(action, step, options)
+      const isInterrupted = Exit.isInterrupted(exit)
+      if (hasChild && (isInterrupted || background === "end")) yield* endProcessesOf(step)
+
+      const ending = yield* conclude(step, { ...options, turn, approve: isInterrupted ? undefined : options.approve })
+      yield* watchOver(planned, hasChild && ending._tag === "Kept" ? [...families, plan.id] : families)
+      if (ending._tag === "Kept") return { exit, ending: { ...ending, notes: [...notes, ...ending.notes] } }
+      if (ending._tag === "SetAside") return { exit, ending }
+      // An interruption stays an interruption, so its refusal can only be logged.
+      if (isInterrupted) yield* Effect.logWarning(`${ending.refusal._tag}: ${withAccount(ending).reason}`)
+      return { exit, ending: { ...ending, account: [...notes, ending.account].join("\n") } }
+    })
+  )
+
+/** Waits for the answer with the turn given up. After a yes, a new step makes the same changes again. */
+const resume = <R>(
+  { question, asked, refused }: SetAside,
+  options: Within<R>
+): Effect.Effect<Ending, never, R | Covenant> =>
+  Effect.gen(function* () {
+    const answer = yield* Effect.ensuring(options.restore(Fiber.await(question)), Fiber.interrupt(question))
+    if (!Exit.isSuccess(answer) || !answer.value) return refused
+    yield* recordApproval(asked.receipts)
+    const redo = Effect.gen(function* () {
+      const planned = yield* planStep({ ...options, tool: "approve" })
+      const { left, failures } = yield* takeBack(planned, {
+        from: refused.record!,
+        changes: refused.record!.undone,
+        paths: [],
+        whenChanged: "stop"
+      })
+      const obstacles = [...left.map((label) => `${label} has changed since`), ...failures]
+      if (obstacles.length > 0) yield* Effect.fail(new Unjudged({ kind: "InvalidInput", reason: someOf(obstacles) }))
+    })
+    const { exit, ending } = yield* inTurn(Effect.uninterruptible(redo), { ...options, approved: asked })
+    yield* exit
+    return ending._tag === "SetAside" ? yield* resume(ending, options) : ending
+  }).pipe(
+    Effect.catchAll(({ reason }) =>
+      Effect.succeed({ ...refused, account: `${refused.account}\nApproved, but not redone: ${reason}` })
     )
   )
 
-/** Waits for the answer with the root free. After a yes, a new transaction makes the same changes again. */
-const resume = <R>(
-  setup: Setup<R>,
-  { question, asked, keptId, refusal }: SetAside
-): Effect.Effect<Judged, Refusal, R | Covenant> =>
-  Effect.gen(function* () {
-    const answer = yield* Effect.ensuring(setup.restore(Fiber.await(question)), Fiber.interrupt(question))
-    if (!Exit.isSuccess(answer) || !answer.value) return yield* Effect.fail(refusal)
-    yield* acceptYes(setup, asked)
-    if (keptId === "") return asked
-    const redo = onFiles("Approved, but not redone", async () => {
-      const { failures } = await bringBack({ ...setup.plan, home: setup.home }, keptId, false)
-      if (failures.length > 0) throw new Error(failures.join(", "))
+/** Fails only if the step could not begin, or was left with no verdict. */
+export const transact = <A, E, R, R2>(
+  action: Effect.Effect<A, E, R>,
+  options: Transacting<R2>
+): Effect.Effect<Transacted<A, E>, Blocked | Unjudged, R | R2 | Covenant> =>
+  Effect.uninterruptibleMask((restore) =>
+    Effect.gen(function* () {
+      const { exit, ending } = yield* inTurn(action, { ...options, restore })
+      if (Exit.isInterrupted(exit)) return yield* exit as Exit.Exit<never, never>
+      return { exit, ending: ending._tag === "SetAside" ? yield* resume(ending, { ...options, restore }) : ending }
     })
-    const { exit, outcome } = yield* transact(Effect.uninterruptible(redo), setup)
-    yield* Effect.mapError(exit, ({ reason }) => withAccount(refusal, reason))
-    return "question" in outcome ? yield* resume(setup, outcome) : { ...asked, edits: outcome.edits }
-  })
+  ).pipe(Effect.withSpan("Transaction.run"))
 
-const prepare = <R>(options: Options<R>, restore: Restore): Effect.Effect<Setup<R>, Unjudged> =>
-  Effect.gen(function* () {
-    const mistake = refuseTransactionOptions(options)
-    if (mistake !== undefined) return yield* Effect.fail(unjudged(mistake))
-    const { enforce, configLayer, telemetryPath, actor, session, tool = "transaction" } = options
-    // What the check would refuse after the action is refused before it.
-    const input = { toolCalls: [], subagentSpawns: [], userMessages: [], actor, session }
-    const request = checkRequest({ ...options, input }, "input")
-    if (Either.isLeft(request)) return yield* Effect.fail(request.left)
-    const root = enterRoot(options.repoRoot)
-    if (typeof root !== "string") return yield* Effect.fail(root)
-    const {
-      changeSet = false,
-      include = [],
-      maxFileBytes = defaultMaxFileBytes,
-      maxStoreBytes = defaultMaxStoreBytes
-    } = options
-    // The limits go into JSON, which has no infinity.
-    const limits = {
-      maxFileBytes: Math.min(maxFileBytes, 2 ** 28),
-      maxStoreBytes: Math.min(maxStoreBytes, Number.MAX_SAFE_INTEGER)
-    }
-    const plan = { root, tool, enforce, configLayer, telemetryPath, actor, changeSet, include, ...limits }
-    const home = yield* onFiles("cannot use the store", () => homeOf(root, options.store))
-    return { options, plan, home, approved: new Set(), restore }
-  })
+/** The transaction's outcome as `Transaction.run` gives it. */
+export const resultOf = <A, E>({
+  exit,
+  ending
+}: Transacted<A, E>): Effect.Effect<Result<A>, E | Blocked | Unjudged> => {
+  if (ending._tag === "Refused") return Effect.fail(withAccount(ending))
+  const { record, changes, findings, notes } = ending
+  const advisories = ending.advisories + notes.map((note) => `${note}\n`).join("")
+  return Effect.map(exit, (value) => ({ value, id: record.id, changes, advisories, findings }))
+}
 
 export const runTransaction = <A, E, R, R2>(
   action: Effect.Effect<A, E, R>,
   options: Options<R2>
-): Effect.Effect<Result<A>, E | Refusal, R | R2 | Covenant> =>
-  Effect.uninterruptibleMask((restore) =>
-    Effect.gen(function* () {
-      shareGuardedWrites()
-      const setup = yield* prepare(options, restore)
-      const { exit, outcome } = yield* transact(action, setup)
-      const { edits, advisories, findings } = "question" in outcome ? yield* resume(setup, outcome) : outcome
-      const changes = edits.map(({ path, kind, committed }) => ({ path, kind, committed }))
-      return { value: yield* exit, changes, advisories, findings }
-    })
-  )
+): Effect.Effect<Result<A>, E | Blocked | Unjudged, R | R2 | Covenant> =>
+  Effect.gen(function* () {
+    const mistake = refuseTransactionOptions(options)
+    if (mistake !== undefined) return yield* Effect.fail(unjudged(mistake))
+    // What the check would refuse after the action is refused before it.
+    const { actor, session, tool = "transaction" } = options
+    const request = checkRequest(
+      { ...options, input: { toolCalls: [], subagentSpawns: [], userMessages: [], actor, session } },
+      "input"
+    )
+    if (Either.isLeft(request)) return yield* Effect.fail(request.left)
+    return yield* resultOf(yield* transact(action, { ...options, tool, action: "program" }))
+  })

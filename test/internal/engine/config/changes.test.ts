@@ -1,5 +1,4 @@
 import { expect, it } from "vitest"
-import { unknownConfigKeys } from "../../../../src/internal/engine/config/config.js"
 import { parseYaml } from "../../../../src/internal/engine/config/yaml.js"
 import { makeJudge } from "../../../../src/internal/engine/judge/check.js"
 import { create, forbid, inputOf } from "../../../support/calls.js"
@@ -32,8 +31,4 @@ it("a mechanism that does not fit is told which would", () => {
   expect(check({ disciplines: [misnamed] }, { input }).reason).toContain(
     "would fit 'self-absolution-ban', 'added-only'"
   )
-})
-
-it("lists the unknown keys of a config", () => {
-  expect([{ languages: [], witness: {} }, null].map(unknownConfigKeys)).toEqual([["languages"], []])
 })

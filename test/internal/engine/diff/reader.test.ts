@@ -49,7 +49,7 @@ it.each([
   ],
   ["a change of mode", "diff --git a/m n b/m n\nold mode 100644\nnew mode 100755", [touched("m n")]],
   ["a copy", "diff --git a/m b/long\ncopy from m\ncopy to long\n", [touched("long")]],
-  ["a quoted header", 'diff --git "a/\\303\\251\\a" "b/\\303\\251\\a"\n', [touched("éa")]],
+  ["a quoted header", 'diff --git "a/\\303\\251\\a" "b/\\303\\251\\a"\n', [touched("é\x07")]],
   ["an empty file", "diff --git a/m b/m\ndeleted file mode 100644\n", [{ kind: "delete", path: "m", pre: "" }]],
   ["a binary file", "diff --git a/m b/m\nBinary files a/m and /dev/null differ\n", [["staged-delete", "m"]]],
   [

@@ -15,7 +15,6 @@ import { setTimeout } from "node:timers/promises"
 import { describe, expect, it } from "vitest"
 import { makeJudge } from "../../../../src/internal/engine/judge/check.js"
 import { noDeadline } from "../../../../src/internal/engine/runtime/deadline.js"
-import { watchFiles } from "../../../../src/internal/engine/runtime/fileWatch.js"
 import { create, inputOf, newFileDiff, shell } from "../../../support/calls.js"
 import { project, rows, write } from "../../../support/project.js"
 import { checkIn, now } from "../support.js"
@@ -23,7 +22,7 @@ import { checkIn, now } from "../support.js"
 const session = { userMessages: [], toolCalls: [] }
 
 /** One judge that lives on, with a clock that moves at each call. */
-const conversation = (count: number) => {
+const conversation = (count = 3) => {
   const files = Array.from({ length: count }, (_, i) => [`db/vault/${i}`, "old"])
   const root = project({
     "polydeukes.config.yaml": { protectedPaths: ["db/vault", "missing"] },
@@ -46,28 +45,19 @@ const conversation = (count: number) => {
       .slice(before, -1)
       .map((row) => row[2])
   }
-  const settle = async (mostLooks: number) => {
+  const settle = async () => {
     for (let tries = 0; tries < 500; tries++) {
       await setTimeout(10)
       observe()
-      if (looks <= mostLooks && tries > 2) return
+      if (looks <= 7 && tries > 2) return
     }
     throw new Error(`the engine still takes ${looks} looks`)
   }
-  return { root, at, ask, observe, settle, looks: () => looks }
+  return { root, at, ask, observe, settle }
 }
 
-const isWatchable = await (async () => {
-  const watch = watchFiles([project()])
-  for (let tries = 0; tries < 300 && watch?.isOn() === false; tries++) await setTimeout(10)
-  return watch?.isOn() ?? false
-})()
-
-describe.each([
-  { name: "a few files", count: 3, mostLooks: 7, applies: true },
-  { name: "so many files that they are watched", count: 120, mostLooks: 0, applies: isWatchable }
-])("with $name, the very next call reports", ({ count, mostLooks, applies }) => {
-  it.runIf(applies).each(
+describe("the very next call reports", () => {
+  it.each(
     Object.entries({
       "a write that keeps the size and the times": (at) => {
         const { atime, mtime } = statSync(at("db/vault/0"))
@@ -85,24 +75,28 @@ describe.each([
       "an entry that appears": (at) => writeFileSync(at("missing"), "")
     })
   )("%s", async (name, change) => {
-    const { at, observe, settle } = conversation(count)
-    await settle(mostLooks)
+    const { at, observe, settle } = conversation()
+    await settle()
     change(at)
     expect([observe(), observe()]).toEqual([[name.includes("appears") ? "missing" : "db/vault"], []])
   })
 })
 
-it.runIf(isWatchable)("looks at every file after a command, which may write through a memory map", async () => {
-  const { ask, observe, settle, looks } = conversation(120)
-  await settle(0)
-  ask({ input: { ...inputOf(shell("sqlite3 data")), session } })
-  observe()
-  expect(looks()).toBeGreaterThan(120)
+it.each([
+  ["a new file at once", "db/vault/new", () => {}],
+  ["a write in place after a command", "db/vault/0", (ask) => ask({ input: { ...inputOf(shell("make")), session } })],
+  ["a write in place after a second", "db/vault/0", () => setTimeout(1100)]
+])("among many files, reports %s", async (_, path, before) => {
+  const { root, ask, observe, settle } = conversation(120)
+  await settle()
+  await before(ask)
+  write(root, { [path]: "new" })
+  expect(observe()).toEqual(["db/vault"])
 })
 
 it("leaves the file alone while nothing changes, and restores it when it is lost", async () => {
-  const { at, observe, settle } = conversation(3)
-  await settle(7)
+  const { at, observe, settle } = conversation()
+  await settle()
   const stored = () => readFileSync(at(".polydeukes/baseline.json"), "utf8")
   const first = stored()
   expect([observe(), stored()]).toEqual([[], first])
@@ -114,8 +108,8 @@ it.each([
   ["a session", { input: { ...inputOf(create("db/vault/0")), session } }],
   ["a diff", { diff: newFileDiff("db/vault/0") }]
 ])("does not let an old advised row of %s explain a later change", async (_, subject) => {
-  const { root, ask, observe, settle } = conversation(3)
-  await settle(7)
+  const { root, ask, observe, settle } = conversation()
+  await settle()
   ask({ ...subject, enforce: "advise" })
   observe()
   write(root, { "db/vault/0": "new" })
@@ -123,7 +117,7 @@ it.each([
 })
 
 it("finds an explaining row far into a long log", () => {
-  const { root, at, observe } = conversation(3)
+  const { root, at, observe } = conversation()
   observe()
   const row = (event: string) => `2031-01-01T00:00:00.000Z\t${event}\tself-mod\tdb/vault\n`
   appendFileSync(at(".polydeukes/roi.log"), row("passed").repeat(30_000) + row("advised"))

@@ -66,6 +66,43 @@ describe.each([
   })
 })
 
+const old = "{ id: first, forbid-run: sudo }"
+
+it.each([
+  ...Object.values(yamlLayouts),
+  ...Object.values(jsonLayouts),
+  "adapters:\nprotectedPaths: [a]\n",
+  "adapters: {} # none\n",
+  "adapters:\n    other: { a: 1 } # kept\n\n# next\nprotectedPaths: [a]\n",
+  "adapters: { other: {} }\n",
+  "adapters:\n  effect:\n    rules: # none\n",
+  `adapters:\n  effect:\n    rules:\n    - ${old}\n  other: {}\n`,
+  `adapters: { effect: { rules: [${old}] } }\n`,
+  "disciplines: ~\nsessionDisciplines: # none\n"
+])("adds a rule under adapters.effect to %j", (text) => {
+  const entry = Rules.secret("*.pem")
+  const [before, result] = [parse(text) ?? {}, String(add(text, undefined, entry).bytes)]
+  const lists = Object.keys(before).flatMap((key) => (before[key] === null ? [[key, []]] : []))
+  const rules = [...(before.adapters?.effect?.rules ?? []), entry]
+  expect(parse(result)).toEqual({
+    ...before,
+    ...Object.fromEntries(lists),
+    adapters: { ...before.adapters, effect: { rules } }
+  })
+  expect(keeps(result, text.replace(/ *(\[\]|\{\}|~)/, ""))).toBe(true)
+})
+
+it("gives the other list a value if it has none", () => {
+  expect(String(add("disciplines:\nsessionDisciplines: # later\n").bytes)).toMatch(
+    /\nsessionDisciplines: \[\] # later\n$/
+  )
+})
+
+it("adds no second irreversible rule, which could turn nothing off", () => {
+  const text = String(add("", undefined, Rules.irreversible()).bytes)
+  expect(() => add(text, undefined, Rules.irreversible({ except: ["publish"] }), false)).toThrow("edit that one")
+})
+
 it("puts a rule below the last one's comments and above the next key's, spaced as the others are", () => {
   const head = `disciplines:\n  - ${draft.replace("old", "older")}\n\n  - ${draft}\n    # about old\n`
   const tail = "\n# about paths\nprotectedPaths: [a]\n"
@@ -94,6 +131,7 @@ it.each([
   ["protectedPath: [a]\n", "unknown key 'protectedPath'"],
   ["disciplines: {}\n", "disciplines must be an array"],
   ["disciplines: none\n", "disciplines must be an array"],
+  ["adapters: { effect: { rule: [] } }\n", "unknown key 'rule' in adapters.effect"],
   ["- a\n", "must be a plain object"],
   ["a: [\n", "failed to parse"],
   ["protectedPaths: &none []\ndisciplines: *none\n", "--print"],

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest"
-import { makeHistory } from "../../../../src/internal/core/history.js"
+import { makeCallHistory } from "../../../../src/internal/core/callHistory.js"
 import { makeReadsTranscript } from "../../../../src/internal/engine/config/readsTranscript.js"
 import { makeJudge } from "../../../../src/internal/engine/judge/check.js"
 import { followingCalls } from "../../../../src/internal/engine/rules/conversation.js"
@@ -26,7 +26,7 @@ it.each([
   [[{ op: "toolUses" }, { op: "afterLast", when: [{ field: "name", eq: "reset" }] }]],
   [[{ op: "select", path: "toolCalls" }]]
 ])("a history is judged as a plain array is, under %j added midway", (steps) => {
-  const [root, judge, history] = [project({ "polydeukes.config.yaml": {} }), makeJudge(), makeHistory()]
+  const [root, judge, history] = [project({ "polydeukes.config.yaml": {} }), makeJudge(), makeCallHistory()]
   const snapshots = [history.snapshot()]
   const tags = new Set()
   for (let i = 0; i < 12; i++) {
@@ -45,7 +45,7 @@ it.each([
 })
 
 it("each call of a history is read once", () => {
-  const [history, seen] = [makeHistory(), []]
+  const [history, seen] = [makeCallHistory(), []]
   const follow = followingCalls(([{ value }]) => {
     seen.push(value.toolCalls.map(({ index }) => index))
     return []

@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest"
 import { cutIntoChunks } from "../../../../src/internal/engine/search/chunks.js"
-import { parseDocument } from "../../../../src/internal/engine/search/document.js"
+import { indexDocument } from "../../../../src/internal/engine/search/document.js"
 
-const parse = (text: string) => parseDocument("notes/a.md", Buffer.from(text))
+const parse = (text: string) => indexDocument("notes/a.md", Buffer.from(text))
 const outline = (text: string) => parse(text).sections.map(({ id, title, body }) => [id.slice(7), title, body])
 const withFields = (yaml: string) => parse(`---\n${yaml}\n---\ntext`)
 
@@ -18,7 +18,7 @@ describe("text", () => {
   )
 
   it("replaces invalid UTF-8", () => {
-    expect(parseDocument("a.md", Uint8Array.of(0x61, 0xff)).sections[0]?.body).toBe("a\ufffd")
+    expect(indexDocument("a.md", Uint8Array.of(0x61, 0xff)).sections[0]?.body).toBe("a\ufffd")
   })
 })
 
@@ -34,7 +34,13 @@ describe("front matter", () => {
     expect(withFields(`a:\n${"- ".repeat(20_000)}x\nb: 1`).sections).toMatchObject([{ body: "text" }])
   })
 
-  it.each(["---\na: 1\n---", "--- \na: 1\n---\n", "\n---\na: 1\n---\n"])("is absent from %j", (text) => {
+  it.each([
+    "--- \nstatus: deprecated\n---\n",
+    "---\t\r\nstatus: deprecated \r\n---  \r\nx",
+    "\uFEFF---\nstatus: deprecated\n---"
+  ])("is read from %j as from a clean file", (text) => expect(parse(text).status).toBe("deprecated"))
+
+  it.each(["---\na: 1\n", "\n---\na: 1\n---\n"])("is absent from %j", (text) => {
     expect(outline(text)).toEqual([["#", "", text]])
   })
 

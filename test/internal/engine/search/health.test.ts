@@ -28,8 +28,8 @@ it.each([
   ["---\n---\ntext", undefined],
   ["---\n\nA rule, and then text.", undefined],
   ["---\ntitle: ADR 1: retries\n---\ntext", "not valid YAML"],
-  ["--- \nstatus: deprecated\n--- \ntext", "bare ---"],
-  ["\n---\nstatus: deprecated\n---\ntext", "bare ---"],
+  ["--- \nstatus: deprecated\n--- \ntext", undefined],
+  ["\n---\nstatus: deprecated\n---\ntext", "must start the file"],
   [Buffer.from("\ufefftext", "utf16le"), "UTF-8"]
 ])("says whether %j is misread", (content, flaw) => {
   const root = project({ "polydeukes.config.json": { memory: { include: ["*.md"] } } })

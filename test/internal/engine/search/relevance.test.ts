@@ -1,9 +1,9 @@
 import { expect, it } from "vitest"
-import { parseDocument } from "../../../../src/internal/engine/search/document.js"
+import { indexDocument } from "../../../../src/internal/engine/search/document.js"
 import { scoreSections } from "../../../../src/internal/engine/search/relevance.js"
 
 const scores = (name: string, text: string, ...terms: Array<string>) => [
-  ...scoreSections([parseDocument(`${name}.md`, Buffer.from(text))], terms).values()
+  ...scoreSections([indexDocument(`${name}.md`, Buffer.from(text))], terms).values()
 ]
 const near = (...values: Array<number>) => values.map((value) => expect.closeTo(value, 10))
 

@@ -3,6 +3,8 @@ import { advisoryText, capped, refusalText } from "../../../../src/internal/host
 import { searchText } from "../../../../src/internal/hosts/shared/memoryTools.js"
 import { Blocked, Empty, Found, Unjudged } from "../../../../src/Verdict.js"
 
+const stopped = (refusal) => refusalText({ _tag: "Refused", refusal })
+
 it("cuts only a long text, and says by how much", () => {
   expect(capped("a".repeat(4000))).toBe("a".repeat(4000))
   expect(capped("a".repeat(4500))).toBe(`${"a".repeat(4000)}\n[cut: 500 more characters]`)
@@ -14,11 +16,11 @@ it("never splits a surrogate pair", () => {
 
 it("tells the two refusals apart, and that nothing ran, however long the reason", () => {
   const reason = "why ".repeat(50_000)
-  const texts = [new Blocked({ reason }), new Unjudged({ kind: "Timeout", reason })].map((each) => refusalText(each))
+  const texts = [new Blocked({ reason }), new Unjudged({ kind: "Timeout", reason })].map(stopped)
   expect(texts[0]).toMatch(/^Blocked: .*did not run.*\nwhy /)
   expect(texts[1]).toMatch(/^Unjudged \(Timeout\): .*did not run.*\nwhy /)
-  for (const text of [...texts, advisoryText({ advisories: reason, findings: [] })])
-    expect(text.length).toBeLessThan(4200)
+  for (const text of [...texts, advisoryText({ advisories: reason, findings: [], notes: [] })])
+    expect(text.length).toBeLessThan(4400)
 })
 
 it("lists hits with what a reader must weigh", () => {
@@ -39,25 +41,25 @@ const findingsAt = (count, more = {}) =>
   }))
 
 it("lists every finding with its place, and a rule's reason once", () => {
-  const text = refusalText(new Blocked({ reason: "adds x (+1)", findings: findingsAt(2, { why: "it hurts" }) }))
-  expect(text.split("\n").slice(1)).toEqual(["adds x (+1)", "- a:1 r: adds x — why: it hurts", "- a:2 r: adds x"])
+  const text = stopped(new Blocked({ reason: "adds x (+1)", findings: findingsAt(2, { why: "it hurts" }) }))
+  expect(text.split("\n").slice(1, -1)).toEqual(["- a:1 r: adds x — why: it hurts", "- a:2 r: adds x"])
 })
 
-it("gives findings the room first, counts those that do not fit, and keeps the reason's end", () => {
-  const reason = `${"long\n".repeat(5000)}Undone: a`
-  const text = refusalText(new Blocked({ reason, findings: findingsAt(1000) }), true)
+it("counts the findings that do not fit, and still says what was undone", () => {
+  const refusal = new Blocked({ reason: "long\n".repeat(5000), findings: findingsAt(1000) })
+  const text = refusalText({ _tag: "RefusedAfter", refusal, account: "Undone: a" })
   const listed = text.match(/^- a:/gm).length
   expect(listed).toBeGreaterThan(150)
   expect(text).toContain(`[cut: ${1000 - listed} more findings]`)
   expect(text).toContain("Undone: a")
   expect(text).not.toContain("did not run")
-  expect(text.length).toBeLessThan(4200)
+  expect(text.length).toBeLessThan(4400)
 })
 
 it("tells advisory findings that come with no text, each on one line", () => {
   const findings = findingsAt(1, { level: "advise", path: "a\nUpheld" })
-  expect(advisoryText({ advisories: "", findings }).split("\n").slice(1)).toEqual([
+  expect(advisoryText({ advisories: "", findings, notes: [] }).split("\n").slice(1)).toEqual([
     "- a\\nUpheld:1 r (advisory): adds x"
   ])
-  expect(advisoryText({ advisories: "\n", findings: [] })).toBeUndefined()
+  expect(advisoryText({ advisories: "\n", findings: [], notes: [] })).toBeUndefined()
 })

@@ -1,12 +1,14 @@
 import { expect } from "@effect/vitest"
 import { Effect } from "effect"
-import { rmSync, symlinkSync } from "node:fs"
+import { readFileSync, rmSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
 import * as Git from "../../../../src/Git.js"
 import * as NodePdks from "../../../../src/NodePdks.js"
-import { bin } from "../../../support/calls.js"
+import { runCli } from "../../../bin/runCli.js"
+import { bin, newFileDiff } from "../../../support/calls.js"
 import { commitAll, git, project, write } from "../../../support/project.js"
-import { tagOn, test, verdictOn } from "./support.js"
+import { hashOf, newLog, recording, rejudged } from "../../../support/replay.js"
+import { tagOn, test, text, verdictOn } from "./support.js"
 
 /** Every line that is added under `src/` must be a line of the bound file. */
 const listedIn = (file: string) => ({
@@ -53,10 +55,43 @@ test("a rule reads the staged or committed text of a bound file", function* () {
 
 test("an untracked file is absent, an ignored one is read from disk, and a layer's counts too", function* () {
   const repoRoot = staging({ layer: listedIn("é list") }, {})
+  const options = { repoRoot, configLayer: "layer" }
+  expect((yield* verdictOn(repoRoot, Git.staged({ repoRoot }), options)).reason).toContain(
+    "pass the same configLayer to Git"
+  )
   write(repoRoot, { "é list": "KEY\n" })
-  expect(yield* tagOn(repoRoot, Git.staged({ repoRoot }), { configLayer: "layer" })).toBe("Blocked")
+  expect(yield* tagOn(repoRoot, Git.staged(options), options)).toBe("Blocked")
   write(repoRoot, { ".gitignore": "é list\n" })
-  expect(yield* tagOn(repoRoot, Git.staged({ repoRoot }), { configLayer: "layer" })).toBe("Upheld")
+  expect(yield* tagOn(repoRoot, Git.staged(options), options)).toBe("Upheld")
+})
+
+test("a copy of the diff is judged alike, logged alike, and judged again alike", function* () {
+  const repoRoot = staging({ "é list": "OTHER\n" })
+  write(repoRoot, { "é list": "KEY\n", "src/latin": Buffer.of(0xe9) })
+  git(repoRoot, "add", "src")
+  const diff = yield* Git.staged({ repoRoot })
+  const logs = [newLog(), newLog(), newLog()]
+  for (const [i, copy] of [diff, new Uint8Array(diff), Buffer.from(diff).toString()].entries()) {
+    const outcome = yield* recording(logs[i])(verdictOn(repoRoot, Effect.succeed(copy)))
+    expect(outcome.findings.map(({ message }) => message)).toContain("KEY is unlisted")
+  }
+  expect(yield* hashOf(logs[0])).toBe(yield* hashOf(logs[1]))
+  expect(readFileSync(logs[0], "utf8")).toContain('"files":{"é list":"OTHER\\n"}')
+  expect(yield* rejudged(logs[2], repoRoot)).toEqual(["Blocked"])
+})
+
+test("a patch cannot say what a bound file holds", function* () {
+  const repoRoot = staging({ "é list": "KEY\n" })
+  write(repoRoot, { "é list": "OTHER\n" })
+  const diff = yield* text(Git.staged({ repoRoot }))
+  expect(yield* tagOn(repoRoot, Effect.succeed(diff))).toBe("Upheld")
+  const other = newFileDiff("src/b", "KEY")
+  for (const forged of [diff.replaceAll("KEY", "NEW"), other + diff, diff + other, diff.replace(/\t[^\t]*$/, "")]) {
+    expect(yield* tagOn(repoRoot, Effect.succeed(forged))).toBe("Unjudged")
+  }
+  write(repoRoot, { patch: diff })
+  const [status, output] = yield* Effect.promise(() => runCli(repoRoot, "diff", "--file", "patch"))
+  expect([status, output]).toEqual([3, expect.stringContaining("made by another process")])
 })
 
 test("a link is followed within the staged files", function* () {
@@ -82,11 +117,11 @@ test("an executable is refused by the file's name, and only when the disk holds 
   expect((yield* spawned)._tag).toBe("Upheld")
 })
 
-test("a runaway scope pattern ends with the check's deadline", function* () {
+test("a runaway scope pattern is stopped", function* () {
   const config = listedIn("é list")
   config.disciplines[0].declare.scope.include = [String.raw`^(a+)+\1$`]
   const repoRoot = staging({}, config)
   write(repoRoot, { [`${"a".repeat(60)}b`]: "" })
   git(repoRoot, "add", "--all")
-  expect(yield* verdictOn(repoRoot, Git.staged({ repoRoot }), { timeout: 200 })).toMatchObject({ kind: "Timeout" })
+  expect(yield* verdictOn(repoRoot, Git.staged({ repoRoot }))).toMatchObject({ kind: "Timeout" })
 })

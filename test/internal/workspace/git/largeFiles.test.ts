@@ -49,7 +49,8 @@ test("a huge text is judged by its path, or refused by name where a rule would r
   expect(yield* changes(Git.workingTree({ repoRoot }))).toEqual(["create dump.sql"])
   expect(yield* tagOn(repoRoot, Git.workingTree({ repoRoot }))).toBe("Upheld")
   const refusal = { kind: "TooLarge", reason: expect.stringContaining(`"dump.sql" is too large for the rule 'all'`) }
-  expect(yield* verdictOn(repoRoot, Git.workingTree({ repoRoot }), { configLayer: "layer" })).toMatchObject(refusal)
+  expect(yield* verdictOn(repoRoot, Git.workingTree({ repoRoot, configLayer: "layer" }))).toMatchObject(refusal)
+  expect(yield* tagOn(repoRoot, Git.workingTree({ repoRoot }), { configLayer: "layer" })).toBe("Unjudged")
   git(repoRoot, "add", "--all")
   expect(yield* tagOn(repoRoot, Git.staged({ repoRoot }))).toBe("Upheld")
   expect(yield* reason(Git.staged({ repoRoot, configLayer: "layer" }))).toContain("dump.sql")

@@ -71,7 +71,7 @@ test("a misspelt option is refused", function* () {
   const repoRoot = project()
   for (const make of [Git.workingTree, Git.staged, Git.range, Git.since, Git.commits]) {
     const options = { repoRoot, range: "a..b", revision: "a", timeoutMs: 5 }
-    expect(yield* reason(make(options))).toContain("timeoutMs is no option: write timeout")
+    expect(yield* reason(make(options))).toContain("timeoutMs is not an option; did you mean timeout?")
   }
 })
 

@@ -1,10 +1,12 @@
+import { NodeContext } from "@effect/platform-node"
 import { it } from "@effect/vitest"
 import { Effect } from "effect"
 import * as Embedded from "../../../../src/Embedded.js"
 import { checkChangeSet, verdict } from "../../../../src/index.js"
 import { readDiff } from "../../../../src/internal/engine/diff/reader.js"
 
-export const test = (name: string, body) => it.live(name, () => Effect.gen(body).pipe(Effect.provide(Embedded.layer)))
+export const test = (name: string, body) =>
+  it.live(name, () => Effect.gen(body).pipe(Effect.provide([Embedded.layer, NodeContext.layer])))
 
 export const text = (diff) => Effect.map(diff, (bytes) => Buffer.from(bytes).toString())
 

@@ -1,0 +1,4 @@
+#!/usr/bin/env node
+import { runBundle } from "./bundles.js"
+
+runBundle("pdks-embedded")

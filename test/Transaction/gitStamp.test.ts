@@ -1,0 +1,67 @@
+// Git is asked for its state only if its folder has changed, whichever program has changed it.
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import { lstatSync, readdirSync } from "node:fs"
+import { afterEach, expect, it, vi } from "vitest"
+import { readingGit } from "../../src/internal/workspace/git/state/access.js"
+import { repositoryAround } from "../../src/internal/workspace/git/state/place.js"
+import { readRepository } from "../../src/internal/workspace/git/state/stamp.js"
+import { isRecent } from "../../src/internal/workspace/snapshot/tree.js"
+import { once } from "../support/waits.js"
+import { repository, sh } from "./support.js"
+
+const stateOf = (root: string, earlier?, base?: string) => {
+  const place = repositoryAround(root)!
+  const git = readingGit(place, Duration.infinity)
+  const isSettled = () =>
+    readdirSync(`${root}/.git`, { recursive: true }).every((name) => !isRecent(lstatSync(`${root}/.git/${name}`)))
+  return Effect.runPromise(
+    Effect.zipRight(once(isSettled), readRepository(git, place, base, Effect.succeed([]), earlier))
+  )
+}
+
+afterEach(() => void vi.restoreAllMocks())
+
+const withBranch = () => {
+  const root = repository()
+  sh(root, "git branch side; git commit -q --allow-empty -m second")
+  return root
+}
+
+it("is not asked again while nothing has changed, unless the base is another", async () => {
+  const root = withBranch()
+  const first = await stateOf(root)
+  const marked = { ...first, state: { ...first.state, head: "remembered" } }
+  expect((await stateOf(root, marked)).state.head).toBe("remembered")
+  expect((await stateOf(root, marked, "side")).state.base).toBe(first.state.refs["refs/heads/side"])
+})
+
+it("has no stamp while a file is so new that another change could leave the same times", async () => {
+  const place = repositoryAround(repository())!
+  vi.spyOn(Date, "now").mockReturnValue(lstatSync(`${place.gitFolder}/index`).ctimeMs)
+  const reading = readRepository(readingGit(place, Duration.infinity), place, undefined, Effect.succeed([]), undefined)
+  expect((await Effect.runPromise(reading)).stamp).toBeUndefined()
+})
+
+const inPlace = "git rev-parse main > .git/refs/heads/side; touch -t 202001010000 .git/refs/heads/side"
+const inPack = 'sed "s/$(git rev-parse side)/$(git rev-parse main)/" .git/packed-refs > new; cat new > .git/packed-refs'
+
+it.skipIf(process.env.GIT_DEFAULT_REF_FORMAT === "reftable").each([
+  ["a ref written in place", "touch -t 202001010000 .git/refs/heads/side", inPlace],
+  ["a packed ref written in place", "git pack-refs --all", inPack],
+  ["a ref behind a linked folder", "mv .git/refs .git/elsewhere; ln -s elsewhere .git/refs", inPlace],
+  ["a new ref in a new folder", "true", "mkdir .git/refs/heads/a; git rev-parse main > .git/refs/heads/a/b"],
+  ["a deleted ref", "true", "rm .git/refs/heads/side"],
+  ["a HEAD written in place", "true", "echo 'ref: refs/heads/side' > .git/HEAD"],
+  ["a change to the index alone", "true", "git rm -q --cached app.txt"],
+  ["a dropped stash entry", "for n in 2 3; do echo $n > app.txt; git stash -q; done", "git reflog delete stash@{1}"],
+  ["another worktree's new HEAD", "git worktree add -q --detach out/w", "git -C out/w switch -q --detach side"]
+])("shows %s", async (_, setUp, change) => {
+  const root = withBranch()
+  sh(root, setUp)
+  const earlier = await stateOf(root)
+  sh(root, change)
+  const { state } = await stateOf(root, earlier)
+  expect(state).not.toEqual(earlier.state)
+  expect(state).toEqual((await stateOf(root)).state)
+})

@@ -1,0 +1,3 @@
+import { defineConfig } from "vitest/config"
+
+export default defineConfig({ test: { include: ["test/agents/*.agents.ts"], testTimeout: 180_000 } })

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import type { Unjudged } from "../../../Verdict.js"
 import { judgedText } from "../../core/text.js"
 import type { Git } from "../git/run.js"
-import { type Blob, findBlobs, readBlobs } from "../git/state/objects.js"
+import { type Blob, findBlobs, type Found, readBlobs } from "../git/state/objects.js"
 import { bytePath, readablePath } from "../snapshot/paths.js"
 import type { GitState, RepositoryPlace } from "../store/format.js"
 import type { Side, TextLimits } from "./edit.js"
@@ -17,8 +17,11 @@ export interface Repository {
   /** Turns a path from the repository's top into one from the root, or `undefined` if it lies outside the root. */
   readonly toRoot: (path: string) => string | undefined
   readonly fromRoot: (path: string) => string
-  /** Reads blobs, each given with its path, so that `textOf` knows them. */
-  readonly load: (blobs: ReadonlyArray<readonly [path: string, blob: Blob]>) => Effect.Effect<void, Unjudged>
+  /** Reads blobs, each given with its path, so that `textOf` knows them. Git is not asked for the sizes in `found`. */
+  readonly load: (
+    blobs: ReadonlyArray<readonly [path: string, blob: Blob]>,
+    found?: Iterable<Found>
+  ) => Effect.Effect<void, Unjudged>
   /** Tells `textOf` the text of a file on disk, which git may not hold. */
   readonly remember: (id: string, text: () => string) => void
   readonly textOf: (blob: Blob) => string
@@ -42,17 +45,20 @@ export const openRepository = (
   const textOf: Repository["textOf"] = (blob) => (blob && texts.get(blob.id)?.()) ?? ""
   const sideOf: Repository["sideOf"] = (blob) => blob && { id: `${blob.mode} ${blob.id}`, text: () => textOf(blob) }
 
-  const load: Repository["load"] = Effect.fnUntraced(function* (blobs) {
+  const load: Repository["load"] = Effect.fnUntraced(function* (blobs, found = []) {
     const paths = new Map(
       blobs.flatMap(([path, blob]) => (blob && !texts.has(blob.id) ? [[blob.id, path] as const] : []))
     )
     const isWanted = (id: string, size: number): boolean =>
       size <= largestBlobRead &&
       (size <= maxFileBytes || coverage.isTextRead(readablePath(toRoot(paths.get(id)!) ?? "")))
-    const found = [...(yield* findBlobs(states.git, paths.keys())).values()].filter(({ id, size }) =>
-      isWanted(id, size)
+    const known = new Map(Array.from(found, (blob) => [blob.id, blob]))
+    const others = yield* findBlobs(
+      states.git,
+      [...paths.keys()].filter((id) => !known.has(id))
     )
-    for (const [id, bytes] of yield* readBlobs(states.git, found)) texts.set(id, () => judgedText(bytes))
+    const wanted = [...known.values(), ...others.values()].filter(({ id, size }) => paths.has(id) && isWanted(id, size))
+    for (const [id, bytes] of yield* readBlobs(states.git, wanted)) texts.set(id, () => judgedText(bytes))
   })
 
   return {

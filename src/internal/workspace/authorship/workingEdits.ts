@@ -187,7 +187,8 @@ export const filesInGit = (
       files.flatMap(({ path, move, from }, index) => {
         const committed = isAmong(blobs[index]!.before, from) ? [] : [[path, from.sides[0]] as const]
         return [...committed, ...(move && !move.isAuthored ? blobsFor(path, blobs[index]!, move) : [])]
-      })
+      }),
+      found.values()
     )
 
     return new Map(

@@ -1,6 +1,5 @@
 // What the text of a call's commands tells, before they run.
 import { existsSync, readdirSync, realpathSync } from "node:fs"
-import { homedir } from "node:os"
 import { basename, posix } from "node:path"
 import type { CovenantInput, FileChange, ToolCall } from "../../../CovenantInput.js"
 import { isFolder } from "../../engine/commands/disk.js"
@@ -13,10 +12,10 @@ import type { Discipline } from "../../engine/rules/disciplines.js"
 import { unlessTooLarge } from "../../engine/runtime/tooLarge.js"
 import { NoAnswer } from "../../core/outcome.js"
 import { judgedText } from "../../core/text.js"
-import { repositoryAround } from "../git/state/place.js"
+import { gitMayRunPrograms } from "../git/runsPrograms.js"
 import { coverageOf, mayCover, rulesOf } from "../snapshot/coverage.js"
 import { bytePath, readPlainFile, statOf, staysInside } from "../snapshot/paths.js"
-import { realPlace, textOfFile } from "../service/files.js"
+import { realPlace } from "../service/files.js"
 import { defaultMaxFileBytes } from "../../core/limits.js"
 
 const commandsOf = ({ name, args }: ToolCall, { tools }: Pick<CovenantInput, "tools">): Array<string> =>
@@ -32,21 +31,6 @@ export const placedCommands = (root: string, input: CovenantInput): Array<{ text
   input.toolCalls.flatMap((call) =>
     commandsOf(call, input).map((text) => ({ text, cwd: posix.resolve(root, call.cwd ?? ".") }))
   )
-
-/** A setting or a hook can make even `git diff` or `git status` run a program. */
-const gitMayRunPrograms = (folder: string): boolean => {
-  // A folder with a `HEAD` may be a bare repository, whose settings are not looked for.
-  if (existsSync(`${folder}/HEAD`)) return true
-  const place = repositoryAround(folder)
-  const own = place ? textOfFile(`${place.sharedFolder}/config`) + textOfFile(`${place.gitFolder}/config.worktree`) : ""
-  if (place && existsSync(`${place.sharedFolder}/hooks/post-index-change`)) return true
-  const { GIT_CONFIG_GLOBAL = `${homedir()}/.gitconfig`, XDG_CONFIG_HOME } = process.env
-  const users = textOfFile(GIT_CONFIG_GLOBAL) + textOfFile(`${XDG_CONFIG_HOME || `${homedir()}/.config`}/git/config`)
-  return (
-    /\b(external|textconv|command)\s*=|\bfsmonitor\s*=\s*(?!true|false)\S/i.test(own + users) ||
-    /\[(filter|include)|\bpager\b/i.test(own)
-  )
-}
 
 /**
  * Git takes its settings from the repository in which it runs. Any `cd` may fail, so every folder on the command's way

@@ -3,9 +3,10 @@ import { dirname } from "node:path"
 import { afterEach, expect, it, vi } from "vitest"
 import { passesAtOnce } from "../../../../src/internal/hosts/hooks/atOnce.js"
 import { claude } from "../../../../src/internal/hosts/hooks/claude/host.js"
+import { findOnPath } from "../../../../src/internal/pdks/executables.js"
 import * as Rules from "../../../../src/Rules.js"
 import { stub } from "../../../support/calls.js"
-import { commitAll, git, linked, project, rows } from "../../../support/project.js"
+import { commitAll, git, linked, project, rows, write } from "../../../support/project.js"
 import { readFirst } from "../../../support/replay.js"
 
 afterEach(() => void vi.unstubAllEnvs())
@@ -54,6 +55,34 @@ it.each([
   const root = commitAll(under())
   expect(runs(root, "git diff")).toBe(true)
   git(root, "config", key, value)
+  expect(runs(root, "git diff")).toBe(false)
+})
+
+const converting = '[diff "x"]\n  textconv = tool\n'
+
+it.each([
+  ["a file that the user's includes", { ".gitconfig": "[include]\n  path = ~/a/one # mine\n" }, {}],
+  ["a file included on a condition", { ".gitconfig": '[includeIf "gitdir:/"]\n  path = "a/two"\n' }, {}],
+  ["the system's file", {}, { GIT_CONFIG_SYSTEM: "HOME/a/two" }],
+  ["the file beside git", { "etc/gitconfig": converting }, { GIT_CONFIG_SYSTEM: undefined, PATH: "HOME/bin" }],
+  ["a folder of hooks", { ".gitconfig": "[core]\n  hooksPath = ~/a\n" }, {}],
+  ["GIT_EXTERNAL_DIFF", {}, { GIT_EXTERNAL_DIFF: "tool" }],
+  ["GIT_CONFIG_KEY_0", {}, { GIT_CONFIG_KEY_0: "diff.external", GIT_CONFIG_VALUE_0: "tool" }],
+  ["GIT_CONFIG_PARAMETERS", {}, { GIT_CONFIG_PARAMETERS: "'diff.external'='tool'" }]
+])("leaves git where %s names a program", (_, files, variables: Record<string, string | undefined>) => {
+  const home = project({
+    ".gitconfig": "[include]\n  path = .gitconfig\n  path = absent\n  path = a\n",
+    "a/one": "[include]\n  path = two\n",
+    "a/two": converting,
+    "a/post-index-change": ""
+  })
+  linked(home, { "bin/git": findOnPath("git") })
+  const root = commitAll(under())
+  vi.stubEnv("HOME", home)
+  vi.stubEnv("GIT_CONFIG_GLOBAL", undefined)
+  expect(runs(root, "git diff")).toBe(true)
+  write(home, files)
+  for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value?.replace("HOME", home))
   expect(runs(root, "git diff")).toBe(false)
 })
 

@@ -45,11 +45,21 @@ const checkResult = <R>({ name, results = [] }: Operation<R>, values: Values): E
   return missing === undefined ? Effect.succeed({ ...values }) : Effect.fail(`the result of ${name} lacks ${missing}`)
 }
 
-const whyNotBound = <R>({ node, operation, journal, setting: { values } }: PipelineStep<R>): string | undefined => {
+const whyNotBound = <R>({
+  node,
+  operation,
+  journal,
+  setting: { inputs, values }
+}: PipelineStep<R>): string | undefined => {
   const read = keysRead(node, operation)
   const unbound = read.find((key) => !Object.hasOwn(values, key))
   if (unbound !== undefined) return `no step that ran has returned ${unbound}`
   const isUsed = (key: string): boolean => read.includes(key) || JSON.stringify(node.args).includes(`VALUE_${key}`)
+  const garbled = Object.keys(values).find(
+    (key) => isUsed(key) && values[key] !== inputs[key] && values[key]!.includes("\uFFFD")
+  )
+  if (garbled)
+    return `${garbled} holds U+FFFD in place of bytes that were not UTF-8; convert them, or pass them in a file`
   const lost = journal.isResumed && Object.keys(values).find((key) => isUsed(key) && holdsPlaceholder(values[key]))
   return lost ? `${lost} was kept out of the log, so the run cannot be resumed from here` : undefined
 }

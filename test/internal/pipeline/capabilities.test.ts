@@ -91,6 +91,16 @@ describe("built-in capabilities", () => {
     expect((yield* run(vaultProject(), [sh('printf %s "$VALUE_text"')], { inputs: { text } })).output.stdout).toBe(text)
   })
 
+  test("output that is not UTF-8 fails only a step that uses it", function* () {
+    const [root, latin1] = [vaultProject(), sh("printf 'caf\\351'")]
+    for (const user of [put("a", { from: "stdout" }), sh('echo "$VALUE_stdout" > a')]) {
+      expect(yield* run(root, [latin1, user])).toMatchObject({ reason: expect.stringContaining("not UTF-8") })
+    }
+    expect(read(root, "a")).toBeUndefined()
+    yield* run(root, [latin1, put("a", { from: "text" })], { inputs: { text: "\uFFFD" } })
+    expect(read(root, "a")).toBe("\uFFFD")
+  })
+
   test("changes.check judges the working tree, less the run's own log", function* () {
     const name = 'vault/l"ög 1.jsonl'
     const root = commitAll(vaultProject())

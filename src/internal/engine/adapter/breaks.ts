@@ -2,18 +2,18 @@
 import { NoAnswer } from "../../core/outcome.js"
 import type { Check, FileChange, Input } from "../../core/request.js"
 import { isObject, isString } from "../../core/values.js"
-import { hasFlag, onlyPretends, textsOf } from "../commands/arguments.js"
-import { matchesName } from "../commands/disk.js"
+import { onlyPretends } from "../commands/arguments.js"
 import { programsIn } from "../commands/flatten.js"
 import { matchForm } from "../commands/forms.js"
 import { whyIrreversible } from "../commands/irreversible/irreversible.js"
-import { pathFrom, type Program, unknown } from "../commands/program.js"
+import { type Program, unknown } from "../commands/program.js"
 import { commandLines, defaultRoster } from "../judge/input.js"
-import { isAtOrBelow, under } from "../runtime/paths.js"
+import { under } from "../runtime/paths.js"
 import { unlessTooLarge } from "../runtime/tooLarge.js"
 import { redacted } from "../secrets/masker.js"
 import type { ProjectSecrets } from "../secrets/project.js"
 import type { Selection } from "../secrets/selection.js"
+import { stagedSecrets } from "../secrets/staging.js"
 import { changesIn } from "./quotes.js"
 import type { AdapterRule } from "./rules.js"
 
@@ -64,23 +64,6 @@ const readBreaks = (
       .map((path) => secrets.local(cwd ? under(cwd, path) : path))
     const message = "this file holds secrets, so it may not be read; a program may still load it"
     return paths.filter(rule.covers).map((path) => ({ rule, path, message }))
-  })
-
-/** Whoever made git ignore a secret file meant it to stay out of every commit, and so out of every push. */
-const stagingBreaks = (rule: SecretRule, programs: ReadonlyArray<Program>, secrets: ProjectSecrets): Array<Break> =>
-  programs.flatMap((program) => {
-    const [subcommand, ...words] = textsOf(program)
-    const isAdding = program.name === "git" && (subcommand === "add" || subcommand === "stage")
-    if (!isAdding || !hasFlag(program, "force", "f")) return []
-    const named = words.length === 0 ? [""] : words.map((word) => secrets.local(pathFrom(program.cwd, word)))
-    // In a path that is given to git, a wildcard matches a leading dot too.
-    const isNamed = (file: string): boolean =>
-      named.some((path) => ["", "."].includes(path) || isAtOrBelow(file, path) || matchesName(`/${path}`, `/${file}`))
-    const message = "this file holds secrets, so it may not be forced into git"
-    return secrets
-      .filesUnder(rule)
-      .filter(isNamed)
-      .map((path) => ({ rule, path, message }))
   })
 
 const lineAt = ({ post = "", postLines }: FileChange, offset: number): number => {
@@ -145,7 +128,12 @@ export const breaksOf = (
   const breaks = rules.flatMap((rule) => {
     if (rule.kind !== "secret") return programs.flatMap((program) => commandBreaks(rule, program, root))
     const ofCalls =
-      "input" in check ? [...readBreaks(rule, check.input, secrets()), ...stagingBreaks(rule, programs, secrets())] : []
+      "input" in check
+        ? [
+            ...readBreaks(rule, check.input, secrets()),
+            ...stagedSecrets(programs, root, rule, secrets()).map((each) => ({ rule, ...each }))
+          ]
+        : []
     return changes.length === 0 ? ofCalls : ofCalls.concat(changeBreaks(rule, changes, secrets(), isSecret))
   })
   return [...new Map(breaks.map((each) => [`${each.rule.id}\0${each.path}\0${each.message}`, each])).values()]

@@ -37,7 +37,7 @@ const copying = (program: Program, operands: ReadonlyArray<string>, moves: boole
   return [...deleting(moves ? from : []), ...writing(to)]
 }
 
-const writesOf = (program: Program): Array<PlainWrite> => {
+export const writesOf = (program: Program): Array<PlainWrite> => {
   const all = textsOf(program)
   const [name, operands] = program.name === "git" ? [`git ${all[0]}`, all.slice(1)] : [program.name, all]
   switch (name) {

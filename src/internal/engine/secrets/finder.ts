@@ -2,10 +2,13 @@
 import { readdirSync, type Stats, statSync } from "node:fs"
 import { isDependencyFolder } from "../../core/disposable.js"
 import { readBytes, unlessUnreadable } from "../runtime/files.js"
+import { largestFile, textIn } from "./contents.js"
 
 export interface Finder {
   /** The texts by path. It gives the same map for as long as nothing has changed. */
   readonly texts: () => ReadonlyMap<string, string>
+  /** The files that were found but have no text, such as binary and very large ones. */
+  readonly unread: () => Array<string>
   /** Has the next call search again. */
   readonly refresh: () => void
   /** Has every later call look at this file, which may be about to appear. */
@@ -20,8 +23,6 @@ export interface SearchNotes {
 
 /** Notes are written only after a search that had to list this many folders. */
 const foldersWorthNotes = 200
-
-export const largestFile: number = 1024 * 1024
 
 /** A file system's clock may be this coarse, so a newer time proves nothing. */
 const clockStepMs = 2000
@@ -62,10 +63,9 @@ export const makeFinder = (
   descends: boolean,
   notes?: SearchNotes
 ): Finder => {
-  const textOf = remembering(new Map(), (path, stats) => {
-    const bytes = stats.isFile() && stats.size <= largestFile ? readBytes(path) : undefined
-    return bytes?.includes(0) ? undefined : bytes?.toString()
-  })
+  const textOf = remembering(new Map(), (path, stats) =>
+    stats.isFile() && stats.size <= largestFile ? textIn(readBytes(path)) : undefined
+  )
 
   const listings: Known<Listing | undefined> = new Map()
   let listed = 0
@@ -99,20 +99,28 @@ export const makeFinder = (
   let nextSearch = 0
   let texts: ReadonlyMap<string, string> = new Map()
 
+  const currentTexts = (): ReadonlyMap<string, string> => {
+    const start = performance.now()
+    if (start >= nextSearch) {
+      paths = new Set([".env", ...paths, ...searchWithNotes()])
+      nextSearch = start + restPerSearch * (performance.now() - start)
+    }
+    const current = new Map<string, string>()
+    for (const path of paths) {
+      const text = textOf(`${root}/${path}`)
+      if (text !== undefined) current.set(path, text)
+    }
+    if (current.size !== texts.size || [...current].some(([path, text]) => texts.get(path) !== text)) texts = current
+    return texts
+  }
+
   return {
-    texts: () => {
-      const start = performance.now()
-      if (start >= nextSearch) {
-        paths = new Set([".env", ...paths, ...searchWithNotes()])
-        nextSearch = start + restPerSearch * (performance.now() - start)
-      }
-      const current = new Map<string, string>()
-      for (const path of paths) {
-        const text = textOf(`${root}/${path}`)
-        if (text !== undefined) current.set(path, text)
-      }
-      if (current.size !== texts.size || [...current].some(([path, text]) => texts.get(path) !== text)) texts = current
-      return texts
+    texts: currentTexts,
+    unread: () => {
+      const read = currentTexts()
+      return [...paths].filter(
+        (path) => !read.has(path) && unlessUnreadable(() => statSync(`${root}/${path}`).isFile())
+      )
     },
     refresh: () => void (nextSearch = 0),
     expect: (path) => void paths.add(path)

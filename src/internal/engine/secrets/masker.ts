@@ -51,7 +51,11 @@ const spellingsOf = (value: string): Array<string> => {
   const inShell = [value.replace(/["$`\\]/g, "\\$&"), value.replaceAll("'", "'\\''")]
   const spellings = [...new Set([value, inJson, inUrls, inForm, inShell].flat())]
   // Bytes are read as Latin-1, which gives each its own character.
-  return spellings.flatMap((spelling) => [spelling, Buffer.from(spelling).toString("latin1")])
+  const inUtf8 = spellings.map((spelling) => Buffer.from(spelling).toString("latin1"))
+  // Without its last NUL, a value in UTF-16 is found in either byte order.
+  const wide = Buffer.from(value, "utf16le")
+  const inUtf16 = [wide.toString("latin1"), wide.toString()].map((spelling) => spelling.replace(/\0$/, ""))
+  return [...spellings, ...inUtf8, ...inUtf16]
 }
 
 const latin1 = (bytes: Uint8Array): string =>

@@ -17,24 +17,27 @@ export const operandsOf = (program: Program): { scripts: Array<string>; files: A
     : { scripts: flagValues(program, "regexp", "expression"), files: texts }
 }
 
-const mayMatch = (program: Program, pattern: string, lines: ReadonlyArray<string>): boolean => {
+type Lines = ReadonlyArray<string> | undefined
+
+const mayMatch = (program: Program, pattern: string, lines: Lines): boolean => {
   const words = /^[\w^=|()]+$/.test(pattern.replaceAll("\\|", "|")) ? pattern.toLowerCase().match(/\w+/g) : null
   return (
     words === null ||
+    lines === undefined ||
     program.flags.some(({ name }) => /context$|^invert-match$|^\d$/.test(name)) ||
     lines.some((line) => words.some((word) => line.toLowerCase().includes(word)))
   )
 }
 
-const shownBySearch = (program: Program, pattern: string, lines: ReadonlyArray<string>): Shown => {
+const shownBySearch = (program: Program, pattern: string, lines: Lines): Shown => {
   if (hasFlag(program, "count", "quiet", "l", "L", "files-with-matches")) return "nothing"
   if (!hasFlag(program, "only-matching")) return mayMatch(program, pattern, lines) ? "whole" : "nothing"
   const isKeyAlone = /^\^?(?:\[\^=\]|\[[\w-]+\]|\\[w+]|[\w*+])+=?$/.test(pattern)
   return isKeyAlone ? "nothing" : /\{[\d,]/.test(pattern) ? "pieces" : "whole"
 }
 
-/** `lines` are the lines of the program's input that hold a secret. */
-export const shownBy = (program: Program, lines: ReadonlyArray<string>): Shown => {
+/** `lines` are the lines of the program's input that hold a secret, or `undefined` if they are not known. */
+export const shownBy = (program: Program, lines: Lines): Shown => {
   const script = operandsOf(program).scripts.join("|")
   if (isSearch(program)) return shownBySearch(program, script, lines)
   switch (program.name) {

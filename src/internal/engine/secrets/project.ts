@@ -23,6 +23,8 @@ export interface ProjectSecrets {
   readonly valuesUnder: (selections: ReadonlyArray<Selection>, changes?: ReadonlyArray<FileChange>) => Values
   /** The files that this rule covers, and that hold a secret value. */
   readonly filesUnder: (selection: Selection) => Array<string>
+  /** The absolute paths of the files that this rule covers, and whose values are not known. */
+  readonly unreadUnder: (selection: Selection) => Array<string>
   readonly forRecords: (changes?: ReadonlyArray<FileChange>) => Masker
   /** For a rule's message, which may quote any piece of a secret file, as it is or as `changes` have it. */
   readonly forQuotes: (changes?: ReadonlyArray<FileChange>) => (text: string) => string
@@ -123,6 +125,7 @@ export const projectSecrets = (
         [...secretsIn(text).keys()].some((value) => !isPublic(value, texts, []))
       return [...texts].flatMap(([path, text]) => (covers(path) && holdsSecret(text) ? path : []))
     },
+    unreadUnder: ({ covers }) => finder.unread().flatMap((path) => (covers(path) ? posix.join(root, path) : [])),
     forRecords: (given) => {
       const [changes, masker] = [relevant(given), recordMaskerFor(finder.texts())]
       return changes.length === 0

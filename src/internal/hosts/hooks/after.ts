@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import { Covenant } from "../../../Covenant.js"
 import { type Blocked, Unjudged, Upheld } from "../../../Verdict.js"
 import type { FileChange } from "../../core/request.js"
-import { judgedText } from "../../core/text.js"
+import { textIn } from "../../engine/secrets/contents.js"
 import { onFiles, onStore } from "../../workspace/service/attempt.js"
 import { readablePath } from "../../workspace/snapshot/paths.js"
 import { provesOnlyReading } from "../../workspace/steps/commands.js"
@@ -54,7 +54,7 @@ const earlierSecrets = (
     onStore(() =>
       (record?.made.files ?? []).flatMap(({ path, from }) => {
         const bytes = from && isSecretFile(readablePath(path)) && recordedContent(home, record!, from)!.bytes()
-        return bytes ? { kind: "delete", path: readablePath(path), pre: judgedText(bytes) } : []
+        return bytes ? { kind: "delete", path: readablePath(path), pre: textIn(Buffer.from(bytes)) ?? "" } : []
       })
     )
   )

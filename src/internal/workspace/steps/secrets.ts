@@ -1,5 +1,6 @@
 // Keeps a project's secrets out of what goes back to the model, and out of the history.
 import * as Effect from "effect/Effect"
+import { mapStrings } from "../../core/json.js"
 import type { FileChange } from "../../core/request.js"
 import type { Projects } from "../../engine/adapter/projects.js"
 import { type Masker, type MaskingStream, redacted } from "../../engine/secrets/masker.js"
@@ -31,10 +32,25 @@ export interface Masking {
   readonly byteStream: () => MaskingStream<Uint8Array>
 }
 
-const maskingFrom = (first: Masker, current: () => Masker | undefined): Masking => {
+/** Output such as `NAME=value` may come from a secret file that was made after the last search for such files. */
+const lineOfSecretFile = /[A-Z_]{2}[A-Z\d]=|PRIVATE KEY/
+
+const showsSuchLine = (output: unknown): boolean => {
+  if (output instanceof Uint8Array) return lineOfSecretFile.test(Buffer.from(output).toString("latin1"))
+  let isFound = false
+  mapStrings(output, (text) => {
+    isFound ||= lineOfSecretFile.test(text)
+    return text
+  })
+  return isFound
+}
+
+const maskingFrom = (first: Masker, secrets: () => Secrets): Masking => {
   const maskers = [first]
-  const update = (): Array<Masker> => {
-    const masker = current()
+  const update = (output: unknown): Array<Masker> => {
+    const { forModel, refresh } = secrets()
+    if (showsSuchLine(output)) refresh()
+    const masker = forModel()
     if (masker !== undefined && !maskers.includes(masker)) maskers.push(masker)
     return maskers
   }
@@ -45,14 +61,14 @@ const maskingFrom = (first: Masker, current: () => Masker | undefined): Masking 
     const streams = [open(first)]
     return {
       push: (chunk) => {
-        streams.push(...update().slice(streams.length).map(open))
+        streams.push(...update(chunk).slice(streams.length).map(open))
         return streams.reduce((passed, stream) => stream.push(passed), chunk)
       },
       end: () => streams.slice(1).reduce((rest, stream) => join(stream.push(rest), stream.end()), streams[0]!.end())
     }
   }
   return {
-    mask: (value) => update().reduce((masked, { maskJson }) => maskJson(masked), value),
+    mask: (value) => update(value).reduce((masked, { maskJson }) => maskJson(masked), value),
     textStream: () =>
       streamOf(
         ({ textStream }) => textStream(),
@@ -68,9 +84,9 @@ const maskingFrom = (first: Masker, current: () => Masker | undefined): Masking 
 
 /** Gives `undefined` if the config has no `secret` rule. */
 export const maskingOf = (projects: Projects, root: string): Masking | undefined => {
-  const current = (): Masker | undefined => secretsIn(projects(root)).forModel()
-  const first = current()
-  return first && maskingFrom(first, current)
+  const secrets = (): Secrets => secretsIn(projects(root))
+  const first = secrets().forModel()
+  return first && maskingFrom(first, secrets)
 }
 
 export const startMasking = (root: string): Effect.Effect<Masking | undefined> =>

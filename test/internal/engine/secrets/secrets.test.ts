@@ -4,7 +4,7 @@ import { rmSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
 import { afterEach, expect, it, vi } from "vitest"
 import { starterConfig } from "../../../../src/internal/engine/recipes/starter.js"
-import { secretsOf } from "../../../../src/internal/workspace/steps/secrets.js"
+import { secretsOf, startMasking } from "../../../../src/internal/workspace/steps/secrets.js"
 import * as Rules from "../../../../src/Rules.js"
 import { project, write } from "../../../support/project.js"
 
@@ -83,4 +83,36 @@ it("records keep out a value whose file has gone", () => {
   secrets(root).forRecords()
   rmSync(join(root, ".env"))
   expect(hidden(secrets(root).forRecords(), "gone")).toEqual(["gone"])
+})
+
+const wide = (text: string) => Buffer.from(text, "utf16le")
+
+it.each([
+  ["UTF-16", wide("\uFEFF# ключ\r\nAPI_KEY=one-value-1\r\n")],
+  ["big-endian UTF-16", wide("\uFEFFAPI_KEY=one-value-1\r\n").swap16()],
+  ["UTF-8 with UTF-16 appended", Buffer.concat([Buffer.from("PORT=3000\n"), wide(env("one"))])],
+  ["2 MB", Buffer.from("# padding\n".repeat(200_000) + env("one"))]
+])("masks the values of a file in %s, as a program and as `cat` print them", (_, bytes) => {
+  const masker = secrets(starter({ ".env": bytes })).forModel()
+  const stream = masker.byteStream()
+  const printed = [masker.mask(bytes.toString()), Buffer.concat([stream.push(bytes), stream.end()]).toString()]
+  expect(hidden(masker, "one")).toEqual(["one"])
+  for (const text of printed) expect(text.replaceAll("\0", "").slice(-40)).toContain("API_KEY=[redacted]")
+})
+
+it("takes no value from a binary file", () => {
+  const masker = secrets(starter({ "talk.key": `PK\x03\x04\0\n${env("one")}` })).forModel()
+  expect(hidden(masker, "one")).toEqual([])
+})
+
+it("searches for a new secret file before it passes on what may be a line of one", () => {
+  const root = starter()
+  // With the clock at rest, no search is due by itself.
+  vi.spyOn(performance, "now").mockReturnValueOnce(0).mockReturnValue(1)
+  const masking = Effect.runSync(startMasking(root))
+  const stream = masking.byteStream()
+  write(root, { "a/.env": env("one") })
+  expect(String(stream.push(Buffer.from(`a/.env:${env("one")}`)))).toBe("a/.env:API_KEY=[redacted]\n")
+  write(root, { "b/.env": env("two") })
+  expect(masking.mask({ lines: [env("two")] })).toEqual({ lines: ["API_KEY=[redacted]\n"] })
 })

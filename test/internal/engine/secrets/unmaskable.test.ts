@@ -80,3 +80,27 @@ it("lets ordinary work run", () => {
   ]
   expect(refused(commands, true)).toEqual([])
 })
+
+it("refuses to print a secret file whose values are not read, and nothing else", () => {
+  const root = project({
+    "polydeukes.config.yaml": starterConfig(false),
+    ".git/HEAD": "",
+    ".gitignore": "prod.env\n",
+    "big/prod.env": "# padding\n".repeat(500_000),
+    "keys/client.p12": new Uint8Array([48, 130, 1, 0, 2]),
+    "src/a": ""
+  })
+  const why = (command: string) => printedSecrets(projects, root, inputOf(shell(command)), false)[0]?.message
+  const printing = ["cat big/prod.env", "cat big/* | grep KEY", "grep -r KEY", "grep -rn KEY big src", "rg -uu KEY ."]
+  for (const command of printing) expect(why(command), command).toMatch(/big\/prod.env.* larger than 4 MiB/)
+  expect(why("base64 keys/client.p12")).toMatch(/keys\/client.p12.* binary/)
+  const others = [
+    "grep -r KEY src keys",
+    "grep -rl KEY .",
+    "rg KEY",
+    "cut -d= -f1 big/prod.env",
+    "source big/prod.env && npm test",
+    "base64 keys/client.p12 | gh secret set KEY"
+  ]
+  expect(others.filter(why)).toEqual([])
+})

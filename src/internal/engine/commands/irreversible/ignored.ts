@@ -1,4 +1,4 @@
-// Finds the folders that git ignores by reading the ignore files, because the judge never runs git.
+// Finds what git ignores by reading the ignore files, which costs less than running git.
 import ignore, { type Ignore } from "ignore"
 import { existsSync } from "node:fs"
 import { posix } from "node:path"
@@ -28,6 +28,19 @@ const isIgnored = (files: IgnoreFiles, path: string): boolean =>
 
 export const repositoryAround = (folder: string): string | undefined =>
   existsSync(`${folder}/.git`) ? folder : folder === "/" ? undefined : repositoryAround(posix.dirname(folder))
+
+/** Whether the ignore files of the repository at `top` exclude a file in it. Both paths are absolute. */
+export const isIgnoredFile = (top: string, file: string): boolean => {
+  const names = posix.relative(top, file).split("/")
+  let [files, folder] = [withFile([], top, ".git/info/exclude"), top]
+  return names.some((name, depth) => {
+    files = withFile(files, folder, ".gitignore")
+    folder = posix.join(folder, name)
+    const ending = depth < names.length - 1 ? "/" : ""
+    const answers = files.map((each) => each.patterns.test(posix.relative(each.folder, folder) + ending))
+    return answers.find(({ ignored, unignored }) => ignored || unignored)?.ignored
+  })
+}
 
 /** Lists the outermost ignored folders in the root that contain `path` or are inside it. All paths are absolute. */
 export const ignoredFoldersAt = (root: string, path: string): Array<string> => {

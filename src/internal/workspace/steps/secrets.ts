@@ -45,11 +45,14 @@ const showsSuchLine = (output: unknown): boolean => {
   return isFound
 }
 
+/** A build may print thousands of such lines, and a search for each would hold it up. */
+const searchesPerStream = 20
+
 const maskingFrom = (first: Masker, secrets: () => Secrets): Masking => {
   const maskers = [first]
-  const update = (output: unknown): Array<Masker> => {
+  const update = (searches: boolean): Array<Masker> => {
     const { forModel, refresh } = secrets()
-    if (showsSuchLine(output)) refresh()
+    if (searches) refresh()
     const masker = forModel()
     if (masker !== undefined && !maskers.includes(masker)) maskers.push(masker)
     return maskers
@@ -59,16 +62,19 @@ const maskingFrom = (first: Masker, secrets: () => Secrets): Masking => {
     join: (a: Chunk, b: Chunk) => Chunk
   ): MaskingStream<Chunk> => {
     const streams = [open(first)]
+    let searchesLeft = searchesPerStream
     return {
       push: (chunk) => {
-        streams.push(...update(chunk).slice(streams.length).map(open))
+        const searches = searchesLeft > 0 && showsSuchLine(chunk)
+        if (searches) searchesLeft--
+        streams.push(...update(searches).slice(streams.length).map(open))
         return streams.reduce((passed, stream) => stream.push(passed), chunk)
       },
       end: () => streams.slice(1).reduce((rest, stream) => join(stream.push(rest), stream.end()), streams[0]!.end())
     }
   }
   return {
-    mask: (value) => update(value).reduce((masked, { maskJson }) => maskJson(masked), value),
+    mask: (value) => update(showsSuchLine(value)).reduce((masked, { maskJson }) => maskJson(masked), value),
     textStream: () =>
       streamOf(
         ({ textStream }) => textStream(),

@@ -1,15 +1,17 @@
 // Finds the guarded links and files in a root without walking all of it. This runs before every write, so it must be
 // fast. It reads the disk synchronously, and lists a folder again only if the folder has changed.
 import { readdirSync, type Stats } from "node:fs"
+import { dirname } from "node:path"
 import { isDependencyFolder } from "../../core/disposable.js"
 import { isOlderThanATick, isSameFile, statsOf, stillHolds } from "../../engine/judge/survey.js"
 import type { Claims } from "../../engine/rules/claims.js"
 import { unlessUnreadable } from "../../engine/runtime/files.js"
+import { trackedLinks } from "./trackedLinks.js"
 
 export interface GuardedTree {
   /**
-   * Lists the links that are guarded or lead to a guarded path. The list may be up to a second old, except for the
-   * folders that contain these `paths`.
+   * Lists links that are guarded or lead to a guarded path: each tracked one that may lead to one of these `paths`, and
+   * those that a short search finds. That search may be a second old, except in the folders that contain the `paths`.
    */
   readonly linksNear: (paths: ReadonlyArray<string>) => ReadonlyArray<string>
   /** Lists the guarded paths that are hard links to this file. */
@@ -26,7 +28,8 @@ interface Listing extends Record<ListingKey, ReadonlyArray<string>> {
 }
 
 /**
- * A rule can match a name in any folder, so unguarded folders are searched too, until this many names have been seen.
+ * A rule can match a name in any folder, so unguarded folders are searched too for links that git does not track, until
+ * this many names have been seen.
  */
 const mostOtherNames = 300
 
@@ -37,6 +40,8 @@ const [mostFoldersChecked, mostFilesListedAgain, trustedMs] = [20, 200, 1000]
 export const guardedTree = (root: string, { isGuarded, leadsToGuarded }: Claims): GuardedTree => {
   const listings = new Map<string, Listing>()
 
+  const matters = (link: string): boolean => isGuarded(link) || leadsToGuarded(link)
+
   const list = (folder: string): Listing => {
     const [stats, listedAt] = [statsOf(`${root}/${folder}`), performance.now()]
     const found: Record<ListingKey, Array<string>> = { files: [], links: [], guardedFolders: [], otherFolders: [] }
@@ -44,7 +49,7 @@ export const guardedTree = (root: string, { isGuarded, leadsToGuarded }: Claims)
     for (const entry of unlessUnreadable(() => readdirSync(`${root}/${folder}`, { withFileTypes: true })) ?? []) {
       const path = folder + entry.name
       if (entry.isSymbolicLink()) {
-        if (isGuarded(path) || leadsToGuarded(path)) found.links.push(path)
+        if (matters(path)) found.links.push(path)
       } else if (!entry.isDirectory()) found.files.push(path)
       // Dependency folders are skipped, because an installed package may be a link to the project's own source.
       else if (isDependencyFolder(entry.name)) continue
@@ -64,10 +69,11 @@ export const guardedTree = (root: string, { isGuarded, leadsToGuarded }: Claims)
   }
 
   /**
-   * Lists the folders that contain these paths, and then the guarded folders. Unless `isThorough` is set, it stops
-   * after the first few.
+   * Lists the folders that contain these paths, and then the guarded folders, and then others until it has seen
+   * `mostNames` in those. If that is 0, it stops after the first few guarded folders.
    */
-  const search = (paths: ReadonlyArray<string>, isThorough: boolean): Array<Listing> => {
+  const search = (paths: ReadonlyArray<string>, mostNames: number): Array<Listing> => {
+    const isThorough = mostNames > 0
     const inRoot = paths.filter((path) => !/^(\.\.)?\//.test(path))
     const above = inRoot.flatMap((path) => Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index + 1)))
     const folders = new Set(["", ...above])
@@ -85,7 +91,7 @@ export const guardedTree = (root: string, { isGuarded, leadsToGuarded }: Claims)
     }
     let names = 0
     for (const folder of others) {
-      if (names > mostOtherNames) break
+      if (names > mostNames) break
       const { files, guardedFolders, otherFolders } = visit(folder)
       for (const each of guardedFolders) others.add(each)
       names += files.length + guardedFolders.length + otherFolders.length
@@ -93,16 +99,19 @@ export const guardedTree = (root: string, { isGuarded, leadsToGuarded }: Claims)
     return found
   }
 
+  const trackedTo = trackedLinks(root, (link) => !dirname(link).split("/").some(isDependencyFolder) && matters(link))
+
   let all = { links: [] as ReadonlyArray<string>, foundAt: -Infinity }
   return {
     linksNear: (paths) => {
       if (performance.now() - all.foundAt > trustedMs) {
-        all = { links: search([], true).flatMap(({ links }) => links), foundAt: performance.now() }
+        all = { links: search([], mostOtherNames).flatMap(({ links }) => links), foundAt: performance.now() }
       }
-      return [...new Set([...all.links, ...search(paths, false).flatMap(({ links }) => links)])]
+      return [...new Set([...all.links, ...trackedTo(paths), ...search(paths, 0).flatMap(({ links }) => links)])]
     },
+    // Few written files have a hard link, so this search can afford to be complete.
     twinsOf: (file, paths) =>
-      search(paths, true).flatMap(({ files }) =>
+      search(paths, Infinity).flatMap(({ files }) =>
         files.filter((path) => isGuarded(path) && isSameFile(statsOf(`${root}/${path}`), file))
       )
   }

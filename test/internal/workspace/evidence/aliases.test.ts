@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, vi } from "@effect/vitest"
 import { Effect } from "effect"
-import { linkSync, rmSync } from "node:fs"
+import { cpSync, linkSync, rmSync } from "node:fs"
 import { join } from "node:path"
 import * as Evidence from "../../../../src/Evidence.js"
 import * as Git from "../../../../src/Git.js"
@@ -69,6 +69,54 @@ describe("a guarded link has one verdict everywhere", () => {
   test("an installed package, or a link to the root, guards none of the source", function* () {
     const root = ruled({ protectedPaths: ["node_modules", "up"] }, { "lib/a": "" })
     expect(yield* writing(linked(root, { "node_modules/lib": "../lib", up: "." }), "lib/a")).toBe("Upheld")
+  })
+})
+
+describe("among many files", () => {
+  const many = Object.fromEntries(Array.from({ length: 400 }, (_, index) => [`a/${index}`, ""]))
+  const large = () => ruled(locking("**/CLAUDE.md"), { ...many, "docs/rules.md": "old", "a/b/c/AGENTS.md": "" })
+  const link = { "a/b/c/é/CLAUDE.md": "../../../../docs/rules.md" }
+
+  for (const [name, init, then] of [
+    ["as git makes it", [], ["status"]],
+    ["with longer entries", [], ["update-index", "--skip-worktree", "a/1", "a/b/c/é/CLAUDE.md"]],
+    ["of version 4", [], ["update-index", "--index-version", "4"]],
+    ["that is split", [], ["update-index", "--split-index"]],
+    ["with SHA-256", ["--object-format=sha256"], ["status"]]
+  ]) {
+    test(`a far link is found in an index ${name}`, function* () {
+      const repoRoot = linked(large(), link)
+      git(repoRoot, "init", "--quiet", ...init)
+      git(commitAll(repoRoot), ...then)
+      expect([yield* writing(repoRoot, "docs/rules.md"), yield* writing(repoRoot, "a/1")]).toEqual([
+        "Blocked",
+        "Upheld"
+      ])
+    })
+  }
+
+  test("a far link is found as soon as git tracks it, also in a submodule", function* () {
+    const repoRoot = commitAll(large())
+    expect(yield* writing(repoRoot, "docs/rules.md")).toBe("Upheld")
+    commitAll(join(linked(repoRoot, link), "a/b"))
+    git(repoRoot, "rm", "-r", "--cached", "a/b")
+    git(repoRoot, "submodule", "add", "./a/b", "a/b")
+    commitAll(repoRoot)
+    expect(yield* writing(repoRoot, "docs/rules.md")).toBe("Blocked")
+  })
+
+  test("a far link is found from a root below the repository's top", function* () {
+    const top = project()
+    cpSync(large(), join(top, "é app"), { recursive: true })
+    const repoRoot = linked(join(top, "é app"), link)
+    commitAll(top)
+    expect(yield* writing(repoRoot, "docs/rules.md")).toBe("Blocked")
+  })
+
+  test("a far hard link is found", function* () {
+    const repoRoot = large()
+    linkSync(join(repoRoot, "docs/rules.md"), join(repoRoot, "a/b/c/CLAUDE.md"))
+    expect(yield* writing(repoRoot, "docs/rules.md")).toBe("Blocked")
   })
 })
 

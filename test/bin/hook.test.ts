@@ -248,6 +248,50 @@ describe.each(["claude", "codex"] as const)("hook %s", (host) => {
   })
 })
 
+describe("hooks in worktrees", () => {
+  const withWorktree = () => {
+    const config = Rules.toConfig([...rules, Rules.irreversible()])
+    const root = commitAll(project({ ...files, "polydeukes.config.json": config, ".gitignore": ".*/\n.env\n" }))
+    sh(root, "git worktree add -q .trees/work")
+    return agentIn("claude", root)
+  }
+
+  it("refuse a commit in a worktree that the same command adds", async () => {
+    const command = "git worktree add -q .trees/new && cd .trees/new && echo x > fixed/a && git commit -qam x"
+    expect(await withWorktree().run(command)).toEqual(denied("two commands"))
+  })
+
+  it("leave someone's work in a worktree that the command only looks at, and still mask its secrets", async () => {
+    const [{ begin, root }, key] = [withWorktree(), "made-up-7Hs3Nc9Xv2"]
+    write(root, { ".trees/work/.env": `API_KEY=${key}\n` })
+    const { end } = await begin("Bash", { command: "(cd .trees/work && git log -1) && make && cd sub" })
+    write(root, { ".trees/work/fixed/a": "theirs" })
+    const answer = await end({ cwd: `${root}/sub`, tool_response: { stdout: key } })
+    expect([answer.includes("[redacted]"), read(root, ".trees/work/fixed/a")]).toEqual([true, "theirs"])
+  })
+
+  it("let a folder in an ignored worktree be deleted", async () => {
+    expect(await withWorktree().run("touch new && rm -r .trees/work/sub")).toBe("")
+  })
+
+  it("let a plain folder take a worktree's place, but not a worktree lose its config", async () => {
+    const { root, run, send } = withWorktree()
+    write(root, { hide: "mv .git ../link; rm poly*" })
+    expect(await run("cd .trees/work && sh ../../hide")).toMatch(/Undone: restored.*polydeukes.config.json/)
+    sh(root, "cp .trees/link .trees/work/.git")
+    const replacing = "git worktree remove .trees/work && mkdir .trees/work && touch .trees/work/new"
+    expect([await run(replacing), await send("Stop"), sh(root, "ls -A .trees/work")]).toEqual(["", "", "new\n"])
+  })
+
+  it("settle the other worktrees if the first cannot be settled", async () => {
+    const { begin, root, store } = withWorktree()
+    const { end } = await begin("Bash", { command: "make && make -C sub && cd .trees/work && make" })
+    sh(store, `rm ./root-${shortHash(root)}/open/*`)
+    write(root, { ".trees/work/fixed/a": "new" })
+    expect(await end()).toMatch(/checkpoint from before this call is gone.*Undone: restored fixed\/a/)
+  })
+})
+
 describe("hook claude", () => {
   const editing = (root: string, old_string: string, new_string: string) => ({
     file_path: `${root}/sub/app.txt`,

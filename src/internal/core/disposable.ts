@@ -35,5 +35,9 @@ export const isDependencyFolder = (name: string): boolean => dependencyFolders.i
 /** Whether a folder holds build output or dependencies. The answer is reliable only if git ignores the folder. */
 export const isOutputFolder = (name: string): boolean => isDependencyFolder(name) || outputFolder.test(name)
 
+/** Whether a log or a folder can be made again. The judge makes `.polydeukes`, and `vercel link` makes `.vercel`. */
+export const isMadeAgain = (name: string, isFolder: boolean): boolean =>
+  isFolder ? isOutputFolder(name) || name === ".polydeukes" || name === ".vercel" : /\.log(\.\d+)?$/.test(name)
+
 /** Whether a file is a cache or a compiled file. The answer is reliable only if git ignores the file. */
 export const isCacheFile = (name: string): boolean => cacheFile.test(name)

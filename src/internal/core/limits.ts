@@ -15,3 +15,6 @@ export const defaultMaxStoreBytes: number = 2 * 1024 * 1024 * 1024
 
 /** What a command will delete is saved beforehand if it takes at most this share of the store. */
 export const shareForDeletions: number = 1 / 4
+
+/** The record of one step saves its files until they take this share of the store. */
+export const shareForStep: number = 1 / 2

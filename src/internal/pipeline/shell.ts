@@ -1,8 +1,12 @@
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Evidence from "../../Evidence.js"
+import { onFiles } from "../workspace/service/attempt.js"
 import { transactionEnv } from "../workspace/service/enclosing.js"
-import { resultOf, transact, type Transacting } from "../workspace/transaction/run.js"
+import { planStep } from "../workspace/steps/plan.js"
+import { transactAcross } from "../workspace/transaction/across.js"
+import { reachOf } from "../workspace/transaction/reach.js"
+import { resultOf, type Transacting } from "../workspace/transaction/run.js"
 import { type Invocation, type Operation, permit, type Values, warnOf } from "./capability.js"
 import { describeExit, runChild, printedText } from "./child.js"
 
@@ -73,18 +77,17 @@ export const shellRun: Operation = {
     })
     return yield* permit(invocation, yield* Evidence.shell({ ...options, command, env }), action)
   }),
-  enclose: ({ args, options, transaction }, action) =>
+  enclose: ({ args: { command = "" }, options, transaction }, action) =>
     transaction === undefined
       ? action
-      : transact(action, {
-          ...transaction,
-          ...options,
-          tool: "shell",
-          command: args.command,
-          action: "command"
-        } as Transacting<never>).pipe(
-          Effect.flatMap(resultOf),
-          Effect.tap(warnOf),
-          Effect.map(({ value }) => value)
-        )
+      : Effect.gen(function* () {
+          const step = { ...transaction, ...options, tool: "shell", command, action: "command" } as Transacting<never>
+          const { plan } = yield* planStep(step)
+          const reach = yield* onFiles("cannot read the project", () =>
+            reachOf(plan, [{ text: command, cwd: plan.root }])
+          )
+          const result = yield* resultOf(yield* transactAcross(action, reach, step))
+          yield* warnOf(result)
+          return result.value
+        })
 }

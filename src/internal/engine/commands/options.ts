@@ -23,6 +23,7 @@ export const knownOptions: Readonly<Record<string, string>> = {
   "git restore": "S/staged W/worktree s/source=",
   "git stash": "u/include-untracked a/all",
   "git tag": "d/delete a/annotate F/file=",
+  "git worktree": "b= B= reason=",
   gh: "R/repo= t/title= b/body= n/notes= X/method= H/header= F/field= f/raw-field= q/jq= S/search= y/yes",
   npm: `${packageManager} w/workspace= p/package= c/call=`,
   npx: `${packageManager} w/workspace= p/package= c/call=`,

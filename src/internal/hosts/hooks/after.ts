@@ -59,6 +59,9 @@ const earlierSecrets = (
     )
   )
 
+const failedAfter = (refusal: Unjudged): Effect.Effect<Answer> =>
+  Effect.succeed({ refusal: refusalText({ _tag: "RefusedAfter", refusal, account: "Nothing was undone." }) })
+
 const lostCheckpoint = new Unjudged({ kind: "NotFound", reason: "the checkpoint from before this call is gone" })
 
 /** `secretFiles` gets the secret files as they were before the command, which may have changed or deleted them. */
@@ -83,6 +86,7 @@ const settleCommand = Effect.fnUntraced(function* (
       ...check,
       session,
       restore,
+      mayBeRemoved: open.root !== hooked.started,
       actedSince: after.durationMs === undefined ? undefined : sentAt - after.durationMs - marginMs,
       approve: approve && ((verdict: Blocked, { changes }) => approve(verdict, { tool, args, input, changes }))
     })
@@ -164,23 +168,28 @@ export const after = (hooked: Hooked, event: After): Effect.Effect<Answer, Unjud
         return call.action._tag === "Harmless" || call.action._tag === "Read" ? {} : yield* Effect.fail(lostCheckpoint)
       root = open.root
       // The folder that this event names may have followed a `cd`, so the first hook's roots are masked too.
-      for (const each of [root, ...(open.otherRoots ?? [])]) {
+      for (const each of [root, ...(open.namedRoots ?? open.otherRoots ?? [])]) {
         if (!roots.has(each)) (yield* secretsOf(each)).refresh()
         roots.add(each)
       }
-      const answers = [yield* settleIn(hooked, event, open, secretFiles)]
+      // A root that cannot be settled does not hold up the others. The call stays open, so the turn's end reports on it.
+      let isSettled = true
+      const answerIn = (each: string): Effect.Effect<Answer> =>
+        Effect.catchAll(settleIn(hooked, event, { ...open, root: each }, secretFiles), (refusal) => {
+          isSettled = false
+          return failedAfter(refusal)
+        })
+      const answers = [yield* answerIn(root)]
       for (const other of open.kind === "command" ? (open.otherRoots ?? []) : []) {
-        const { context, refusal } = yield* settleIn(hooked, event, { ...open, root: other }, secretFiles)
+        const { context, refusal } = yield* answerIn(other)
         answers.push({ context: context && `In ${other}:\n${context}`, refusal: refusal && `In ${other}:\n${refusal}` })
       }
-      yield* onStore(() => hooked.conversation.close(call.id))
+      if (isSettled) yield* onStore(() => hooked.conversation.close(call.id))
       const all = (part: "context" | "refusal") => paragraphs(...answers.map((answer) => answer[part]))
       return { context: all("context"), refusal: all("refusal") }
     })
     // The output is masked whatever else goes wrong.
-    const answer: Answer = yield* Effect.catchAll(settled, (refusal) =>
-      Effect.succeed({ refusal: refusalText({ _tag: "RefusedAfter", refusal, account: "Nothing was undone." }) })
-    )
+    const answer: Answer = yield* Effect.catchAll(settled, failedAfter)
     const finished = addFinished(hooked, root, call, !hasFailed && answer.refusal === undefined)
     yield* Effect.catchAll(finished, ({ reason }) => Effect.logWarning(reason))
     let masked = output

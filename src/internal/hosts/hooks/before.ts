@@ -26,17 +26,16 @@ import type { Answer, Before, HookCall } from "./events.js"
 import { type Hooked, inRoot } from "./hooked.js"
 import { paragraphs } from "./payload.js"
 import { closeCalls } from "./unfinished.js"
-import { rootsOfCall } from "./root.js"
+import { needsStepIn, rootsOfCall } from "./root.js"
 
 const longestConfigShown = 16_000
 
 /** Opens a command's step in one root, and gives what there is to say of earlier ones. */
-const openCommand = Effect.fnUntraced(function* (hooked: Hooked, planned: Planned, root: string) {
+const openCommand = Effect.fnUntraced(function* (hooked: Hooked, planned: Planned, { reach }: Proposal, root: string) {
   const { conversation } = hooked
   const { settings, covenant } = inRoot(hooked, root)
   const home = yield* onStore(() => homeOf(root, settings.transaction?.store))
-  // The files that the command will delete were named from its first root.
-  const plan = root === planned.plan.root ? planned.plan : { ...planned.plan, root, doomed: undefined }
+  const plan = { ...planned.plan, root, doomed: reach.find((each) => each.root === root)?.doomed }
   yield* onStore(() => conversation.addToTurn({ what: "began", root, historyEnd: historyEnd(home) }))
   const file = { kind: "command", id: plan.id, holder: conversation.holder } as const
   const begun = Effect.scoped(beginStep({ ...planned, plan, home }, file, settings.check))
@@ -47,7 +46,7 @@ const openCommand = Effect.fnUntraced(function* (hooked: Hooked, planned: Planne
 const openStep = Effect.fnUntraced(function* (
   hooked: Hooked,
   call: HookCall,
-  otherRoots: ReadonlyArray<string>,
+  namedRoots: ReadonlyArray<string>,
   proposal: Proposal,
   { verdict }: Judged
 ) {
@@ -56,6 +55,9 @@ const openStep = Effect.fnUntraced(function* (
   const planned = { ...proposal.planned, plan: { ...proposal.planned.plan, textFindings: findings } }
   const { plan, home } = planned
   const kind = call.action._tag === "Unknown" && settings.transaction ? "command" : proposal.kind
+  const otherRoots = yield* onFiles("cannot find the project", () =>
+    namedRoots.filter((root) => needsStepIn(hooked, proposal.reach, root))
+  )
   // The call is noted first, so that a step which this process does not live to report can still be found.
   const open = {
     id: call.id,
@@ -63,12 +65,15 @@ const openStep = Effect.fnUntraced(function* (
     kind,
     step: plan.id,
     otherRoots,
+    namedRoots,
     findings,
     isOfSubagent: event.agentType !== undefined
   }
   yield* onStore(() => conversation.open(open))
   if (kind === "command") {
-    return (yield* Effect.forEach([plan.root, ...otherRoots], (root) => openCommand(hooked, planned, root))).flat()
+    return (yield* Effect.forEach([plan.root, ...otherRoots], (root) =>
+      openCommand(hooked, planned, proposal, root)
+    )).flat()
   }
   if (kind !== "write") return []
   yield* onStore(() => conversation.addToTurn({ what: "began", root: plan.root, historyEnd: historyEnd(home) }))

@@ -28,6 +28,8 @@ const OpenCall = Schema.Struct({
   step: Schema.String,
   /** The further worktrees that a command may change. Its step has the same id in each. */
   otherRoots: Schema.optional(Schema.Array(Schema.String)),
+  /** Those roots, and the worktrees that the command only looks at. Their secrets are masked too. */
+  namedRoots: Schema.optional(Schema.Array(Schema.String)),
   findings: Schema.Array(Finding),
   isOfSubagent: Schema.Boolean
 })

@@ -1,14 +1,10 @@
 // Finds the project that a call belongs to.
-import { existsSync } from "node:fs"
 import { dirname, isAbsolute, resolve } from "node:path"
-import { NoAnswer } from "../../core/outcome.js"
 import { unlessThrown } from "../../core/values.js"
-import { programsIn } from "../../engine/commands/flatten.js"
-import { plainWrites } from "../../engine/commands/plainWrites.js"
-import { configNames } from "../../engine/config/configFile.js"
-import { unlessTooLarge } from "../../engine/runtime/tooLarge.js"
+import { hasConfig, worktreesOf } from "../../engine/commands/worktrees.js"
 import { isLinkedWorktree } from "../../workspace/git/state/place.js"
 import { realPlace } from "../../workspace/service/files.js"
+import { foldersOf, otherRootsOf } from "../../workspace/steps/worktrees.js"
 import { type HookCall, pathsOf } from "./events.js"
 import type { Hooked } from "./hooked.js"
 
@@ -18,7 +14,7 @@ const folderAndParents = (folder: string): Array<string> => [
 ]
 
 export const nearestRoot = (folder: string): string | undefined =>
-  folderAndParents(realPlace(resolve(folder))).find((each) => configNames.some((name) => existsSync(`${each}/${name}`)))
+  folderAndParents(realPlace(resolve(folder))).find(hasConfig)
 
 /**
  * `started` is the project in which the agent was started. A config below it counts only in a linked worktree.
@@ -36,18 +32,26 @@ const rootFor = (place: string, started: string | undefined): string | undefined
  * runs in one worktree alone, as `cd trees/work && npm test` does, that one comes first.
  */
 const rootsOfCommand = (command: string, cwd: string, own: string, started: string | undefined): Array<string> => {
-  const programs = unlessTooLarge(() => programsIn(command, cwd))
-  if (programs instanceof NoAnswer) return [own]
   const rootAt = (folder: string): string => {
     const isInProject = isAbsolute(folder) && unlessThrown(() => nearestRoot(folder)) !== undefined
     const root = isInProject ? rootFor(folder, started)! : own
     return root === started || isLinkedWorktree(root) ? root : own
   }
-  const rootsAt = (folders: ReadonlyArray<string>): Array<string> => [...new Set(folders)].map(rootAt)
-  const running = rootsAt(programs.flatMap(({ name, cwd }) => (name === "cd" || name === "pushd" ? [] : cwd)))
-  const written = rootsAt(plainWrites(command, cwd).map(({ path }) => dirname(path)))
-  return [...(new Set(running).size === 1 ? running : []), own, ...running, ...written]
+  const placed = { text: command, cwd }
+  const folders = foldersOf(placed)
+  const [running, written] = [folders.running.map(rootAt), folders.written.map(rootAt)]
+  return [...(new Set(running).size === 1 ? running : []), own, ...running, ...written, ...otherRootsOf(own, [placed])]
 }
+
+/** Whether the call needs a step in this one of its roots. In another worktree that it only looks at, it does not. */
+export const needsStepIn = (
+  { event: { cwd }, started }: Pick<Hooked, "event" | "started">,
+  reach: ReadonlyArray<{ readonly root: string }>,
+  root: string
+): boolean =>
+  reach.some((each) => each.root === root) ||
+  root === rootFor(cwd, started) ||
+  !worktreesOf(reach[0]?.root ?? root).some((each) => each.root === root)
 
 /**
  * The roots that a call may change. The first one judges the call beforehand. With no config anywhere, the judge will

@@ -2,6 +2,7 @@
 import * as Effect from "effect/Effect"
 import { Covenant } from "../../../Covenant.js"
 import type { Finding, Unjudged } from "../../../Verdict.js"
+import { hasConfig } from "../../engine/commands/worktrees.js"
 import { judgeTurn } from "../../workspace/history/turn.js"
 import { onStore } from "../../workspace/service/attempt.js"
 import { planStep } from "../../workspace/steps/plan.js"
@@ -28,7 +29,8 @@ export const turnEnd = (hooked: Hooked, hasBackgroundWork: boolean): Effect.Effe
     const turn = yield* onStore(conversation.turn)
     const [findings, watched] = [[] as Array<Finding>, [] as Array<string>]
     for (const root of new Set(turn.map((note) => note.root))) {
-      if (isRemovedWorktree(hooked, root)) continue
+      // A plain folder may have taken the place of a removed worktree.
+      if (isRemovedWorktree(hooked, root) || (root !== (hooked.started ?? root) && !hasConfig(root))) continue
       const { settings, covenant } = inRoot(hooked, root)
       const planned = yield* planStep({
         ...settings.transaction,

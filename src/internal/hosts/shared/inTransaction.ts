@@ -6,7 +6,7 @@ import { Covenant } from "../../../Covenant.js"
 import { type Blocked, Upheld, type Verdict } from "../../../Verdict.js"
 import { recordConclusion } from "../../verbs/receipts.js"
 import { openStepsOn } from "../../workspace/service/workspace.js"
-import { transact } from "../../workspace/transaction/run.js"
+import { transactAcross } from "../../workspace/transaction/across.js"
 import type { Ending } from "../../workspace/transaction/settle.js"
 import { type Advice, adviceOf, type Call, type Outcome } from "./call.js"
 import { type Judged, type Proposal, recordProposal } from "../../workspace/steps/proposal.js"
@@ -44,7 +44,7 @@ export const inTransaction = <A, E>(
     // If the host runs tools through promises, an open handler may be waiting for this command, so the command does not
     // wait for its turn.
     const mayBeAwaited = call.isBehindPromise && (yield* openStepsOn(planned.plan.root, "handler")).length > 0
-    const transacted = transact(call.runInTransaction ?? call.run, {
+    const transacted = transactAcross(call.runInTransaction ?? call.run, proposal.reach, {
       ...transaction,
       ...check,
       tool,
@@ -54,7 +54,6 @@ export const inTransaction = <A, E>(
       waiting: call.waiting ?? { patience: mayBeAwaited ? Duration.zero : check.timeout, orElse: "runBeside" },
       action: isBareCommand ? "command" : "handler",
       onProgress,
-      doomed: proposal.planned.plan.doomed,
       textFindings: (judged.verdict as Upheld).findings,
       approve:
         approve &&

@@ -27,8 +27,13 @@ const commandsOf = ({ name, args }: ToolCall, { tools }: Pick<CovenantInput, "to
 export const commandsIn = (input: Pick<CovenantInput, "toolCalls" | "tools">): Array<string> =>
   input.toolCalls.flatMap((call) => commandsOf(call, input))
 
-/** Each command of the input, with the absolute folder in which it starts. */
-export const placedCommands = (root: string, input: CovenantInput): Array<{ text: string; cwd: string }> =>
+/** A command, with the absolute folder in which it starts. */
+export interface PlacedCommand {
+  readonly text: string
+  readonly cwd: string
+}
+
+export const placedCommands = (root: string, input: CovenantInput): Array<PlacedCommand> =>
   input.toolCalls.flatMap((call) =>
     commandsOf(call, input).map((text) => ({ text, cwd: posix.resolve(root, call.cwd ?? ".") }))
   )

@@ -9,15 +9,15 @@ import { isUnjudgedWrite } from "../../engine/judge/unjudgedWrite.js"
 import { unjudged } from "../../verbs/failures.js"
 import { collectingReceipts, type Receipt } from "../../verbs/receipts.js"
 import { onFiles } from "../service/attempt.js"
-import { commandsIn, provesOnlyReading } from "./commands.js"
+import { commandsIn, placedCommands, provesOnlyReading } from "./commands.js"
 import { type Planned, planStep } from "./plan.js"
 import { present } from "./present.js"
 import { recordWithoutChanges } from "./record.js"
 import { secretsOf } from "./secrets.js"
 import { asWriteStep, beginWrite, changesIn } from "./write.js"
 import { thisProcess } from "../store/openSteps.js"
-import { doomedBy } from "../transaction/doomed.js"
 import type { Settings } from "../transaction/options.js"
+import { type Reached, reachOf } from "../transaction/reach.js"
 
 export interface Guarding {
   readonly check: Covenant.Options
@@ -36,6 +36,8 @@ export interface Proposal {
    * - `other`: it is judged by its description alone.
    */
   readonly kind: "write" | "command" | "reading" | "other"
+  /** Empty unless the kind is `command`. */
+  readonly reach: ReadonlyArray<Reached>
 }
 
 export interface Judged {
@@ -69,8 +71,8 @@ export const propose = (tool: string, given: CovenantInput, settings: Guarding):
     if (planned.plan.command !== undefined) (yield* secretsOf(planned.plan.root)).refresh()
     return yield* onFiles("cannot read the project", () => {
       const kind = kindOf(planned.plan.root, input, settings)
-      const doomed = kind === "command" ? doomedBy(planned.plan, input) : undefined
-      return { input, planned: { ...planned, plan: { ...planned.plan, doomed } }, kind }
+      const reach = kind === "command" ? reachOf(planned.plan, placedCommands(planned.plan.root, input)) : []
+      return { input, planned, kind, reach }
     })
   })
 

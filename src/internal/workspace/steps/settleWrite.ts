@@ -57,7 +57,10 @@ export const settleWrite = (
     if (landed.isCleared || landed.isApproved || !open.record.isCleared) return yield* end(landed)
 
     const input = yield* onStore(() => inputFor(planned, landed, session))
-    const { verdict } = yield* judgeProposal({ input, planned, kind: "write" }, { check, transaction: undefined })
+    const { verdict } = yield* judgeProposal(
+      { input, planned, kind: "write", reach: [] },
+      { check, transaction: undefined }
+    )
     if (verdict._tag === "Upheld") return yield* end({ ...landed, isCleared: true })
     const { findings, reason } = yield* newRecord(planned, "write", verdict)
     const refused = { ...landed, verdict: verdict._tag, findings, reason }

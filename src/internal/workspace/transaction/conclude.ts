@@ -11,6 +11,7 @@ import { approvalKey } from "../authorship/edit.js"
 import { onFiles } from "../service/attempt.js"
 import { type Lock, withStoreLock } from "../store/lock.js"
 import type { Call } from "./models.js"
+import { closeRemoved, hasLostWorktree } from "./removed.js"
 import type { Asking } from "./review/judge.js"
 import { review, type Review, type Reviewing, reviewingOf } from "./review/review.js"
 import { changeOf, type Ending, keep, oneForEachFile, refuse, type Refused } from "./settle.js"
@@ -20,6 +21,8 @@ export interface Concluding<R> extends Asking, Pick<Reviewing, "actedSince"> {
   readonly approve?: Approve<Call, R> | undefined
   /** The changes to which a person has said yes already. */
   readonly approved?: Review | undefined
+  /** The root is another worktree than the one in which the agent works, so the action may remove it. */
+  readonly mayBeRemoved?: boolean | undefined
   readonly turn?: Lock | undefined
   /** Makes a wait interruptible, if the caller is. */
   readonly restore: <A, E, R2>(wait: Effect.Effect<A, E, R2>) => Effect.Effect<A, E, R2>
@@ -72,6 +75,9 @@ export const conclude = <R>(
   Effect.gen(function* () {
     const { approve, restore, turn } = concluding
     let { approved } = concluding
+    if (concluding.mayBeRemoved && (yield* onFiles("cannot read the project", () => hasLostWorktree(step)))) {
+      return yield* closeRemoved(step)
+    }
 
     /** Gives the review itself, if a person is to be asked about it. */
     const settle = (mayAsk: boolean, overruling?: Unjudged) => {

@@ -1,6 +1,7 @@
 // Turns what a step has changed into its record, and saves the files on both sides of each change.
 import * as Effect from "effect/Effect"
 import type { Unjudged } from "../../../Verdict.js"
+import { shareForStep } from "../../core/limits.js"
 import { inSlices } from "../service/attempt.js"
 import type { Difference } from "../snapshot/compare.js"
 import { isLiveFile } from "../snapshot/zones.js"
@@ -29,7 +30,7 @@ export const recordOfStep = (
 
     const files = yield* inSlices("cannot use the store", async (pace) => {
       const pack = openPack(`${step.home}/${record.pack}`)
-      const save = saverTo(pack, step.plan.maxStoreBytes / 2)
+      const save = saverTo(pack, step.plan.maxStoreBytes * shareForStep)
       const changes: Array<FileChange> = []
       try {
         // The earlier versions are saved first, since `undo` needs those if there is no room for all.

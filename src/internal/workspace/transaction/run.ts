@@ -24,7 +24,8 @@ import { type Ending, endProcessesOf, withAccount } from "./settle.js"
 import type { Step } from "./step.js"
 import { takeTurn, type Waiting } from "./turn.js"
 
-export interface Transacting<R> extends StepOptions, Pick<Options<R>, "approve" | "session"> {
+export interface Transacting<R>
+  extends StepOptions, Pick<Options<R>, "approve" | "session">, Pick<Concluding<R>, "mayBeRemoved"> {
   /** Without it, the wait for the turn ends only with an interruption. */
   readonly waiting?: Waiting | undefined
   readonly action: OpenStep["action"]

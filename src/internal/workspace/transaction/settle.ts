@@ -2,10 +2,12 @@
 import * as Effect from "effect/Effect"
 import type { Covenant } from "../../../Covenant.js"
 import { Blocked, type Finding, Unjudged, type Upheld } from "../../../Verdict.js"
+import { isCacheFile, isMadeAgain } from "../../core/disposable.js"
 import { endFamily } from "../../verbs/descendants.js"
 import { type Edit, kindOf } from "../authorship/edit.js"
 import { inSlices, onStore } from "../service/attempt.js"
-import { labelOf } from "../snapshot/compare.js"
+import { labelOf, type Lost } from "../snapshot/compare.js"
+import { nameOf, readablePath } from "../snapshot/paths.js"
 import { discardedNote, someOf } from "../steps/account.js"
 import { shortId } from "../steps/plan.js"
 import { commitRecord } from "../steps/record.js"
@@ -101,6 +103,13 @@ const createdOnOtherBranches = (reviewed: Review): Array<Array<string>> =>
       : []
   )
 
+/** Logs, caches, build output and git's own folders are not worth a note. */
+const isGoneForGood = ({ coverage }: Step, { path, zone, movedTo }: Lost): boolean => {
+  if (movedTo !== undefined || zone === "disposable" || zone === "foreign") return false
+  const isSaved = zone === "large" && coverage.isDoomed(readablePath(path))
+  return !isSaved && !isMadeAgain(nameOf(path), false) && !isCacheFile(nameOf(path))
+}
+
 export const keep = (step: Step, reviewed: Review, isApproved: boolean): Effect.Effect<Ending> =>
   Effect.gen(function* () {
     const record = yield* recordOfStep(step, reviewed)
@@ -111,9 +120,7 @@ export const keep = (step: Step, reviewed: Review, isApproved: boolean): Effect.
       closeStep(step)
     })
     const discarded = reviewed.attributed?.discarded ?? []
-    const unsaved =
-      reviewed.observed?.lost.filter(({ movedTo, zone }) => movedTo === undefined && zone === "project").map(labelOf) ??
-      []
+    const unsaved = reviewed.observed?.lost.filter((lost) => isGoneForGood(step, lost)).map(labelOf) ?? []
     const { advisories = "", findings = [] } = reviewed.verdict as Partial<Upheld>
     const changes = oneForEachFile(reviewed).map(changeOf)
     return {

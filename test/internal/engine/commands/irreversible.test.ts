@@ -13,6 +13,10 @@ import { commitAll, git, project } from "../../../support/project.js"
 const root = project({
   ".git/HEAD": "",
   ".gitignore": "\uFEFFnotes/\r\ndata/*\r\ndist\r\nnode_modules/\r\n",
+  ".git/worktrees/tree/gitdir": "../../../.review/.git\n",
+  ".review/.git": "gitdir: ../.git/worktrees/tree\n",
+  ".review/.gitignore": ".env\n",
+  ".review/.env": "A=1\n",
   "src/.gitignore": "scratch\n",
   ...Object.fromEntries(
     ["notes/old", "src/scratch", "data", "dist/assets", "node_modules", "lib"].map((name) => [`${name}/a`, ""])

@@ -2,7 +2,7 @@
 import { lstatSync, realpathSync } from "node:fs"
 import { homedir, tmpdir } from "node:os"
 import { posix } from "node:path"
-import { isDependencyFolder, isOutputFolder } from "../../../core/disposable.js"
+import { isDependencyFolder, isMadeAgain, isOutputFolder } from "../../../core/disposable.js"
 import { defaultMaxStoreBytes, shareForDeletions } from "../../../core/limits.js"
 import { readBytes, unlessUnreadable } from "../../runtime/files.js"
 import { folded } from "../../runtime/paths.js"
@@ -10,7 +10,9 @@ import { hasFlag, textsOf, flagValues } from "../arguments.js"
 import { foldersIn, isFolder, matchesName, pathsMatching } from "../disk.js"
 import { formOf, matchForm } from "../forms.js"
 import { pathFrom, type Program, unknown } from "../program.js"
-import { ignoredFoldersAt, ignoring, repositoryAround } from "./ignored.js"
+import { hasConfig, repositoryAround, worktreeAt, worktreeNamed, worktreesOf } from "../worktrees.js"
+import { ignoredFoldersAt, ignoring } from "./ignored.js"
+import { onlyCopyIn } from "./worktreeFiles.js"
 
 /**
  * Something that a command would destroy. `id` names an entry in table.ts. `path` is set if the command's text does not
@@ -52,8 +54,7 @@ const placeOf = (root: string, written: string, path: string): "project" | "temp
 const repositoryData =
   /(?:^|\/)\.git(?:$|\/(?:\*|HEAD|packed-refs|objects|refs|reftable|logs|modules)(?:\/|$)(?!.*(?:\.lock$|tmp_)))/
 
-// The judge makes `.polydeukes` again if it is deleted, and `vercel link` does the same for `.vercel`.
-const isDisposable = (name: string): boolean => isOutputFolder(name) || name === ".polydeukes" || name === ".vercel"
+const isDisposable = (name: string): boolean => isMadeAgain(name, true)
 
 const ignoredLosses = (root: string, path: string, folders: ReadonlyArray<string>): Array<Loss> =>
   folders
@@ -80,8 +81,8 @@ const nestedLosses = (root: string, folder: string): Array<Loss> => {
 /** A log or a file of a build can be made again, so it may go at any size. */
 const isTooLargeToSave = (path: string, local: string): boolean => {
   const size = unlessUnreadable(() => lstatSync(path, { throwIfNoEntry: false })?.size) ?? 0
-  const isMadeAgain = /\.log(\.\d+)?$/.test(local) || local.split("/").some(isDisposable)
-  return size > defaultMaxStoreBytes * shareForDeletions && !isMadeAgain
+  const mayGo = isMadeAgain(local, false) || local.split("/").some(isDisposable)
+  return size > defaultMaxStoreBytes * shareForDeletions && !mayGo
 }
 
 const lossesInProject = (root: string, path: string, isWhole: boolean): Array<Loss> => {
@@ -136,10 +137,32 @@ const discarding = ["git clean", "git reset --hard", "git checkout ... .", "git 
   formOf
 )
 
-const removingWorktree = formOf("git worktree remove --force")
+export const discardsWork = (program: Program): boolean =>
+  discarding.some((form) => matchForm(form, program.name, program) !== undefined)
+
+const removingWorktree = formOf("git worktree remove")
 
 const placeOfFolder = (root: string, written: string): ReturnType<typeof placeOf> | undefined =>
   written.startsWith(unknown) ? undefined : placeOf(root, written, real(`/${folded(written)}`))
+
+/** Each worktree with a config has a history of its own, so what is deleted in it is judged from its own root. */
+const rootFor = (root: string, folder: string): string => {
+  if (folder.startsWith(unknown) || placeOfFolder(root, folder) === "temporary") return root
+  const other = worktreeAt(worktreesOf(root), real(folder))?.root ?? root
+  return other !== root && isBelow(other, `${real(folder)}/`) && hasConfig(other) ? other : root
+}
+
+const lossesOfRemoving = (root: string, program: Program): Array<Loss> => {
+  const word = textsOf(program).at(-1)!
+  const written = pathFrom(program.cwd, word)
+  if (placeOfFolder(root, written) === "temporary") return []
+  if (hasFlag(program, "force")) return [{ id: "git-remove-worktree" }]
+  const worktrees = worktreesOf(root)
+  const removed = worktreeNamed(worktrees, word) ?? worktrees.find(({ top }) => top === real(written))
+  const others = worktrees.filter((each) => each !== removed).map(({ top }) => top)
+  const file = removed && onlyCopyIn(removed.top, others)
+  return file ? [{ id: "delete-worktree-files", path: posix.relative(root, file) }] : []
+}
 
 const droppingStash = ["git stash drop|clear", "git update-ref -d refs/stash"].map(formOf)
 
@@ -156,15 +179,13 @@ const lossesOfGit = (root: string, program: Program): Array<Loss> => {
   if (droppingStash.some((form) => matchForm(form, "git", program) !== undefined)) {
     return isInScratchRepository(root, program) ? [] : [{ id: "git-drop-stash" }]
   }
-  if (matchForm(removingWorktree, "git", program) !== undefined) {
-    const isScratch = placeOfFolder(root, pathFrom(cwd, textsOf(program).at(-1)!)) === "temporary"
-    return isScratch ? [] : [{ id: "git-remove-worktree" }]
-  }
-  if (!discarding.some((form) => matchForm(form, "git", program) !== undefined)) return []
-  const place = placeOfFolder(root, cwd)
+  if (matchForm(removingWorktree, "git", program) !== undefined) return lossesOfRemoving(root, program)
+  if (!discardsWork(program)) return []
+  const own = rootFor(root, cwd)
+  const place = placeOfFolder(own, cwd)
   if (place === "outside") return [{ id: "delete-outside" }]
   if (place === "temporary" || textsOf(program)[0] !== "clean" || !hasFlag(program, "x", "X")) return []
-  return place === undefined ? [{ id: "delete-unknown" }] : lossesOfCleaning(root, program)
+  return place === undefined ? [{ id: "delete-unknown" }] : lossesOfCleaning(own, program)
 }
 
 /** Lists what the program would delete beyond recovery. `root` must have its links resolved. */
@@ -178,5 +199,7 @@ export const lossesOf = (root: string, program: Program): Array<Loss> => {
   }
   if (program.isThrowaway || !["rm", "unlink", "rimraf", "del-cli"].includes(name)) return []
   const isRecursive = hasFlag(program, "recursive") || name === "rimraf" || name === "del-cli"
-  return words.flatMap((word) => lossesOfDeleting(root, cwd, word, isRecursive))
+  return words.flatMap((word) =>
+    lossesOfDeleting(rootFor(root, posix.dirname(pathFrom(cwd, word))), cwd, word, isRecursive)
+  )
 }

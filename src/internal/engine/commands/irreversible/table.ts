@@ -52,7 +52,7 @@ export const irreversibles: Readonly<Record<string, Irreversible>> = {
     unless: ["git filter-repo --analyze"]
   },
 
-  // The next six entries have no `runs`, because deletions.ts chooses among them by where the deleted path is.
+  // The next seven entries have no `runs`, because deletions.ts chooses among them by where the deleted path is.
   "delete-git": { reason: "it deletes the repository, with every commit that was not pushed" },
   "delete-project": { reason: "it deletes the project itself", instead: "name the files to delete" },
   "delete-ignored": {
@@ -62,6 +62,10 @@ export const irreversibles: Readonly<Record<string, Irreversible>> = {
   "delete-large": {
     reason: "the file is too large for the history to keep a copy",
     instead: "ask the user to delete it"
+  },
+  "delete-worktree-files": {
+    reason: "it deletes an ignored file of that worktree that exists nowhere else",
+    instead: "in an earlier command, move the worktree's ignored files out, or delete them with rm"
   },
   "delete-outside": { reason: "no history is kept of files outside the project and the temporary folder" },
   "delete-unknown": { reason: "the folder to delete is not known until it runs", instead: "write its path out" },

@@ -22,8 +22,11 @@ export const repositoryAt = (top: string): RepositoryPlace | undefined => {
 export const repositoryAround = (folder: string): RepositoryPlace | undefined =>
   repositoryAt(folder) ?? (folder === "/" ? undefined : repositoryAround(posix.dirname(folder)))
 
+export const listsWorktree = ({ top, gitFolder }: RepositoryPlace): boolean =>
+  pointerIn(`${gitFolder}/gitdir`, "") === `${top}/.git`
+
 /** Whether a repository lists this folder as one of its worktrees. A `.git` file alone does not make it one. */
 export const isLinkedWorktree = (folder: string): boolean => {
   const place = repositoryAt(folder)
-  return place !== undefined && pointerIn(`${place.gitFolder}/gitdir`, "") === `${folder}/.git`
+  return place !== undefined && listsWorktree(place)
 }

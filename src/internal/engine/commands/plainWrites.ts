@@ -37,7 +37,7 @@ const copying = (program: Program, operands: ReadonlyArray<string>, moves: boole
   return [...deleting(moves ? from : []), ...writing(to)]
 }
 
-export const writesOfProgram = (program: Program): Array<PlainWrite> => {
+export const writesOf = (program: Program): Array<PlainWrite> => {
   const all = textsOf(program)
   const [name, operands] = program.name === "git" ? [`git ${all[0]}`, all.slice(1)] : [program.name, all]
   switch (name) {
@@ -85,6 +85,6 @@ export const writesOfProgram = (program: Program): Array<PlainWrite> => {
 export const plainWrites = (command: string, cwd: string): ReadonlyArray<PlainWrite> => {
   const programs = unlessTooLarge(() => programsIn(command, cwd))
   if (programs instanceof NoAnswer) return []
-  const writes = programs.filter((program) => !program.isElsewhere && !onlyPretends(program)).flatMap(writesOfProgram)
+  const writes = programs.filter((program) => !program.isElsewhere && !onlyPretends(program)).flatMap(writesOf)
   return [...new Map(writes.map((write) => [`${write.effect} ${write.path}`, write])).values()]
 }

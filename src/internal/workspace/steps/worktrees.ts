@@ -9,7 +9,7 @@ import { onlyPretends, textsOf } from "../../engine/commands/arguments.js"
 import { programsIn } from "../../engine/commands/flatten.js"
 import { discardsWork } from "../../engine/commands/irreversible/deletions.js"
 import { onlyReads } from "../../engine/commands/onlyReads.js"
-import { plainWrites, writesOfProgram } from "../../engine/commands/plainWrites.js"
+import { plainWrites, writesOf } from "../../engine/commands/plainWrites.js"
 import { pathFrom, type Program } from "../../engine/commands/program.js"
 import { hasConfig, worktreeAt, worktreeNamed, worktreesOf } from "../../engine/commands/worktrees.js"
 import { isAtOrBelow } from "../../engine/runtime/paths.js"
@@ -74,7 +74,7 @@ export const clearsAndRemovesWorktree = (root: string, command: PlacedCommand): 
   if (removed.length === 0) return false
   const deleted = programs
     .filter(({ name }) => name !== "mv")
-    .flatMap(writesOfProgram)
+    .flatMap(writesOf)
     .filter(({ effect, path }) => effect === "delete" && existsSync(path))
   const cleared = [...deleted.map(({ path }) => path), ...programs.filter(discardsWork).map(({ cwd }) => cwd)].map(
     placeOf

@@ -5,7 +5,7 @@ import { posix } from "node:path"
 import { isDependencyFolder, isMadeAgain } from "../../core/disposable.js"
 import { shareForDeletions, shareForStep } from "../../core/limits.js"
 import { ignoredFoldersAt } from "../../engine/commands/irreversible/ignored.js"
-import { writesOfProgram } from "../../engine/commands/plainWrites.js"
+import { writesOf } from "../../engine/commands/plainWrites.js"
 import type { Program } from "../../engine/commands/program.js"
 import { unlessUnreadable } from "../../engine/runtime/files.js"
 import { realPlace } from "../service/files.js"
@@ -19,7 +19,7 @@ const mostEntries = 50_000
 
 const deletedBy = (root: string, programs: ReadonlyArray<Program>): Array<string> => {
   const paths = programs
-    .flatMap(writesOfProgram)
+    .flatMap(writesOf)
     .filter(({ effect }) => effect === "delete")
     .map(({ path }) => bytePath(posix.relative(root, `${realPlace(posix.dirname(path))}/${posix.basename(path)}`)))
     .filter((path) => staysInside(path) && !path.split("/").some(isDependencyFolder))

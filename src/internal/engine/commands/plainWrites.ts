@@ -50,6 +50,7 @@ export const writesOf = (program: Program): Array<PlainWrite> => {
     case "rm":
     case "unlink":
     case "rimraf":
+    case "del-cli":
     case "git rm":
       return deleting(pathsOf(program, hasFlag(program, "cached") ? [] : operands))
     case "mv":

@@ -45,7 +45,7 @@ const isSameAddress = (a: string, b: string): boolean => {
 /** What `FETCH_HEAD` names, if it came from a remote that was configured before the step. */
 const fetchHeads = (state: GitState, before: GitState): Array<string> =>
   state.fetched
-    .filter((entry) => remoteAddresses(before).some((address) => isSameAddress(address, fromLatin1(messageIn(entry)))))
+    .filter((entry) => remoteAddresses(before).some((address) => isSameAddress(fromLatin1(address), messageIn(entry))))
     .map(commitIn)
 
 const isConfiguredAsBefore = (ref: string, { before, after }: Repository): boolean => {

@@ -1,7 +1,10 @@
 import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
 import { describe, expect, it } from "vitest"
 import * as Embedded from "../src/Embedded.js"
 import * as History from "../src/History.js"
+import { planStep } from "../src/internal/workspace/steps/plan.js"
+import { takeLock } from "../src/internal/workspace/store/lock.js"
 import * as Rules from "../src/Rules.js"
 import { stateOf } from "./commands/snapshot.js"
 import { attempt, exists, guardedWrite, noTodo, read, repository, sh } from "./Transaction/support.js"
@@ -44,6 +47,34 @@ it("counts the steps that each rule refused or advised on, and lists those that 
     { rule: "no-todo", refused: 0, advised: 1 },
     { rule: "idle", refused: 0, advised: 0 }
   ])
+})
+
+describe("a secret", () => {
+  const secret = "made-up-6Tk2Wd8Jp4"
+
+  it("is masked in a step that was recorded before it became one", async () => {
+    const repoRoot = repository({ "polydeukes.config.yaml": { disciplines: [noTodo()] }, ".env": "" })
+    await attempt(repoRoot, `echo TODO ${secret} > notes`)
+    const listed = async () => JSON.stringify(await run(History.list({ repoRoot })))
+    expect(await listed()).toContain(secret)
+    sh(repoRoot, `echo API_KEY=${secret} > .env`)
+    expect(await listed()).not.toContain(secret)
+  })
+
+  it("is masked in a diff", async () => {
+    const repoRoot = repository({ ".env": `API_KEY=${secret}\n` })
+    const { id } = await attempt(repoRoot, "cp .env copy")
+    const { diff } = await run(History.get({ repoRoot, id: id! }))
+    expect([diff.includes("+API_KEY="), diff.includes(secret)]).toEqual([true, false])
+  })
+})
+
+it("still lists the steps before a damaged one", async () => {
+  const repoRoot = repository()
+  const { id } = await attempt(repoRoot, "touch new")
+  const { home } = await run(planStep({ repoRoot, tool: "test" }))
+  sh(home, "echo '{}' >> history/1.jsonl")
+  expect(await run(History.list({ repoRoot }))).toMatchObject([{ id }])
 })
 
 describe("undo", () => {
@@ -106,8 +137,55 @@ describe("undo", () => {
     expect(read(root, "dev.db")).toBe("rows")
   })
 
+  it("passes over a step that changed only an ignored database", async () => {
+    const root = repository({ ".gitignore": "*.db\n.polydeukes/\n", "dev.db": "rows" })
+    for (const command of ["touch new", "echo more > dev.db"]) await attempt(root, command)
+    expect(await undo(root)).toMatchObject({ removed: ["new"] })
+  })
+
+  it("says what it could not put back", async () => {
+    const root = repository()
+    await attempt(root, "echo two > app.txt; git add app.txt")
+    sh(root, "touch .git/index.lock")
+    expect(await undo(root)).toMatchObject({ restored: ["app.txt"], failed: [expect.stringContaining("index.lock")] })
+  })
+
+  it("waits while another step holds the store", async () => {
+    const repoRoot = repository()
+    await attempt(repoRoot, "touch new")
+    const whileHeld = Effect.gen(function* () {
+      const { wanted } = yield* takeLock((yield* planStep({ repoRoot, tool: "test" })).home, "store")
+      const undoing = yield* Effect.forkDaemon(History.undo({ repoRoot }))
+      yield* Effect.raceFirst(wanted, Fiber.await(undoing))
+      expect(exists(repoRoot, "new")).toBe(true)
+      return undoing
+    })
+    expect(await run(Effect.flatMap(Effect.scoped(whileHeld), Fiber.join))).toMatchObject({ removed: ["new"] })
+  })
+
+  it("refuses a path that the named step did not change", async () => {
+    const root = repository()
+    const { id } = await attempt(root, "touch new")
+    expect([await undo(root, { id, paths: ["new", "app.txt"] }), exists(root, "new")]).toMatchObject([
+      { reason: expect.stringContaining("nothing to take back in app.txt") },
+      true
+    ])
+  })
+
+  it("refuses the start of an id that two steps share", async () => {
+    const repoRoot = repository()
+    // An id begins with one of 16 digits, so two of 17 ids begin alike.
+    for (let count = 0; count < 17; count++) {
+      await run(Effect.provide(guardedWrite(repoRoot, `new${count}`, undefined, ""), Embedded.layer))
+    }
+    const starts = (await run(History.list({ repoRoot }))).map(({ id }) => id[0])
+    const id = starts.find((start, index) => starts.indexOf(start) < index)
+    expect(await undo(repoRoot, { id })).toMatchObject({ reason: expect.stringContaining("more than one step") })
+  })
+
   it.each([
     [{ id: "nothing" }, "has no step nothing"],
+    [{ id: "" }, "has no step"],
     [{ paths: ["elsewhere"] }, "no step in the history"],
     [{ Force: true }, "did you mean force?"]
   ])("refuses %j", async (options, reason) => {

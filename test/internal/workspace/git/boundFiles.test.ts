@@ -8,7 +8,7 @@ import { runCli } from "../../../bin/runCli.js"
 import { bin, newFileDiff } from "../../../support/calls.js"
 import { commitAll, git, project, write } from "../../../support/project.js"
 import { hashOf, newLog, recording, rejudged } from "../../../support/replay.js"
-import { tagOn, test, text, verdictOn } from "./support.js"
+import { reason, tagOn, test, text, verdictOn } from "./support.js"
 
 /** Every line that is added under `src/` must be a line of the bound file. */
 const listedIn = (file: string) => ({
@@ -124,4 +124,9 @@ test("a runaway scope pattern is stopped", function* () {
   write(repoRoot, { [`${"a".repeat(60)}b`]: "" })
   git(repoRoot, "add", "--all")
   expect(yield* verdictOn(repoRoot, Git.staged({ repoRoot }))).toMatchObject({ kind: "Timeout" })
+})
+
+test("a bound file with a line break in its name is refused, since git would look up another", function* () {
+  const repoRoot = staging({ "a\nb": "KEY\n" }, listedIn("a\nb"))
+  expect(yield* reason(Git.staged({ repoRoot }))).toContain("git cannot look up")
 })

@@ -71,7 +71,7 @@ await build({ ...forNode, entryPoints: ["src/internal/workspace/snapshot/stampsH
 writeFileSync("dist/bin/package.json", '{ "type": "commonjs" }\n')
 
 // These runs save each bundle's bytecode for this version of Node.
-spawnSync(process.execPath, ["dist/bin/pdks-effect.cjs", "hook", "claude"], { input: "PreToolUse" })
+spawnSync(process.execPath, ["dist/bin/pdks-effect.cjs", "hook", "claude"], { input: '["PreToolUse"]' })
 spawnSync(process.execPath, ["dist/bin/pdks-embedded.cjs"])
 
 const bundled = Object.values(metafile.outputs)

@@ -15,12 +15,10 @@ const stateOf = (root: string, earlier?, base?: string) => {
   const git = readingGit(place, Duration.infinity)
   const isSettled = () =>
     readdirSync(`${root}/.git`, { recursive: true }).every((name) => !isRecent(lstatSync(`${root}/.git/${name}`)))
-  return Effect.runPromise(
-    Effect.zipRight(once(isSettled), readRepository(git, place, base, Effect.succeed([]), earlier))
-  )
+  return Effect.runPromise(Effect.zipRight(once(isSettled), readRepository(git, place, base, earlier)))
 }
 
-afterEach(() => void vi.restoreAllMocks())
+afterEach(() => void vi.restoreAllMocks().unstubAllEnvs())
 
 const withBranch = () => {
   const root = repository()
@@ -36,10 +34,20 @@ it("is not asked again while nothing has changed, unless the base is another", a
   expect((await stateOf(root, marked, "side")).state.base).toBe(first.state.refs["refs/heads/side"])
 })
 
+it("is asked for its settings only if a file of them has changed, the user's too", async () => {
+  const root = repository()
+  vi.stubEnv("GIT_CONFIG_GLOBAL", `${root}/user-config`)
+  const first = await stateOf(root)
+  const marked = { ...first, state: { ...first.state, settings: ["remembered"] } }
+  expect((await stateOf(root, marked)).state.settings).toEqual(["remembered"])
+  sh(root, "git config --file user-config core.hooksPath elsewhere")
+  expect((await stateOf(root, marked)).state.settings.join()).toContain("elsewhere")
+})
+
 it("has no stamp while a file is so new that another change could leave the same times", async () => {
   const place = repositoryAround(repository())!
   vi.spyOn(Date, "now").mockReturnValue(lstatSync(`${place.gitFolder}/index`).ctimeMs)
-  const reading = readRepository(readingGit(place, Duration.infinity), place, undefined, Effect.succeed([]), undefined)
+  const reading = readRepository(readingGit(place, Duration.infinity), place, undefined, undefined)
   expect((await Effect.runPromise(reading)).stamp).toBeUndefined()
 })
 
@@ -55,7 +63,10 @@ it.skipIf(process.env.GIT_DEFAULT_REF_FORMAT === "reftable").each([
   ["a HEAD written in place", "true", "echo 'ref: refs/heads/side' > .git/HEAD"],
   ["a change to the index alone", "true", "git rm -q --cached app.txt"],
   ["a dropped stash entry", "for n in 2 3; do echo $n > app.txt; git stash -q; done", "git reflog delete stash@{1}"],
-  ["another worktree's new HEAD", "git worktree add -q --detach out/w", "git -C out/w switch -q --detach side"]
+  ["another worktree's new HEAD", "git worktree add -q --detach out/w", "git -C out/w switch -q --detach side"],
+  ["a setting", "true", "git config core.hooksPath elsewhere"],
+  ["a worktree's setting", "git config extensions.worktreeConfig true", "git config --worktree core.hooksPath a"],
+  ["an included setting", "touch more; git config include.path ../more", "git config --file more core.hooksPath a"]
 ])("shows %s", async (_, setUp, change) => {
   const root = withBranch()
   sh(root, setUp)

@@ -22,6 +22,8 @@ export interface Project {
   readonly config: () => AdapterConfig
   readonly selections: () => ReadonlyArray<Selection>
   readonly secrets: () => ProjectSecrets
+  /** Has the secrets be searched for again. It parses no config if they have not been asked for yet. */
+  readonly refresh: () => void
 }
 
 /** Reads the config on every call. `standsFor` is the project whose files count, if the root holds only its rules. */
@@ -57,14 +59,15 @@ export const makeProjects = (read: (file: ConfigFile) => AdapterConfig, notesFor
       const { rules } = config()
       return rules instanceof Fault ? [] : rules.filter((rule) => rule.kind === "secret")
     })
+    let secrets: ProjectSecrets | undefined
     return {
       file,
       mayHaveRules,
       config,
       selections,
-      secrets: once(() =>
-        projectSecrets(folder, selections(), file !== undefined, file && notesFor?.(folder, file.bytes))
-      )
+      secrets: () =>
+        (secrets ??= projectSecrets(folder, selections(), file !== undefined, file && notesFor?.(folder, file.bytes))),
+      refresh: () => secrets?.refresh()
     }
   }
 

@@ -20,7 +20,7 @@ export interface Secrets {
   readonly refresh: () => void
 }
 
-export const secretsIn = ({ config, secrets, selections }: Project): Secrets => {
+export const secretsIn = ({ config, refresh, secrets, selections }: Project): Secrets => {
   // If the config does not load, its `secret` rules are unknown, so the model gets the same masking as the logs.
   const isBroken = (): boolean => config().rules instanceof Fault
   return {
@@ -32,7 +32,7 @@ export const secretsIn = ({ config, secrets, selections }: Project): Secrets => 
     guardsRead: (path) =>
       isBroken() ? secrets().isSecretFile(path) : selections().some(({ covers }) => covers(secrets().local(path))),
     isSecretFile: (path) => secrets().isSecretFile(path),
-    refresh: () => secrets().refresh()
+    refresh
   }
 }
 

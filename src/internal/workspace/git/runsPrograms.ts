@@ -1,58 +1,14 @@
 // A setting or a hook can make even `git diff` or `git status` run a program. This file looks for one without running git.
 import { existsSync } from "node:fs"
-import { homedir } from "node:os"
-import { posix } from "node:path"
-import { findOnPath } from "../../pdks/executables.js"
-import { unlessUnreadable } from "../../engine/runtime/files.js"
-import { textOfFile } from "../service/files.js"
+import { outerSettings, ownSettings, pathsIn } from "./configFiles.js"
 import { repositoryAround } from "./state/place.js"
-
-/** The values of a key in any section, as paths. */
-const pathsIn = (settings: string, key: string, folder: string): Array<string> =>
-  Array.from(settings.matchAll(new RegExp(String.raw`\b${key}\s*=[ \t]*(?:"(.*?)"|([^#;\n]*))`, "gi")), (match) =>
-    posix.resolve(
-      folder,
-      (match[1] ?? match[2]!).trim().replace(/^~(?=\/)/, () => homedir())
-    )
-  )
-
-/** The text of the files and of all that they include, under whatever condition. */
-const withIncluded = (files: ReadonlyArray<string>): string => {
-  const paths = new Set(files)
-  let settings = ""
-  for (const path of paths) {
-    // A `path` of another section may name a folder or a file that is closed to us. Git reads no settings there either.
-    const text = unlessUnreadable(() => textOfFile(path)) ?? ""
-    if (/\[include/i.test(text)) for (const each of pathsIn(text, "path", posix.dirname(path))) paths.add(each)
-    settings += `${text}\n`
-  }
-  return settings
-}
-
-/** A git that is installed outside `/usr`, as Homebrew's is, has the system's file beside its own `bin`. */
-const filesOutsideRepository = (): Array<string> => {
-  const { GIT_CONFIG_GLOBAL = `${homedir()}/.gitconfig`, GIT_CONFIG_SYSTEM, XDG_CONFIG_HOME } = process.env
-  const besideGit = posix.join(findOnPath("git") ?? "/bin/git", "../../etc/gitconfig")
-  const ofSystem = GIT_CONFIG_SYSTEM === undefined ? ["/etc/gitconfig", besideGit] : [GIT_CONFIG_SYSTEM]
-  return [...ofSystem, GIT_CONFIG_GLOBAL, `${XDG_CONFIG_HOME || `${homedir()}/.config`}/git/config`]
-}
-
-/** The settings that variables give, as lines of a file. */
-const ofVariables = (): string => {
-  const { env } = process
-  const counted = Object.keys(env)
-    .filter((name) => name.startsWith("GIT_CONFIG_KEY_"))
-    .map((name) => `${env[name]}=${env[name.replace("KEY", "VALUE")]}`)
-  const external = env.GIT_EXTERNAL_DIFF ? `external=${env.GIT_EXTERNAL_DIFF}` : ""
-  return [...counted, external, env.GIT_CONFIG_PARAMETERS?.replaceAll("'", "")].join("\n")
-}
 
 export const gitMayRunPrograms = (folder: string): boolean => {
   // A folder with a `HEAD` may be a bare repository, whose settings are not looked for.
   if (existsSync(`${folder}/HEAD`)) return true
   const place = repositoryAround(folder)
-  const own = place ? textOfFile(`${place.sharedFolder}/config`) + textOfFile(`${place.gitFolder}/config.worktree`) : ""
-  const all = [own, withIncluded(filesOutsideRepository()), ofVariables()].join("\n")
+  const own = place ? ownSettings(place) : ""
+  const all = `${own}\n${outerSettings()}`
   const hookFolders = place ? [`${place.sharedFolder}/hooks`, ...pathsIn(all, "hooksPath", place.top)] : []
   return (
     hookFolders.some((hooks) => existsSync(`${hooks}/post-index-change`)) ||

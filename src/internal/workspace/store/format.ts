@@ -182,7 +182,12 @@ export const HistoryEnd = Schema.Struct({ segment: Schema.Number, offset: Schema
 export type HistoryEnd = typeof HistoryEnd.Type
 
 /** `stamp` sums up the times of the files in the git folder, as they were just before the state was read. */
-const StoredRepository = Schema.Struct({ place: RepositoryPlace, state: GitState, stamp: optionalText })
+const StoredRepository = Schema.Struct({
+  place: RepositoryPlace,
+  state: GitState,
+  stamp: optionalText,
+  settingsStamp: optionalText
+})
 
 export type StoredRepository = typeof StoredRepository.Type
 

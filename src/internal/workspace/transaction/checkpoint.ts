@@ -6,8 +6,7 @@ import type { Unjudged } from "../../../Verdict.js"
 import { findOnPath } from "../../pdks/executables.js"
 import { readingGit } from "../git/state/access.js"
 import { repositoryAround } from "../git/state/place.js"
-import { readSettings } from "../git/state/read.js"
-import { readRepository } from "../git/state/stamp.js"
+import { currentSettings, readRepository } from "../git/state/stamp.js"
 import { explained, onFiles, onStore } from "../service/attempt.js"
 import { loadTrees, storeTree, type Tree } from "../snapshot/tree.js"
 import type { Planned } from "../steps/plan.js"
@@ -15,6 +14,7 @@ import type { Rules } from "../steps/rules.js"
 import { discardCache, newPackName, readCache, sweepPacks, writeCache } from "../store/cache.js"
 import { type RepositoryPlace, type StoredCheckpoint, storeVersion } from "../store/format.js"
 import { historyEnd } from "../store/history.js"
+import { homeOf } from "../store/home.js"
 import { openLogs } from "../store/openLogs.js"
 import { type OpenFile, writeOpen } from "../store/openSteps.js"
 import { extentOf } from "./extent.js"
@@ -33,6 +33,10 @@ const tidyUpAfter = ({ kind }: Unjudged, home: string): void => {
   if (kind === "InvalidOutput") discardCache(home)
   sweepPacks(home, readCache(home, Infinity)?.pack)
 }
+
+/** Starts the thread that will help the scan, which can then get ready while the command's text is judged. */
+export const expectCheckpoint = (root: string, store: string | undefined): Effect.Effect<void> =>
+  onStore(() => readCache(homeOf(root, store), Infinity)?.stamps).pipe(Effect.flatMap(expectStamps), Effect.ignore)
 
 export const takeCheckpoint = (
   planned: Planned,
@@ -56,22 +60,21 @@ export const takeCheckpoint = (
     const around = yield* onFiles("cannot read the repository", () =>
       hasGit ? repositoryAround(plan.root) : undefined
     )
-    const settings = around && (yield* readSettings(readingGit(around, gitDeadline), around))
+    const earlierAt = ({ gitFolder }: RepositoryPlace) =>
+      cache?.repositories.find((each) => each.place.gitFolder === gitFolder)
+    const own = around && (yield* currentSettings(readingGit(around, gitDeadline), around, earlierAt(around)))
     const logs = yield* openLogs
     const base = yield* onFiles("cannot read the project", () =>
-      extentOf(plan, rules, logs, settings && { place: around, settings })
+      extentOf(plan, rules, logs, own && { place: around, settings: own.settings })
     )
-    const stateOf = (place: RepositoryPlace) => {
-      const git = readingGit(place, gitDeadline)
-      const earlier = cache?.repositories.find((each) => each.place.gitFolder === place.gitFolder)
-      return readRepository(
-        git,
+    const stateOf = (place: RepositoryPlace) =>
+      readRepository(
+        readingGit(place, gitDeadline),
         place,
         plan.base,
-        place === around ? Effect.succeed(settings!) : readSettings(git, place),
-        earlier
+        earlierAt(place),
+        place === around ? own : undefined
       )
-    }
     // Git answers while the files are scanned.
     const [ownState, { next, extent, places, links }] = yield* Effect.all(
       [

@@ -142,12 +142,11 @@ export const readGitState = (
   git: Git,
   place: RepositoryPlace,
   baseName: string | undefined,
-  settingsRead: Effect.Effect<GitState["settings"], Unjudged> = readSettings(git, place)
+  knownSettings?: GitState["settings"]
 ): Effect.Effect<GitState, Unjudged> =>
   Effect.gen(function* () {
-    const [{ head, refs: all }, settings] = yield* Effect.all([readRefs(git), settingsRead], {
-      concurrency: "unbounded"
-    })
+    const settings = knownSettings ?? (yield* readSettings(git, place))
+    const { head, refs: all } = yield* readRefs(git)
     const { "refs/stash": stash, ...refs } = all
     const commit = commitOf({ head, refs })
     const { index, ...rest } = yield* Effect.all(

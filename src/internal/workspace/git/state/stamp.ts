@@ -1,4 +1,4 @@
-// Most commands leave git alone, and asking git takes several processes. So it is asked only if its folder has changed.
+// Most commands leave git alone, and asking git takes several processes. So it is asked only if its files have changed.
 import * as Effect from "effect/Effect"
 import { readdirSync } from "node:fs"
 import type { Unjudged } from "../../../../Verdict.js"
@@ -7,8 +7,9 @@ import { bytePath, fsPath, statOf } from "../../snapshot/paths.js"
 import { isRecent } from "../../snapshot/tree.js"
 import type { GitState, RepositoryPlace, StoredRepository } from "../../store/format.js"
 import { shortHash } from "../../store/pack.js"
+import { outerSettings, ownSettings } from "../configFiles.js"
 import type { Git } from "../run.js"
-import { readGitState } from "./read.js"
+import { readGitState, readSettings } from "./read.js"
 
 /** Besides the files at the top of a git folder, only these hold a part of its state. */
 const stateFolders = new Set(["refs", "reftable", "logs", "worktrees", "rebase-merge", "rebase-apply"])
@@ -32,19 +33,41 @@ const stampOfState = ({ gitFolder, sharedFolder }: RepositoryPlace, baseName: st
   return shortHash(JSON.stringify([folders, rows]))
 }
 
-/** The state of a repository. The settings are always read, since some of their files lie elsewhere. */
+/** There is none if a file is included, since only git knows whether the condition for that holds. */
+const stampOfSettings = (place: RepositoryPlace): string | undefined => {
+  const texts = [ownSettings(place), outerSettings()]
+  return texts.some((text) => /\binclude(if)?\b/i.test(text)) ? undefined : shortHash(JSON.stringify(texts))
+}
+
+export interface StampedSettings {
+  readonly settings: GitState["settings"]
+  readonly settingsStamp: string | undefined
+}
+
+export const currentSettings = (
+  git: Git,
+  place: RepositoryPlace,
+  earlier: StoredRepository | undefined
+): Effect.Effect<StampedSettings, Unjudged> =>
+  Effect.suspend(() => {
+    const settingsStamp = unlessThrown(() => stampOfSettings(place))
+    const isSame = settingsStamp !== undefined && settingsStamp === earlier?.settingsStamp
+    const settings = isSame ? Effect.succeed(earlier.state.settings) : readSettings(git, place)
+    return Effect.map(settings, (settings) => ({ settings, settingsStamp }))
+  })
+
+/** The state of a repository. Pass `known` if the settings have just been read. */
 export const readRepository = (
   git: Git,
   place: RepositoryPlace,
   baseName: string | undefined,
-  settings: Effect.Effect<GitState["settings"], Unjudged>,
-  earlier: StoredRepository | undefined
+  earlier: StoredRepository | undefined,
+  known?: StampedSettings
 ): Effect.Effect<StoredRepository, Unjudged> =>
-  Effect.suspend(() => {
+  Effect.gen(function* () {
     const stamp = unlessThrown(() => stampOfState(place, baseName))
-    const state =
-      stamp !== undefined && stamp === earlier?.stamp
-        ? Effect.map(settings, (settings) => ({ ...earlier.state, settings }))
-        : readGitState(git, place, baseName, settings)
-    return Effect.map(state, (state) => ({ place, state, stamp }))
+    const { settings, settingsStamp } = known ?? (yield* currentSettings(git, place, earlier))
+    const isSame = stamp !== undefined && stamp === earlier?.stamp
+    const state = isSame ? { ...earlier.state, settings } : yield* readGitState(git, place, baseName, settings)
+    return { place, state, stamp, settingsStamp }
   })

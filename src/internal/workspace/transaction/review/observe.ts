@@ -6,7 +6,6 @@ import type { Unjudged } from "../../../../Verdict.js"
 import { withoutSiblingsWork } from "../../authorship/siblings.js"
 import type { Git } from "../../git/run.js"
 import { withGitChanges } from "../../git/state/changes.js"
-import { readSettings } from "../../git/state/read.js"
 import { readRepository } from "../../git/state/stamp.js"
 import { inSlices, onStore, type Pace } from "../../service/attempt.js"
 import { type Comparison, compareTrees, shownPath } from "../../snapshot/compare.js"
@@ -104,26 +103,25 @@ export const observe = (step: Step, { gitOf, actedSince = 0 }: Observing): Effec
     const present = stored.repositories.filter(({ place }) => existsSync(`${place.gitFolder}/HEAD`))
     const readStates = Effect.forEach(present, (earlier) => {
       const [{ place, state }, git] = [earlier, gitOf(earlier.place)]
-      return Effect.flatMap(
-        readRepository(git, place, plan.base, readSettings(git, place), earlier),
-        ({ state: after }) =>
-          Effect.map(
-            withoutSiblingsWork(stored.isVersion1 ? completed(state, after) : state, after, step.gitDeadline),
-            (before) => ({ place, git, before, after })
-          )
+      return Effect.flatMap(readRepository(git, place, plan.base, earlier), ({ state: after }) =>
+        Effect.map(
+          withoutSiblingsWork(stored.isVersion1 ? completed(state, after) : state, after, step.gitDeadline),
+          (before) => ({ place, git, before, after })
+        )
       )
     })
     const compareFiles = Effect.flatMap(unchangedIn(step, stored.stamps), (unchanged) =>
       inSlices("cannot tell what changed", (pace) => compareAll(step, unchanged, pace))
     )
-    // Git answers while the files are scanned.
-    const [states, comparison] = yield* Effect.all([Effect.exit(readStates), compareFiles], {
+    const secrets = yield* secretsOf(plan.root)
+    const findSecrets = Effect.sync(() => secrets.forModel())
+    // While the files are scanned, git answers, and the secret files are found that the judge will need.
+    const [states, comparison] = yield* Effect.all([Effect.exit(readStates), compareFiles, findSecrets], {
       concurrency: "unbounded"
     })
     const since = actedSince > Date.parse(stored.startedAt) ? actedSince : 0
     const own = comparison.differences.filter(({ changedBy }) => changedBy >= since)
     const { differences, git, recreated } = yield* onStore(() => withOverlap(step, own))
-    const secrets = yield* secretsOf(plan.root)
     if (differences.some(({ before, path }) => !before && secrets.isSecretFile(readablePath(path)))) secrets.refresh()
     yield* onStore(() => disown(step.home, recreated))
     const repositories = Exit.map(states, (all) =>

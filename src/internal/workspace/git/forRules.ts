@@ -54,7 +54,7 @@ const fit = Effect.fnUntraced(function* (
       rules,
       hasBinaryFile(patch) ? withoutBinaryMarks(patch, wantedByPath) : patch.bytes
     ),
-    Buffer.from(yield* blocksForLinks(repository, project, patch, followsBranch ? undefined : to))
+    Buffer.from(yield* blocksForLinks(repository, project, patch, to))
   ])
   return { bytes, files: to === undefined ? {} : yield* versionsIn(repository, to, boundFiles) }
 })

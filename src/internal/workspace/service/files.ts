@@ -1,5 +1,5 @@
 // Small questions to the disk, for which a missing file is an answer.
-import { existsSync, readFileSync, realpathSync } from "node:fs"
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs"
 import { basename, dirname, join } from "node:path"
 import { errorCode } from "../../core/fault.js"
 
@@ -23,4 +23,6 @@ export const textOfFile = (file: string): string =>
 
 /** An absolute path with its links resolved, as far as it exists. */
 export const realPlace = (path: string): string =>
-  unlessMissing(() => realpathSync.native(path)) ?? join(realPlace(dirname(path)), basename(path))
+  // The error for a missing file is slow to build, and the file of a write is often missing.
+  unlessMissing(() => statSync(path, { throwIfNoEntry: false }) && realpathSync.native(path)) ??
+  join(realPlace(dirname(path)), basename(path))

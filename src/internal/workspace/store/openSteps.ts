@@ -1,8 +1,8 @@
 // Each step that has begun and is not settled has a file `open/KIND.ID.HOLDER` in the home.
-import { readFileSync, renameSync } from "node:fs"
+import { readFileSync, renameSync, unlinkSync } from "node:fs"
 import { unlessMissing } from "../service/files.js"
 import { newOwner, ownerState, readOwner } from "../service/owner.js"
-import { discard, makeFolderIn, namesIn, writeWhole } from "./home.js"
+import { makeFolderIn, namesIn, writeWhole } from "./home.js"
 
 export interface OpenFile {
   /** A `watch` looks out for what a finished step has left running. */
@@ -38,7 +38,8 @@ export const writeOpen = (home: string, file: OpenFile, content: unknown): void 
 export const readOpen = (home: string, file: OpenFile): string | undefined =>
   unlessMissing(() => readFileSync(pathOfOpen(home, file), "utf8"))
 
-export const removeOpen = (home: string, file: OpenFile): void => discard(pathOfOpen(home, file))
+export const removeOpen = (home: string, file: OpenFile): void =>
+  unlessMissing(() => unlinkSync(pathOfOpen(home, file)))
 
 /** Leaves the step to the next one, or to `recover`. A rename needs no space, so this works on a full disk. */
 export const abandon = (home: string, file: OpenFile): void =>

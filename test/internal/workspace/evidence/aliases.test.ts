@@ -113,6 +113,12 @@ describe("among many files", () => {
     expect(yield* writing(repoRoot, "docs/rules.md")).toBe("Blocked")
   })
 
+  test("a far link is found by a diff of the working tree", function* () {
+    const repoRoot = commitAll(linked(large(), link))
+    write(repoRoot, { "docs/rules.md": "new" })
+    expect(yield* tagOn(repoRoot, Git.workingTree({ repoRoot }))).toBe("Blocked")
+  })
+
   test("a far hard link is found", function* () {
     const repoRoot = large()
     linkSync(join(repoRoot, "docs/rules.md"), join(repoRoot, "a/b/c/CLAUDE.md"))

@@ -115,7 +115,8 @@ export const followLine = (
         continue
       }
       const target = redirection.target ? expandedText(redirection.target, scope) : unknown
-      if (writesFile(redirection, target)) start([">", "--", target], shell, unknown)
+      const flags = redirection.operator.includes(">>") ? ["--append"] : []
+      if (writesFile(redirection, target)) start([">", ...flags, "--", target], shell, unknown)
       else if (redirection.operator === "<<<") input = `${target}\n`
       else if (redirection.operator.startsWith("<"))
         input = predict(programOf("cat", ["--", target], shell, unknown), { root, temp })

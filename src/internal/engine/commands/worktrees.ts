@@ -6,8 +6,9 @@ import { readBytes, unlessUnreadable } from "../runtime/files.js"
 import { isAtOrBelow } from "../runtime/paths.js"
 import { foldersIn } from "./disk.js"
 
-export const repositoryAround = (folder: string): string | undefined =>
-  existsSync(`${folder}/.git`) ? folder : folder === "/" ? undefined : repositoryAround(posix.dirname(folder))
+/** The top folder of the worktree that contains this folder. */
+export const topAround = (folder: string): string | undefined =>
+  existsSync(`${folder}/.git`) ? folder : folder === "/" ? undefined : topAround(posix.dirname(folder))
 
 const lineOf = (file: string): string => unlessUnreadable(() => readBytes(file).toString().trimEnd()) ?? ""
 
@@ -23,7 +24,7 @@ export interface Worktree {
 
 /** The root's own worktree is among them. One that lies inside another comes before it. */
 export const worktreesOf = (root: string): Array<Worktree> => {
-  const own = repositoryAround(root)
+  const own = topAround(root)
   if (own === undefined) return []
   const shared = sharedFolderOf(own)
   const linked = foldersIn(`${shared}/worktrees`).map((each) => posix.resolve(each, lineOf(`${each}/gitdir`)))
@@ -46,3 +47,13 @@ export const worktreeNamed = (worktrees: ReadonlyArray<Worktree>, name: string):
 }
 
 export const hasConfig = (folder: string): boolean => configNames.some((name) => existsSync(`${folder}/${name}`))
+
+/**
+ * The folder whose config judges the changes in `root`. A linked worktree has no config if its branch is older than the
+ * config, or if the config is not committed yet. The main worktree's config then applies.
+ */
+export const configRootOf = (root: string): string | undefined => {
+  if (hasConfig(root)) return root
+  const main = worktreesOf(root).find(({ top }) => sharedFolderOf(top) === `${top}/.git`)
+  return main && hasConfig(main.root) ? main.root : undefined
+}

@@ -5,9 +5,10 @@ import { existsSync, lstatSync, realpathSync } from "node:fs"
 import { posix } from "node:path"
 import { hasFlag, textsOf } from "../commands/arguments.js"
 import { matchesName } from "../commands/disk.js"
-import { isIgnoredFile } from "../commands/irreversible/ignored.js"
-import { repositoryAround } from "../commands/worktrees.js"
+import { ignoreTextAt, isIgnoredFile } from "../commands/irreversible/ignored.js"
+import { topAround } from "../commands/worktrees.js"
 import { writesOf } from "../commands/plainWrites.js"
+import { printedBy } from "../commands/printed.js"
 import { pathFrom, type Program, unknown } from "../commands/program.js"
 import { unlessUnreadable } from "../runtime/files.js"
 import { folded, isAtOrBelow } from "../runtime/paths.js"
@@ -19,15 +20,20 @@ const gitDeadlineMs = 5000
 const forced = "this file holds secrets, so it may not be forced into git"
 
 const notIgnored =
-  "this file holds secrets, so it may not be added to git; instead: put it in .gitignore first, in a command of its " +
-  "own, or name the other files to add. If it belongs in git, ask the user to add it"
+  "this file holds secrets, so it may not be added to git; instead: put it in .gitignore first, " +
+  "or name the other files to add. If it belongs in git, ask the user to add it"
 
 const notYetWritten =
   "this command writes a file that may hold secrets, and then adds it to git; instead: run git add in a command of its own"
 
+/** This form of adding takes no notice of ignore files. */
+const addsToIndex = (program: Program): boolean => textsOf(program)[0] === "update-index" && hasFlag(program, "add")
+
+const forces = (program: Program): boolean => hasFlag(program, "force") || addsToIndex(program)
+
 const addsNewFiles = (program: Program): boolean =>
   program.name === "git" &&
-  /^(?:add|stage)$/.test(textsOf(program)[0] ?? "") &&
+  (/^(?:add|stage)$/.test(textsOf(program)[0] ?? "") || addsToIndex(program)) &&
   !hasFlag(program, "update", "patch", "renormalize")
 
 const isExclusion = (pathspec: string): boolean => /^:(?:\/?[!^]|\([\w,]*exclude)/.test(pathspec)
@@ -68,33 +74,69 @@ const untrackedAmong = (files: Array<string>, cwd: string, top: string, options:
   return files.filter((file) => listed.has(file.normalize()) || !existsSync(file))
 }
 
-/** `files` and `root` are real paths. */
-const addedBy = (program: Program, files: ReadonlyArray<string>, root: string): Array<string> => {
+/** The text of each `.gitignore` that the programs write or delete, by its folder. Unknown text ignores nothing. */
+const ignoreFilesAfter = (programs: ReadonlyArray<Program>, root: string): Map<string, string> => {
+  const texts = new Map<string, string>()
+  for (const [index, program] of programs.entries()) {
+    // An edit in place mostly leaves the file's other lines as they are.
+    if (["sed", "perl", "touch", "sort"].includes(program.name)) continue
+    for (const { path } of writesOf(program).filter((write) => write.path.endsWith("/.gitignore"))) {
+      const folder = realPath(posix.dirname(path))
+      const kept = hasFlag(program, "append", "a") ? (texts.get(folder) ?? ignoreTextAt(path) ?? "") : ""
+      // A redirection is listed just before the program whose output it takes.
+      const printer = program.name === ">" ? programs[index + 1] : program
+      texts.set(folder, kept + (printer ? printedBy(printer, { root, temp: unknown }) : ""))
+    }
+  }
+  return texts
+}
+
+/** `files` and `root` are real paths. `earlier` are the programs that run before this one. */
+const addedBy = (
+  program: Program,
+  earlier: ReadonlyArray<Program>,
+  files: ReadonlyArray<string>,
+  root: string
+): Array<string> => {
   const isPlaced = !program.cwd.includes(unknown)
   const cwd = isPlaced ? realPath(program.cwd) : root
-  const repository = repositoryAround(cwd)
+  const repository = topAround(cwd)
   const top = repository ?? cwd
   const words = textsOf(program).slice(1)
   const patterns = words
     .filter((word) => !isExclusion(word))
     .map((word) => pathFrom(cwd, word.replace(/^:(?:\/|\(.*?top.*?\))/, () => `${top}/`).replace(/^:\(.*?\)/, "")))
   // A guess at an unknown path is not enough to refuse a file that git ignores.
-  const isForced = hasFlag(program, "force") && isPlaced && !words.some((word) => word.includes(unknown))
+  const isForced = forces(program) && isPlaced && !words.some((word) => word.includes(unknown))
+  const edited = ignoreFilesAfter(earlier, root)
   const named = files
     .filter((file) => isAtOrBelow(file, top))
     .filter((file) => patterns.length === 0 || patterns.some((pattern) => isNamedBy(pattern, top, file)))
-    .filter((file) => isForced || !isIgnoredFile(top, file))
+    .filter((file) => isForced || !isIgnoredFile(top, file, edited))
   if (named.length === 0 || repository === undefined) return named
-  const options = [...(isForced ? [] : ["--exclude-standard"]), "--", ...words.filter(isExclusion)]
+  // Git would still heed a line that the command removes.
+  const skipsIgnoreFiles = isForced || named.some((file) => isIgnoredFile(top, file))
+  const options = [...(skipsIgnoreFiles ? [] : ["--exclude-standard"]), "--", ...words.filter(isExclusion)]
   return untrackedAmong(named, cwd, top, options)
 }
 
-/** The secret files that the programs leave behind, as `cp .env .env.old` does. */
-const writtenBy = (programs: ReadonlyArray<Program>, rule: Selection, secrets: ProjectSecrets): Array<string> => {
-  const lastEffects = new Map(programs.flatMap(writesOf).map(({ path, effect }) => [secrets.local(path), effect]))
-  return [...lastEffects.keys()].filter(
-    (path) => lastEffects.get(path) === "write" && rule.covers(path) && !path.startsWith("../")
-  )
+/** The secret files that are there once the programs have run, such as the copy that `cp .env .env.old` makes. */
+const leftBy = (
+  programs: ReadonlyArray<Program>,
+  present: ReadonlyArray<string>,
+  rule: Selection,
+  secrets: ProjectSecrets
+): Set<string> => {
+  const paths = new Set(present)
+  for (const program of programs.filter(({ name, isElsewhere }) => name !== "touch" && !isElsewhere)) {
+    for (const { path, effect } of writesOf(program)) {
+      const local = secrets.local(path)
+      if (effect === "write" && rule.covers(local) && !local.startsWith("../")) paths.add(local)
+      // A file that is moved still holds its secrets, under a name that the rule may not cover.
+      if (effect === "delete" && (program.name === "rm" || !present.includes(local))) paths.delete(local)
+    }
+  }
+  return paths
 }
 
 /** Git stores only the target's name for a link. */
@@ -111,11 +153,12 @@ export const stagedSecrets = (
     if (!addsNewFiles(program)) return []
     const realRoot = realPath(root)
     const present = [...secrets.filesUnder(rule), ...secrets.unreadUnder(rule).map(secrets.local)]
-    const paths = new Set([...present, ...writtenBy(programs.slice(0, index), rule, secrets)])
+    const earlier = programs.slice(0, index)
+    const paths = leftBy(earlier, present, rule, secrets)
     const files = [...paths].map((path) => posix.join(realRoot, path)).filter((file) => !isLink(file))
-    return addedBy(program, files, realRoot).map((file) => {
+    return addedBy(program, earlier, files, realRoot).map((file) => {
       const path = posix.relative(realRoot, file)
       if (!present.includes(path)) return { path, message: notYetWritten }
-      return { path, message: hasFlag(program, "force") ? forced : notIgnored }
+      return { path, message: forces(program) ? forced : notIgnored }
     })
   })

@@ -6,7 +6,7 @@ import { hasFlag } from "../commands/arguments.js"
 import { pathsMatching } from "../commands/disk.js"
 import { followLine } from "../commands/flatten.js"
 import { isIgnoredFile } from "../commands/irreversible/ignored.js"
-import { repositoryAround } from "../commands/worktrees.js"
+import { topAround } from "../commands/worktrees.js"
 import { printedBy } from "../commands/printed.js"
 import { pathFrom, type Program, unknown } from "../commands/program.js"
 import { readBytes, startsAsBinary, unlessUnreadable } from "../runtime/files.js"
@@ -33,14 +33,14 @@ const textAt = (path: string): string | undefined => {
   return stats.size > largestFile ? undefined : textIn(unlessUnreadable(() => readBytes(path)) ?? Buffer.alloc(0))
 }
 
-/** The files with unknown values that a search of folders would print from. A search skips binary files. */
+/** The files with unknown values that a search of folders would print from. */
 const searchedUnread = (program: Program, rule: Selection, secrets: ProjectSecrets): Array<string> => {
   const isRipgrep = program.name === "rg"
   if (!isSearch(program) || !(isRipgrep || hasFlag(program, "recursive"))) return []
   const named = filesOf(program)
   const folders = named.length > 0 ? named : [`/${folded(program.cwd)}`]
   const isSkipped = (file: string): boolean => {
-    const top = repositoryAround(posix.dirname(file))
+    const top = topAround(posix.dirname(file))
     if (!isRipgrep || hasFlag(program, "u", "unrestricted", "no-ignore", "no-ignore-vcs")) return false
     if (posix.basename(file).startsWith(".") && !hasFlag(program, "hidden", ".", "glob")) return true
     return top !== undefined && !hasFlag(program, "glob") && isIgnoredFile(top, file)
@@ -48,13 +48,18 @@ const searchedUnread = (program: Program, rule: Selection, secrets: ProjectSecre
   return secrets
     .unreadUnder(rule)
     .filter((file) => folders.some((folder) => isAtOrBelow(file, folder)))
-    .filter((file) => unlessUnreadable(() => startsAsBinary(file)) === false && !isSkipped(file))
+    .filter((file) => !isSkipped(file))
 }
+
+/** A search says only that a binary file matches, unless it is told to treat that file as text. */
+const printsFrom = (program: Program, file: string): boolean =>
+  !isSearch(program) ||
+  hasFlag(program, "a", "text", "binary-files") ||
+  unlessUnreadable(() => statSync(file).isFile() && startsAsBinary(file) && textAt(file) === undefined) !== true
 
 /** Values are not read from files outside the root, so the masker knows none of theirs. */
 const secretLinesOf = (path: string, rule: Selection, secrets: ProjectSecrets): Array<[line: string, mark: string]> => {
   const local = secrets.local(path)
-  if (!rule.covers(local)) return []
   const text = textAt(path)
   if (text === undefined) return [[local, unread]]
   const { origins } = secrets.valuesUnder([rule])
@@ -95,7 +100,9 @@ export const whyUnmaskable = (
     const isPrinter = shownBy(program, []) !== "nothing" || isSearch(program)
     const files =
       isPrinter && !program.isElsewhere ? [...filesOf(program), ...searchedUnread(program, rule, secrets)] : []
-    const read = files.flatMap((path) => secretLinesOf(path, rule, secrets))
+    const read = files
+      .filter((path) => rule.covers(secrets.local(path)) && printsFrom(program, path))
+      .flatMap((path) => secretLinesOf(path, rule, secrets))
     unreadFile ??= read.find(([, mark]) => mark === unread)?.[0]
     const piped = program.stdin
       .split("\n")

@@ -61,7 +61,7 @@ const describingName =
 const ownersPassword = /PASS(?:WORD)?_(?:DB|DATABASE|USER)_+$/
 
 const commonWords =
-  /^(?:(?:pass(?:word)?|secret|token|key|api|jwt|app|my|dev(?:elopment)?|local(?:host)?|test(?:ing)?|prod(?:uction)?|staging|default|example|sample|dummy|fake|demo|admin|root|user|guest|postgres(?:ql)?|mysql|mariadb|redis|mongo|db|database|minio|rabbitmq|keycloak|elastic(?:search)?|docker|insecure|not|set|needed|anything|value|true|false|none|null|undefined|disabled|enabled|required|optional)[-_ .]?){1,6}(?:123\d{0,3})?$/i
+  /^(?:(?:pass(?:word)?|secret|token|key|api|jwt|app|my|dev(?:elopment)?|local(?:host)?|test(?:ing)?|prod(?:uction)?|staging|default|example|sample|dummy|fake|demo|admin|root|user|guest|postgres(?:ql)?|mysql|mariadb|redis|mongo|db|database|minio|rabbitmq|keycloak|elastic(?:search)?|docker|insecure|not|a|real|mock|only|sk|set|needed|anything|value|true|false|none|null|undefined|disabled|enabled|required|optional)[-_ .]?){1,6}(?:123\d{0,3})?$/i
 const placeholder =
   /^(?:your[-_ ]|change[-_ ]?(?:me|this)|replace[-_ ]|insert[-_ ]|todo\b|placeholder|<.*>$|[[{](?:["'\s[{]|.*[\]}],?$)|\$[{(]|\$[A-Z_]+$)|xxxxx|\*\*\*|\.\.\.$|[-_ ]here$/i
 const ordinary =

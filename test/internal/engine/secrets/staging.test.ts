@@ -42,7 +42,9 @@ it("refuses to add a new secret file that git does not ignore, and says what to 
     'git add "$PWD"',
     'cd "$(git rev-parse --show-toplevel)" && git add .',
     "git ls-files -o | xargs git add",
-    "git add . ':!src'"
+    "git add . ':!src'",
+    "git update-index --add api/.env",
+    "mv api/.env notes && git add -A"
   ]
   expect(await refused(root, commands)).toEqual(commands)
   expect(await judged(root, "git add -A")).toMatchObject({
@@ -57,6 +59,8 @@ it("lets the other files be added beside it", async () => {
     "cd src && git add .",
     'git add "src/$1"',
     "git add -u",
+    "rm api/.env && git add -A",
+    "touch .env.development && git add .env.development",
     "git add -p",
     "git add -n .",
     "git commit -am wip",
@@ -69,6 +73,7 @@ it("lets the other files be added beside it", async () => {
 
 it("lets everything be added if each secret file is tracked, an example, a link or without secrets", async () => {
   const root = repository({ ".env.test": key, ".env.example": "PASSWORD=made-up-5Fg1Ym\n", ".env": "PORT=3000\n" })
+  write(root, { ".env.ci": "SESSION_SECRET=not-a-real-secret\nSTRIPE_KEY=sk_test_123\nAPI_TOKEN=mock-token\n" })
   linked(root, { "src/.env": "../.env.test" })
   expect(await refused(root, ["git add -A", "git add -f .", "git add -f .env.test"])).toEqual([])
 })
@@ -108,4 +113,17 @@ it("needs neither a repository nor git to refuse, or to pass an ignored file", a
   vi.stubEnv("PATH", project())
   const answers = await Promise.all([open, ignoring, root].map((each) => judged(each, command)))
   expect(answers.map(({ _tag }) => _tag)).toEqual(["Blocked", "Upheld", "Blocked"])
+})
+
+it("heeds what the same command does to .gitignore", async () => {
+  const root = repository({ ".env": key, ".env.local": key }, { ".gitignore": ".env\n" })
+  const unsafe = ["echo .env.local > .gitignore", "rm .gitignore", "echo dist >> .gitignore"]
+  const safe = [
+    "echo .env.local >> .gitignore",
+    "printf 'dist\\n.env*\\n' > .gitignore",
+    "echo .env.local | tee -a .gitignore",
+    "{\ncat >> .gitignore <<'END'\n.env.local\nEND\n}"
+  ]
+  const adding = (commands: Array<string>) => commands.map((command) => `${command} && git add -A`)
+  expect(await refused(root, adding([...unsafe, ...safe]))).toEqual(adding(unsafe))
 })

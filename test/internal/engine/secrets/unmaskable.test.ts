@@ -93,9 +93,11 @@ it("refuses to print a secret file whose values are not read, and nothing else",
   const why = (command: string) => printedSecrets(projects, root, inputOf(shell(command)), false)[0]?.message
   const printing = ["cat big/prod.env", "cat big/* | grep KEY", "grep -r KEY", "grep -rn KEY big src", "rg -uu KEY ."]
   for (const command of printing) expect(why(command), command).toMatch(/big\/prod.env.* larger than 4 MiB/)
-  expect(why("base64 keys/client.p12")).toMatch(/keys\/client.p12.* binary/)
+  for (const command of ["base64 keys/client.p12", "grep -a KEY keys/*", "grep -ra KEY keys"])
+    expect(why(command), command).toMatch(/keys\/client.p12.* binary/)
   const others = [
     "grep -r KEY src keys",
+    "grep -n KEY keys/*",
     "grep -rl KEY .",
     "rg KEY",
     "cut -d= -f1 big/prod.env",

@@ -10,7 +10,7 @@ import { hasFlag, textsOf, flagValues } from "../arguments.js"
 import { foldersIn, isFolder, matchesName, pathsMatching } from "../disk.js"
 import { formOf, matchForm } from "../forms.js"
 import { pathFrom, type Program, unknown } from "../program.js"
-import { hasConfig, repositoryAround, worktreeAt, worktreeNamed, worktreesOf } from "../worktrees.js"
+import { configRootOf, topAround, worktreeAt, worktreeNamed, worktreesOf } from "../worktrees.js"
 import { ignoredFoldersAt, ignoring } from "./ignored.js"
 import { onlyCopyIn } from "./worktreeFiles.js"
 
@@ -145,11 +145,11 @@ const removingWorktree = formOf("git worktree remove")
 const placeOfFolder = (root: string, written: string): ReturnType<typeof placeOf> | undefined =>
   written.startsWith(unknown) ? undefined : placeOf(root, written, real(`/${folded(written)}`))
 
-/** Each worktree with a config has a history of its own, so what is deleted in it is judged from its own root. */
-const rootFor = (root: string, folder: string): string => {
+/** Each worktree has a history of its own, so what is deleted in it is judged from its own root. */
+const rootOfWorktree = (root: string, folder: string): string => {
   if (folder.startsWith(unknown) || placeOfFolder(root, folder) === "temporary") return root
   const other = worktreeAt(worktreesOf(root), real(folder))?.root ?? root
-  return other !== root && isBelow(other, `${real(folder)}/`) && hasConfig(other) ? other : root
+  return other !== root && isBelow(other, `${real(folder)}/`) && configRootOf(other) !== undefined ? other : root
 }
 
 const lossesOfRemoving = (root: string, program: Program): Array<Loss> => {
@@ -169,12 +169,12 @@ const droppingStash = ["git stash drop|clear", "git update-ref -d refs/stash"].m
 /** A linked worktree shares the stashes of its repository, so the disk must show a `.git` folder. */
 const isInScratchRepository = (root: string, program: Program): boolean => {
   if (program.isElsewhere || hasFlag(program, "git-dir", "work-tree") || !isFolder(program.cwd)) return false
-  const top = repositoryAround(real(program.cwd))
+  const top = topAround(real(program.cwd))
   const isTemporaryFolder = (folder: string): boolean => placeOfFolder(root, folder) === "temporary"
   return top !== undefined && isRealFolder(`${top}/.git`) && [program.cwd, top].every(isTemporaryFolder)
 }
 
-const lossesOfGit = (root: string, program: Program): Array<Loss> => {
+const lossesOfGit = (root: string, program: Program, rootFor: typeof rootOfWorktree): Array<Loss> => {
   const { cwd } = program
   if (droppingStash.some((form) => matchForm(form, "git", program) !== undefined)) {
     return isInScratchRepository(root, program) ? [] : [{ id: "git-drop-stash" }]
@@ -188,10 +188,14 @@ const lossesOfGit = (root: string, program: Program): Array<Loss> => {
   return place === undefined ? [{ id: "delete-unknown" }] : lossesOfCleaning(own, program)
 }
 
-/** Lists what the program would delete beyond recovery. `root` must have its links resolved. */
-export const lossesOf = (root: string, program: Program): Array<Loss> => {
+/**
+ * Lists what the program would delete beyond recovery. `root` must have its links resolved. Unless `savesWorktrees` is
+ * false, the other worktrees are taken to get a checkpoint as well.
+ */
+export const lossesOf = (root: string, program: Program, savesWorktrees: boolean = true): Array<Loss> => {
+  const rootFor = savesWorktrees ? rootOfWorktree : () => root
   const { name, cwd, flags } = program
-  if (name === "git") return lossesOfGit(root, program)
+  if (name === "git") return lossesOfGit(root, program, rootFor)
   const words = textsOf(program).filter(Boolean)
   if (name === "rsync" && words.length > 1 && flags.some((flag) => /^del(?:$|ete)/.test(flag.name))) {
     const target = words.at(-1)!

@@ -5,7 +5,7 @@ import { isDependencyFolder } from "../../../core/disposable.js"
 import { readBytes, unlessUnreadable } from "../../runtime/files.js"
 import { foldersIn } from "../disk.js"
 import { unknown } from "../program.js"
-import { repositoryAround, sharedFolderOf } from "../worktrees.js"
+import { topAround, sharedFolderOf } from "../worktrees.js"
 
 /** The ignore files that apply in a folder, the nearest first. */
 export type IgnoreFiles = ReadonlyArray<{ readonly folder: string; readonly patterns: Ignore }>
@@ -13,18 +13,17 @@ export type IgnoreFiles = ReadonlyArray<{ readonly folder: string; readonly patt
 export const ignoring = (patterns: string): Ignore =>
   ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns)
 
+export const ignoreTextAt = (file: string): string | undefined => unlessUnreadable(() => readBytes(file).toString())
+
 export const withIgnoreFile = (
   outer: IgnoreFiles,
   folder: string,
-  file: string = `${folder}/.gitignore`
-): IgnoreFiles => {
-  const text = unlessUnreadable(() => readBytes(file).toString())
-  return text === undefined ? outer : [{ folder, patterns: ignoring(text) }, ...outer]
-}
+  text: string | undefined = ignoreTextAt(`${folder}/.gitignore`)
+): IgnoreFiles => (text ? [{ folder, patterns: ignoring(text) }, ...outer] : outer)
 
 /** The ignore files that apply in a whole worktree, before its own `.gitignore`. */
 export const ignoreFilesOf = (top: string): IgnoreFiles =>
-  withIgnoreFile([], top, `${sharedFolderOf(top)}/info/exclude`)
+  withIgnoreFile([], top, ignoreTextAt(`${sharedFolderOf(top)}/info/exclude`) ?? "")
 
 /** A folder's path ends in a slash. */
 export const ignoresPath = (files: IgnoreFiles, path: string): boolean =>
@@ -40,16 +39,17 @@ const isIgnored = (files: IgnoreFiles, path: string): boolean =>
     )
     .find(({ ignored, unignored }) => ignored || unignored)?.ignored ?? false
 
-/** Whether the ignore files of the repository at `top` exclude a file in it. Both paths are absolute. */
-export const isIgnoredFile = (top: string, file: string): boolean => {
+/**
+ * Whether the ignore files of the repository at `top` exclude a file in it. `edited` gives the text of a folder's
+ * `.gitignore` in place of the disk's. All paths are absolute.
+ */
+export const isIgnoredFile = (top: string, file: string, edited?: ReadonlyMap<string, string>): boolean => {
   const names = posix.relative(top, file).split("/")
   let [files, folder] = [ignoreFilesOf(top), top]
   return names.some((name, depth) => {
-    files = withIgnoreFile(files, folder)
+    files = withIgnoreFile(files, folder, edited?.get(folder))
     folder = posix.join(folder, name)
-    const ending = depth < names.length - 1 ? "/" : ""
-    const answers = files.map((each) => each.patterns.test(posix.relative(each.folder, folder) + ending))
-    return answers.find(({ ignored, unignored }) => ignored || unignored)?.ignored
+    return ignoresPath(files, depth < names.length - 1 ? `${folder}/` : folder)
   })
 }
 
@@ -62,6 +62,6 @@ export const ignoredFoldersAt = (root: string, path: string): Array<string> => {
     const towardsPath = posix.join(folder, posix.relative(folder, path).split("/")[0]!)
     return (folder.length < path.length ? [towardsPath] : foldersIn(folder)).flatMap((each) => search(each, files))
   }
-  const top = repositoryAround(root) ?? root
+  const top = topAround(root) ?? root
   return search(top, ignoreFilesOf(top))
 }

@@ -6,9 +6,15 @@ import { defaultMaxFileBytes } from "../../../core/limits.js"
 import { readBytes, unlessUnreadable } from "../../runtime/files.js"
 import { type IgnoreFiles, ignoreFilesOf, ignoresPath, withIgnoreFile } from "./ignored.js"
 
-/** Husky and Next.js write these at every installation or start, and Claude Code notes granted permissions there. */
-const isWrittenByTool = (local: string): boolean =>
-  /(?:^|\/)(?:\.husky\/_|next-env\.d\.ts|\.claude\/settings\.local\.json)$/.test(local)
+/** Installing, building and testing leave these behind. They are matched only against paths that git ignores. */
+const writtenByTools: ReadonlyArray<RegExp> = [
+  /(?:^|\/)(?:\.husky\/_|\.yarn|\.nx|\.bundle|next-env\.d\.ts|\.claude\/settings\.local\.json)$/,
+  /(?:^|\/)(?:logs?|\.[\w.-]*cache|Thumbs\.db|\.rspec_status|package-lock\.json|pnpm-lock\.yaml)$/,
+  /(?:^|\/)(?:TestResults|(?:test|blob)-reports?|allure-results|\.coverage\..+|(?:coverage|junit)[\w.-]*\.(?:xml|json|out|html))$/,
+  /\.(?:lock|pid|lcov|gcda|gcno|profraw|[cm]?js\.map|css\.map|d\.ts\.map|so|dylib|dll|a)$/
+]
+
+const isWrittenByTool = (local: string): boolean => writtenByTools.some((pattern) => pattern.test(local))
 
 const sizeOf = (file: string): number | undefined => unlessUnreadable(() => lstatSync(file).size)
 

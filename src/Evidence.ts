@@ -23,8 +23,12 @@ import { judgedCommands, judgedNames } from "./internal/workspace/evidence/alias
 import { readText, textWithinLimit } from "./internal/workspace/evidence/disk.js"
 import { locate } from "./internal/workspace/evidence/locate.js"
 import { refusePath, refuseShell, refuseWrite } from "./internal/workspace/evidence/options.js"
+import { onFiles } from "./internal/workspace/service/attempt.js"
+import { withoutSteps } from "./internal/workspace/steps/beyondSteps.js"
+import { withOwnFindings } from "./internal/workspace/steps/ownFindings.js"
 import { planStep } from "./internal/workspace/steps/plan.js"
 import { present } from "./internal/workspace/steps/present.js"
+import { sharedProjects } from "./internal/workspace/steps/secrets.js"
 import { shellWord } from "./internal/core/shellWord.js"
 import { unlessRefused } from "./internal/verbs/requests.js"
 import type { Blocked, Unjudged, Upheld } from "./Verdict.js"
@@ -172,7 +176,12 @@ const checking =
       // If the store is unusable, no file counts as one that the agent created. That can only make the check stricter.
       const planned = yield* Effect.orElseSucceed(planStep({ repoRoot, configLayer, tool: "check" }), () => undefined)
       const { input } = planned === undefined ? { input: built } : yield* present(planned, built, false)
-      return yield* Covenant.checkCovenant({ ...options, input })
+      const projects = yield* sharedProjects
+      const beyond = yield* onFiles("cannot read the project", () =>
+        planned === undefined ? [] : withoutSteps(projects, planned.plan.root, built)
+      )
+      const covenant = withOwnFindings(yield* Covenant.Covenant, () => beyond)
+      return yield* Effect.provideService(Covenant.checkCovenant({ ...options, input }), Covenant.Covenant, covenant)
     })
 
 /**

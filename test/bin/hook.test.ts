@@ -270,6 +270,14 @@ describe("hooks in worktrees", () => {
     expect([answer.includes("[redacted]"), read(root, ".trees/work/fixed/a")]).toEqual([true, "theirs"])
   })
 
+  it("judge a worktree with no config by that of the main worktree, up to the turn's end", async () => {
+    const { root, run, send } = withWorktree()
+    sh(root, "cd .trees/work; git rm -q polydeukes.config.json; git commit -qm older")
+    expect(await run("cd .trees/work && echo x > fixed/a")).toContain("Undone: restored fixed/a")
+    expect(await run("cd .trees/work && mkdir api && touch api/a && git add api && git commit -qm api")).toBe("")
+    expect(await send("Stop")).toContain("logged")
+  })
+
   it("let a folder in an ignored worktree be deleted", async () => {
     expect(await withWorktree().run("touch new && rm -r .trees/work/sub")).toBe("")
   })

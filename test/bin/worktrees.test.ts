@@ -1,7 +1,11 @@
 import { execa } from "execa"
+import * as Effect from "effect/Effect"
 import { resolve } from "node:path"
 import { describe, expect, it } from "vitest"
+import { verdict } from "../../src/Covenant.js"
+import * as Evidence from "../../src/Evidence.js"
 import * as Rules from "../../src/Rules.js"
+import { services } from "../support/pipeline.js"
 import { commitAll, project } from "../support/project.js"
 import { env, exists, read, sh } from "../Transaction/support.js"
 
@@ -17,7 +21,11 @@ const cli = (cwd: string, ...args: Array<string>) =>
 /** A project with one worktree in an ignored folder, and another beside it. */
 const withWorktrees = () => {
   const folder = project({
-    "main/polydeukes.config.json": Rules.toConfig([Rules.irreversible(), Rules.readOnly(["fixed"], { id: "fixed" })]),
+    "main/polydeukes.config.json": Rules.toConfig([
+      Rules.irreversible(),
+      Rules.secret([".env.*"]),
+      Rules.readOnly(["fixed"], { id: "fixed" })
+    ]),
     "main/.gitignore": ".env\n.polydeukes/\ntrees/\n",
     "main/fixed/a": "old\n",
     "main/sub/app.txt": "one\n"
@@ -71,8 +79,28 @@ describe("exec", () => {
     }
     const adding = "git commit -q --allow-empty -m x && git worktree add -q -b sub ../new && cd ../new && touch built"
     expect((await exec(`${adding} && git -C ../main/sub commit -q --allow-empty -m y`)).exitCode).toBe(0)
-    sh(root, "rm ../side/polydeukes.config.json")
-    expect((await exec(`cd ../side && ${forbidden}`)).stderr).toContain("has no config")
+    sh(root, "rm polydeukes.config.json")
+    expect((await cli(`${root}/../side`, "exec", `cd ../main && ${forbidden}`)).stderr).toContain("has no config")
+  })
+
+  it("judges a worktree that has no config by that of the main worktree", async () => {
+    const { root, exec } = withWorktrees()
+    sh(root, "cd ../side; git rm -q polydeukes.config.json; git commit -qm older; echo mine > notes")
+    expect((await exec(`cd ../side && ${forbidden}`)).stderr).toContain("Undone: restored fixed/a")
+    expect((await exec("cd ../side && echo two > sub/app.txt && git commit -qam fix && rm notes")).exitCode).toBe(0)
+    await cli(`${root}/../side`, "undo")
+    expect(sh(root, "cd ../side; cat notes fixed/a")).toBe("mine\nold\n")
+    sh(root, "echo 'echo {} > polydeukes.config.yml' > ../plant")
+    expect([(await exec("cd ../side && sh ../plant")).exitCode, exists(root, "../side/polydeukes.config.yml")]).toEqual(
+      [2, false]
+    )
+  })
+
+  it("refuses to add a secret file of another worktree", async () => {
+    const { root, exec } = withWorktrees()
+    sh(root, "echo API_KEY=made-up-4Hn8Zc2Vb6 > ../side/.env.local")
+    expect((await exec("git -C ../side add -A")).stderr).toMatch(/side\/.env.local.*may not be added/)
+    expect((await exec("git -C ../side add sub")).exitCode).toBe(0)
   })
 
   it("lets a command remove a worktree in which it has run", async () => {
@@ -106,10 +134,13 @@ describe("exec", () => {
 
   it("refuses to remove a worktree only while it has an ignored file that exists nowhere else", async () => {
     const { root, exec } = withWorktrees()
-    sh(root, "printf 'node_modules\\ndist/\\n*.log\\nnotes/\\n*.pyc\\n' > .git/info/exclude; echo A=1 > .env")
+    sh(
+      root,
+      "printf 'node_modules\\ndist/\\n*.log\\nnotes/\\n*.pyc\\n*.xml\\n*.so\\n.*cache\\n' > .git/info/exclude; echo A=1 > .env"
+    )
     sh(
       `${root}/../side`,
-      "mkdir node_modules dist notes; echo x | tee node_modules/a dist/a a.log sub/a.pyc notes/plan"
+      "mkdir node_modules dist notes; echo x | tee node_modules/a dist/a a.log sub/a.pyc junit.xml a.so .jest-cache notes/plan"
     )
     sh(root, "echo A=2 > ../side/.env")
     const lostBy = async (name: string) =>
@@ -120,4 +151,12 @@ describe("exec", () => {
     expect((await exec("rm ../side/notes/plan")).exitCode).toBe(0)
     expect([await lostBy("../side"), exists(root, "../side")]).toEqual([undefined, false])
   })
+})
+
+it("Evidence.checkShell refuses a deletion in another worktree, since nothing saves that worktree", async () => {
+  const { root: repoRoot } = withWorktrees()
+  const tagOf = async (command: string) =>
+    (await Effect.runPromise(Effect.provide(verdict(Evidence.checkShell({ repoRoot, command })), services)))._tag
+  const commands = ["rm ../side/sub/app.txt", "git -C ../side reset --hard", "rm sub/app.txt", "cd ../side && npm test"]
+  expect(await Promise.all(commands.map(tagOf))).toEqual(["Blocked", "Blocked", "Upheld", "Upheld"])
 })

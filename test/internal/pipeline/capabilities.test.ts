@@ -44,6 +44,12 @@ describe("built-in capabilities", () => {
     }
   })
 
+  test("are Blocked on a commit in a worktree that the same command adds", function* () {
+    const root = commitAll(vaultProject())
+    const result = yield* run(root, [sh("git worktree add -q new && git -C new commit --allow-empty -m x")])
+    expect([result.status, fs.existsSync(join(root, "new"))]).toEqual(["Blocked", false])
+  })
+
   test("do not act when the judge fails", function* () {
     const root = vaultProject()
     const result = yield* Effect.provide(run(root, [put("a"), put("b")]), TestSpawner.layer)

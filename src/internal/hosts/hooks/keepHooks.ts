@@ -7,7 +7,7 @@ import type { FileChange } from "../../core/request.js"
 import { type Fields, isObject } from "../../core/values.js"
 import { writesOf } from "../../workspace/steps/commands.js"
 import { changesIn } from "../../workspace/steps/write.js"
-import { withOwnFindings } from "../shared/ownFindings.js"
+import { withOwnFindings } from "../../workspace/steps/ownFindings.js"
 import { ourHooksIn, parseSettings } from "./hookSettings.js"
 import { everySettingsFile } from "./hosts.js"
 

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import { Covenant } from "../../../Covenant.js"
 import type { Finding, Unjudged } from "../../../Verdict.js"
-import { hasConfig } from "../../engine/commands/worktrees.js"
+import { configRootOf } from "../../engine/commands/worktrees.js"
 import { judgeTurn } from "../../workspace/history/turn.js"
 import { onStore } from "../../workspace/service/attempt.js"
 import { planStep } from "../../workspace/steps/plan.js"
@@ -30,7 +30,7 @@ export const turnEnd = (hooked: Hooked, hasBackgroundWork: boolean): Effect.Effe
     const [findings, watched] = [[] as Array<Finding>, [] as Array<string>]
     for (const root of new Set(turn.map((note) => note.root))) {
       // A plain folder may have taken the place of a removed worktree.
-      if (isRemovedWorktree(hooked, root) || (root !== (hooked.started ?? root) && !hasConfig(root))) continue
+      if (isRemovedWorktree(hooked, root) || (root !== (hooked.started ?? root) && !configRootOf(root))) continue
       const { settings, covenant } = inRoot(hooked, root)
       const planned = yield* planStep({
         ...settings.transaction,

@@ -11,10 +11,9 @@ import { onFiles } from "../../workspace/service/attempt.js"
 import { takeWriteLock } from "../../workspace/service/writeLock.js"
 import { type Judged, judgeProposal, type Proposal, propose, recordProposal } from "../../workspace/steps/proposal.js"
 import { sharedProjects } from "../../workspace/steps/secrets.js"
-import { beyondSteps } from "./beyondSteps.js"
 import type { Call, Refusal, Stopped } from "./call.js"
 import { refusalOf } from "./faults.js"
-import { withOwnFindings } from "./ownFindings.js"
+import { withOwnFindings } from "../../workspace/steps/ownFindings.js"
 import { printedSecrets } from "./printedSecrets.js"
 import type { Settings } from "./settings.js"
 
@@ -58,8 +57,7 @@ const attempt = <R>(
     const printed = yield* onFiles("cannot read the secret files", () =>
       printedSecrets(projects, proposal.planned.plan.root, proposal.input, call.showsFailures ?? false)
     )
-    const beyond = yield* onFiles("cannot read the project", () => beyondSteps(projects, proposal))
-    const covenant = withOwnFindings(call.covenant, () => [...printed, ...beyond])
+    const covenant = withOwnFindings(call.covenant, () => printed)
     const judged = yield* Effect.provideService(judgeProposal(proposal, settings), Covenant, covenant)
     return { ...judged, proposal, isPermitted: judged.verdict._tag === "Upheld", isOutdated }
   })

@@ -20,7 +20,7 @@ import { isLeaf, isSameVersion } from "../snapshot/tree.js"
 import type { Planned } from "../steps/plan.js"
 import { keptOf, recordWithoutChanges } from "../steps/record.js"
 import { recordedContent } from "../steps/restore.js"
-import { currentConfig } from "../steps/rules.js"
+import { currentConfig, placeOfRules, readRules } from "../steps/rules.js"
 import type { HistoryEnd } from "../store/format.js"
 import { recordsSince } from "../store/history.js"
 import { diffsFor } from "../transaction/review/judge.js"
@@ -79,9 +79,11 @@ export const judgeTurn = (
     const edits = ids.length === 0 ? [] : yield* onStore(() => editsSince(planned, since))
     if (edits.length === 0) return []
     const note = alsoChangedNote(yield* changedOnBranch(planned))
+    const { plan, home } = planned
+    const place = yield* onStore(() => placeOfRules(plan, readRules(plan, config), `${home}/rules`))
     const findings: Array<Finding> = []
     for (const diff of yield* diffsFor(edits)) {
-      const verdict = yield* Covenant.verdict(Covenant.checkChangeSet({ ...check, diff: note + diff }))
+      const verdict = yield* Covenant.verdict(Covenant.checkChangeSet({ ...check, ...place, diff: note + diff }))
       if (verdict._tag === "Unjudged") return yield* Effect.fail(verdict)
       if (verdict._tag === "Blocked" && verdict.fault) return yield* Effect.fail(invalidInput(verdict.reason))
       findings.push(...verdict.findings.filter(({ rule }) => ids.includes(rule)))

@@ -1,14 +1,18 @@
-// Refuses a command whose steps could not judge its commits, or could not save what it deletes. Only the guard knows
-// that, because the judge sees neither the steps nor their limits.
+// Refuses a command whose steps could not judge its commits or save what it deletes, or that adds another worktree's
+// secrets to git. The judge cannot, because it sees only one root, and neither the steps nor their limits.
 import { posix } from "node:path"
 import type { Finding } from "../../../Verdict.js"
+import type { CovenantInput } from "../../../CovenantInput.js"
 import { Fault } from "../../core/fault.js"
 import type { Projects } from "../../engine/adapter/projects.js"
-import { readablePath } from "../../workspace/snapshot/paths.js"
-import { someOf } from "../../workspace/steps/account.js"
-import { placedCommands } from "../../workspace/steps/commands.js"
-import type { Proposal } from "../../workspace/steps/proposal.js"
-import { clearsAndRemovesWorktree, whyCommitsGoUnjudged } from "../../workspace/steps/worktrees.js"
+import { lossesOf } from "../../engine/commands/irreversible/deletions.js"
+import { configRootOf, worktreesOf } from "../../engine/commands/worktrees.js"
+import { stagedSecrets } from "../../engine/secrets/staging.js"
+import { readablePath } from "../snapshot/paths.js"
+import { someOf } from "./account.js"
+import { type PlacedCommand, placedCommands } from "./commands.js"
+import type { Proposal } from "./proposal.js"
+import { clearsAndRemovesWorktree, otherRootsOf, programsOf, whyCommitsGoUnjudged } from "./worktrees.js"
 
 /** Gives a finding for each `irreversible` rule that has no exception for this `id`. */
 const asIrreversible = (projects: Projects, root: string, id: string, why: string): Array<Finding> => {
@@ -19,10 +23,47 @@ const asIrreversible = (projects: Projects, root: string, id: string, why: strin
     .map((rule) => ({ rule: rule.id, level: "block", message: `this command cannot be undone: ${why} [${id}]` }))
 }
 
+/** The judge knows only the secret files in its own root. */
+const secretsStagedIn = (
+  projects: Projects,
+  root: string,
+  other: string,
+  commands: ReadonlyArray<PlacedCommand>
+): Array<Finding> => {
+  const { config, secrets } = projects(configRootOf(other)!, other)
+  const { rules } = config()
+  return (rules instanceof Fault ? [] : rules).flatMap((rule) => {
+    if (rule.kind !== "secret" || !rule.blocks) return []
+    secrets().refresh()
+    return stagedSecrets(commands.flatMap(programsOf), other, rule, secrets()).map(({ path, message }) => ({
+      rule: rule.id,
+      level: "block",
+      path: posix.relative(root, `${other}/${path}`),
+      message
+    }))
+  })
+}
+
+/** For a command that gets no step in other worktrees. The judge lets it delete there, as if it did. */
+export const withoutSteps = (projects: Projects, root: string, input: CovenantInput): Array<Finding> => {
+  const commands = placedCommands(root, input)
+  if (commands.length === 0 || worktreesOf(root).length < 2) return []
+  const ids = commands
+    .flatMap(programsOf)
+    .flatMap((program) => (lossesOf(root, program).length > 0 ? [] : lossesOf(root, program, false)))
+    .map(({ id }) => id)
+  const why = "it deletes in another worktree, where nothing is saved first; instead: ask the user to delete it"
+  return [
+    ...[...new Set(ids)].flatMap((id) => asIrreversible(projects, root, id, why)),
+    ...otherRootsOf(root, commands).flatMap((other) => secretsStagedIn(projects, root, other, commands))
+  ]
+}
+
 export const beyondSteps = (projects: Projects, { input, kind, planned, reach }: Proposal): Array<Finding> => {
   const { root } = planned.plan
-  const commands = kind === "command" ? placedCommands(root, input) : []
-  const findings: Array<Finding> = []
+  if (kind !== "command") return kind === "other" ? withoutSteps(projects, root, input) : []
+  const commands = placedCommands(root, input)
+  const findings = reach.slice(1).flatMap((other) => secretsStagedIn(projects, root, other.root, commands))
 
   const [message] = commands.flatMap((each) => whyCommitsGoUnjudged(root, each) ?? [])
   if (message !== undefined) findings.push({ rule: "worktree-commit", level: "block", message })

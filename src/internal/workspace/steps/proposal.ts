@@ -9,11 +9,13 @@ import { isUnjudgedWrite } from "../../engine/judge/unjudgedWrite.js"
 import { unjudged } from "../../verbs/failures.js"
 import { collectingReceipts, type Receipt } from "../../verbs/receipts.js"
 import { onFiles } from "../service/attempt.js"
+import { beyondSteps } from "./beyondSteps.js"
 import { commandsIn, placedCommands, provesOnlyReading } from "./commands.js"
+import { withOwnFindings } from "./ownFindings.js"
 import { type Planned, planStep } from "./plan.js"
 import { present } from "./present.js"
 import { recordWithoutChanges } from "./record.js"
-import { secretsOf } from "./secrets.js"
+import { secretsOf, sharedProjects } from "./secrets.js"
 import { asWriteStep, beginWrite, changesIn } from "./write.js"
 import { thisProcess } from "../store/openSteps.js"
 import type { Settings } from "../transaction/options.js"
@@ -85,17 +87,22 @@ const withoutAdviceToTransact = (verdict: Verdict): Verdict => {
 }
 
 export const judgeProposal = (
-  { input, planned, kind }: Proposal,
+  proposal: Proposal,
   { check }: Guarding
 ): Effect.Effect<Judged, never, Covenant.Covenant> =>
   Effect.suspend(() => {
     const receipts: Array<Receipt> = []
     let notes: ReadonlyArray<string> = []
-    return present(planned, input, kind === "command" || kind === "reading").pipe(
-      Effect.flatMap((presented) => {
-        notes = presented.notes
-        return collectingReceipts(Covenant.checkCovenant({ ...check, input: presented.input }), receipts)
-      }),
+    const { input, planned, kind } = proposal
+    return Effect.gen(function* () {
+      const presented = yield* present(planned, input, kind === "command" || kind === "reading")
+      notes = presented.notes
+      const projects = yield* sharedProjects
+      const beyond = yield* onFiles("cannot read the project", () => beyondSteps(projects, proposal))
+      const covenant = withOwnFindings(yield* Covenant.Covenant, () => beyond)
+      const checked = Covenant.checkCovenant({ ...check, input: presented.input })
+      return yield* collectingReceipts(Effect.provideService(checked, Covenant.Covenant, covenant), receipts)
+    }).pipe(
       Covenant.verdict,
       Effect.map((verdict) => ({
         verdict: kind === "command" ? withoutAdviceToTransact(verdict) : verdict,

@@ -5,6 +5,7 @@ import { mkdirSync, writeFileSync } from "node:fs"
 import { dirname, posix } from "node:path"
 import { attempt, errorCode, type Fault } from "../../core/fault.js"
 import { type Configs, makeConfigs } from "../../engine/adapter/configs.js"
+import { configRootOf } from "../../engine/commands/worktrees.js"
 import { compileConfig, type Config } from "../../engine/config/config.js"
 import { NoConfig } from "../../engine/config/configCache.js"
 import { configNames, type ParseConfig } from "../../engine/config/configFile.js"
@@ -32,10 +33,10 @@ export const sharedConfigs: Effect.Effect<Configs> = shared(newConfigs)
 
 const longestCompileMs = 10_000
 
-/** The root's config as it is now: `undefined` if there is none, and a fault if it does not load. */
+/** The config that applies in the root now: `undefined` if there is none, and a fault if it does not load. */
 export const currentConfig = ({ root, configLayer }: Place): Effect.Effect<Config | Fault | undefined> =>
   Effect.map(sharedConfigs, ({ load }) => {
-    const config = attempt(() => load(root, configLayer, deadlineIn(longestCompileMs)).config)
+    const config = attempt(() => load(configRootOf(root) ?? root, configLayer, deadlineIn(longestCompileMs)).config)
     return config instanceof NoConfig ? undefined : config
   })
 
@@ -51,9 +52,11 @@ const readRuleFile = (root: string, name: string): Buffer | undefined => {
 const boundFiles = (config: Config | undefined): Array<string> => rulesOf(config).flatMap((rule) => rule.boundPaths)
 
 export const readRules = ({ root, configLayer }: Place, config: Config | undefined): Rules => {
+  const configRoot = configRootOf(root) ?? root
   const layerName = configLayer && posix.relative(root, posix.resolve(root, configLayer))
-  const names = [...configNames, ...(layerName ? [layerName] : []), ...boundFiles(config)]
-  return { files: new Map(names.map((name) => [name, readRuleFile(root, name)])), layerName, config }
+  const own = [...configNames, ...(layerName ? [layerName] : [])]
+  const read = (name: string) => [name, readRuleFile(own.includes(name) ? configRoot : root, name)] as const
+  return { files: new Map([...own, ...boundFiles(config)].map(read)), layerName, config }
 }
 
 /** Rebuilds the rules that another process saved. They loaded then, so a failure now is thrown. */

@@ -11,7 +11,7 @@ import { discardsWork } from "../../engine/commands/irreversible/deletions.js"
 import { onlyReads } from "../../engine/commands/onlyReads.js"
 import { plainWrites, writesOf } from "../../engine/commands/plainWrites.js"
 import { pathFrom, type Program } from "../../engine/commands/program.js"
-import { hasConfig, worktreeAt, worktreeNamed, worktreesOf } from "../../engine/commands/worktrees.js"
+import { configRootOf, worktreeAt, worktreeNamed, worktreesOf } from "../../engine/commands/worktrees.js"
 import { isAtOrBelow } from "../../engine/runtime/paths.js"
 import { unlessTooLarge } from "../../engine/runtime/tooLarge.js"
 import { realPlace } from "../service/files.js"
@@ -50,7 +50,7 @@ export const otherRootsOf = (root: string, commands: ReadonlyArray<PlacedCommand
   if (worktrees.length < 2) return []
   const folders = commands.flatMap((command) => Object.values(foldersOf(command, mayWrite)).flat())
   const roots = new Set(folders.flatMap((folder) => worktreeAt(worktrees, placeOf(folder))?.root ?? []))
-  return [...roots].filter((each) => each !== root && hasConfig(each))
+  return [...roots].filter((each) => each !== root && configRootOf(each) !== undefined)
 }
 
 const runsGit = (program: Program, subcommand: RegExp): boolean =>
@@ -85,7 +85,7 @@ export const clearsAndRemovesWorktree = (root: string, command: PlacedCommand): 
 }
 
 /**
- * A step needs its worktree to be there before and after the command, with a config. Without a step, the commits made
+ * A step needs its worktree to be there before and after the command, and a config to judge by. Without a step, the commits made
  * there would pass for a person's when they are merged. Other changes there are judged once they are committed.
  */
 export const whyCommitsGoUnjudged = (root: string, command: PlacedCommand): string | undefined => {
@@ -101,7 +101,7 @@ export const whyCommitsGoUnjudged = (root: string, command: PlacedCommand): stri
   const worktrees = worktreesOf(root)
   const bare = committingIn
     .flatMap((folder) => worktreeAt(worktrees, folder)?.root ?? [])
-    .find((each) => each !== root && !hasConfig(each))
+    .find((each) => each !== root && configRootOf(each) === undefined)
   return (
     bare && `a commit cannot be judged in ${bare}, which has no config; ask the user to copy the project's config there`
   )

@@ -24,7 +24,7 @@ import { readText, textWithinLimit } from "./internal/workspace/evidence/disk.js
 import { locate } from "./internal/workspace/evidence/locate.js"
 import { refusePath, refuseShell, refuseWrite } from "./internal/workspace/evidence/options.js"
 import { onFiles } from "./internal/workspace/service/attempt.js"
-import { withoutSteps } from "./internal/workspace/steps/beyondSteps.js"
+import { beyondSteps } from "./internal/workspace/steps/beyondSteps.js"
 import { withOwnFindings } from "./internal/workspace/steps/ownFindings.js"
 import { planStep } from "./internal/workspace/steps/plan.js"
 import { present } from "./internal/workspace/steps/present.js"
@@ -178,7 +178,7 @@ const checking =
       const { input } = planned === undefined ? { input: built } : yield* present(planned, built, false)
       const projects = yield* sharedProjects
       const beyond = yield* onFiles("cannot read the project", () =>
-        planned === undefined ? [] : withoutSteps(projects, planned.plan.root, built)
+        planned === undefined ? [] : beyondSteps(projects, planned.plan.root, built, [])
       )
       const covenant = withOwnFindings(yield* Covenant.Covenant, () => beyond)
       return yield* Effect.provideService(Covenant.checkCovenant({ ...options, input }), Covenant.Covenant, covenant)

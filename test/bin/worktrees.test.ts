@@ -96,6 +96,14 @@ describe("exec", () => {
     )
   })
 
+  it("masks the secrets of another worktree in which the command runs, with or without a config", async () => {
+    const { root, exec } = withWorktrees()
+    sh(root, "cd ../side; echo API_KEY=made-up-4Hn8Zc2Vb6 > .env.local; echo 'cat .env.local' > show")
+    expect((await exec("cd ../side && sh show")).stdout).toBe("API_KEY=[redacted]")
+    sh(root, "rm ../side/polydeukes.config.json")
+    expect((await exec("cd ../side && sh show")).stdout).toBe("API_KEY=[redacted]")
+  })
+
   it("refuses to add a secret file of another worktree", async () => {
     const { root, exec } = withWorktrees()
     sh(root, "echo API_KEY=made-up-4Hn8Zc2Vb6 > ../side/.env.local")

@@ -2,9 +2,11 @@
 import * as Effect from "effect/Effect"
 import { type ChildProcess, spawn } from "node:child_process"
 import { once } from "node:events"
+import { realpathSync } from "node:fs"
 import { endFamily, newFamily } from "../../internal/verbs/descendants.js"
 import { transactionEnv } from "../../internal/workspace/service/enclosing.js"
 import { startMasking } from "../../internal/workspace/steps/secrets.js"
+import { otherRootsOf } from "../../internal/workspace/steps/worktrees.js"
 import { Unjudged } from "../../Verdict.js"
 import { openOutput } from "./maskedOutput.js"
 
@@ -19,7 +21,9 @@ export const runShell = (command: string, cwd: string): Effect.Effect<boolean, U
   Effect.gen(function* () {
     const { mark, env: marking } = newFamily()
     const env = { ...process.env, ...(yield* transactionEnv), ...marking }
-    const masking = process.stdout.isTTY && process.stderr.isTTY ? undefined : yield* startMasking(cwd)
+    const root = realpathSync.native(cwd)
+    const roots = [cwd, ...otherRootsOf(root, [{ text: command, cwd: root }])]
+    const masking = process.stdout.isTTY && process.stderr.isTTY ? undefined : yield* startMasking(...roots)
     const start = () => {
       const output = openOutput(masking)
       const child = spawn("/bin/sh", ["-c", "--", command], { cwd, env, stdio: [0, ...output.descriptors] })

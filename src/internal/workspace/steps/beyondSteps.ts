@@ -6,12 +6,13 @@ import type { CovenantInput } from "../../../CovenantInput.js"
 import { Fault } from "../../core/fault.js"
 import type { Projects } from "../../engine/adapter/projects.js"
 import { lossesOf } from "../../engine/commands/irreversible/deletions.js"
-import { configRootOf, worktreesOf } from "../../engine/commands/worktrees.js"
+import { worktreesOf } from "../../engine/commands/worktrees.js"
 import { stagedSecrets } from "../../engine/secrets/staging.js"
 import { readablePath } from "../snapshot/paths.js"
 import { someOf } from "./account.js"
+import type { Reached } from "../transaction/reach.js"
 import { type PlacedCommand, placedCommands } from "./commands.js"
-import type { Proposal } from "./proposal.js"
+import { projectAt } from "./secrets.js"
 import { clearsAndRemovesWorktree, otherRootsOf, programsOf, whyCommitsGoUnjudged } from "./worktrees.js"
 
 /** Gives a finding for each `irreversible` rule that has no exception for this `id`. */
@@ -30,7 +31,7 @@ const secretsStagedIn = (
   other: string,
   commands: ReadonlyArray<PlacedCommand>
 ): Array<Finding> => {
-  const { config, secrets } = projects(configRootOf(other)!, other)
+  const { config, secrets } = projectAt(projects, other)
   const { rules } = config()
   return (rules instanceof Fault ? [] : rules).flatMap((rule) => {
     if (rule.kind !== "secret" || !rule.blocks) return []
@@ -45,7 +46,7 @@ const secretsStagedIn = (
 }
 
 /** For a command that gets no step in other worktrees. The judge lets it delete there, as if it did. */
-export const withoutSteps = (projects: Projects, root: string, input: CovenantInput): Array<Finding> => {
+const withoutSteps = (projects: Projects, root: string, input: CovenantInput): Array<Finding> => {
   const commands = placedCommands(root, input)
   if (commands.length === 0 || worktreesOf(root).length < 2) return []
   const ids = commands
@@ -59,9 +60,14 @@ export const withoutSteps = (projects: Projects, root: string, input: CovenantIn
   ]
 }
 
-export const beyondSteps = (projects: Projects, { input, kind, planned, reach }: Proposal): Array<Finding> => {
-  const { root } = planned.plan
-  if (kind !== "command") return kind === "other" ? withoutSteps(projects, root, input) : []
+/** `reach` is empty if the input's commands get no step. */
+export const beyondSteps = (
+  projects: Projects,
+  root: string,
+  input: CovenantInput,
+  reach: ReadonlyArray<Reached>
+): Array<Finding> => {
+  if (reach.length === 0) return withoutSteps(projects, root, input)
   const commands = placedCommands(root, input)
   const findings = reach.slice(1).flatMap((other) => secretsStagedIn(projects, root, other.root, commands))
 

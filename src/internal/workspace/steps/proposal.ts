@@ -87,18 +87,19 @@ const withoutAdviceToTransact = (verdict: Verdict): Verdict => {
 }
 
 export const judgeProposal = (
-  proposal: Proposal,
+  { input, planned, kind, reach }: Proposal,
   { check }: Guarding
 ): Effect.Effect<Judged, never, Covenant.Covenant> =>
   Effect.suspend(() => {
     const receipts: Array<Receipt> = []
     let notes: ReadonlyArray<string> = []
-    const { input, planned, kind } = proposal
     return Effect.gen(function* () {
       const presented = yield* present(planned, input, kind === "command" || kind === "reading")
       notes = presented.notes
       const projects = yield* sharedProjects
-      const beyond = yield* onFiles("cannot read the project", () => beyondSteps(projects, proposal))
+      const beyond = yield* onFiles("cannot read the project", () =>
+        kind === "reading" ? [] : beyondSteps(projects, planned.plan.root, input, reach)
+      )
       const covenant = withOwnFindings(yield* Covenant.Covenant, () => beyond)
       const checked = Covenant.checkCovenant({ ...check, input: presented.input })
       return yield* collectingReceipts(Effect.provideService(checked, Covenant.Covenant, covenant), receipts)

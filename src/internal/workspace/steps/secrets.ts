@@ -2,7 +2,8 @@
 import * as Effect from "effect/Effect"
 import { mapStrings } from "../../core/json.js"
 import type { FileChange } from "../../core/request.js"
-import type { Projects } from "../../engine/adapter/projects.js"
+import type { Project, Projects } from "../../engine/adapter/projects.js"
+import { configRootOf } from "../../engine/commands/worktrees.js"
 import { type Masker, type MaskingStream, redacted } from "../../engine/secrets/masker.js"
 import { type Secrets, secretsIn } from "../../engine/secrets/secrets.js"
 import { writesIntoSecret } from "../../engine/secrets/mentions.js"
@@ -11,8 +12,15 @@ import { sharedConfigs } from "./rules.js"
 /** The engine, the log and the hosts share these, so that a project is searched for secret files only once. */
 export const sharedProjects: Effect.Effect<Projects> = Effect.map(sharedConfigs, ({ projects }) => projects)
 
+/** A worktree with no config has its own secret files, which the main worktree's rules name. */
+export const projectAt = (projects: Projects, root: string): Project => {
+  const own = projects(root)
+  const configRoot = own.file === undefined ? configRootOf(root) : undefined
+  return configRoot === undefined ? own : projects(configRoot, root)
+}
+
 export const secretsOf = (root: string): Effect.Effect<Secrets> =>
-  Effect.map(sharedProjects, (projects) => secretsIn(projects(root)))
+  Effect.map(sharedProjects, (projects) => secretsIn(projectAt(projects, root)))
 
 const valueOrToken = /(?<=\w["']? ?[=:] ?["']?)[^\s"']+|(?=[\w+/-]*\d)[\w+/-]{16,}/g
 
@@ -48,20 +56,20 @@ const showsSuchLine = (output: unknown): boolean => {
 /** A build may print thousands of such lines, and a search for each would hold it up. */
 const searchesPerStream = 20
 
-const maskingFrom = (first: Masker, secrets: () => Secrets): Masking => {
-  const maskers = [first]
+const maskingFrom = (maskers: Array<Masker>, secrets: () => Array<Secrets>): Masking => {
   const update = (searches: boolean): Array<Masker> => {
-    const { forModel, refresh } = secrets()
-    if (searches) refresh()
-    const masker = forModel()
-    if (masker !== undefined && !maskers.includes(masker)) maskers.push(masker)
+    for (const { forModel, refresh } of secrets()) {
+      if (searches) refresh()
+      const masker = forModel()
+      if (masker !== undefined && !maskers.includes(masker)) maskers.push(masker)
+    }
     return maskers
   }
   const streamOf = <Chunk>(
     open: (masker: Masker) => MaskingStream<Chunk>,
     join: (a: Chunk, b: Chunk) => Chunk
   ): MaskingStream<Chunk> => {
-    const streams = [open(first)]
+    const streams = [open(maskers[0]!)]
     let searchesLeft = searchesPerStream
     return {
       push: (chunk) => {
@@ -88,15 +96,15 @@ const maskingFrom = (first: Masker, secrets: () => Secrets): Masking => {
   }
 }
 
-/** Gives `undefined` if the config has no `secret` rule. */
-export const maskingOf = (projects: Projects, root: string): Masking | undefined => {
-  const secrets = (): Secrets => secretsIn(projects(root))
-  const first = secrets().forModel()
-  return first && maskingFrom(first, secrets)
+/** Gives `undefined` if no root's config has a `secret` rule. */
+export const maskingOf = (projects: Projects, ...roots: Array<string>): Masking | undefined => {
+  const secrets = (): Array<Secrets> => roots.map((root) => secretsIn(projectAt(projects, root)))
+  const maskers = secrets().flatMap(({ forModel }) => forModel() ?? [])
+  return maskers.length === 0 ? undefined : maskingFrom(maskers, secrets)
 }
 
-export const startMasking = (root: string): Effect.Effect<Masking | undefined> =>
-  Effect.map(sharedProjects, (projects) => maskingOf(projects, root))
+export const startMasking = (...roots: Array<string>): Effect.Effect<Masking | undefined> =>
+  Effect.map(sharedProjects, (projects) => maskingOf(projects, ...roots))
 
 /** For a process that did not see the call begin. `earlier` are the secret files as they were then. */
 export const maskAfterwards = <A>(root: string, output: A, earlier: ReadonlyArray<FileChange>): Effect.Effect<A> =>

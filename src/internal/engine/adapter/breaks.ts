@@ -6,6 +6,7 @@ import { onlyPretends } from "../commands/arguments.js"
 import { programsIn } from "../commands/flatten.js"
 import { matchForm } from "../commands/forms.js"
 import { whyIrreversible } from "../commands/irreversible/irreversible.js"
+import { writesOf } from "../commands/plainWrites.js"
 import { type Program, unknown } from "../commands/program.js"
 import { commandLines, defaultRoster } from "../judge/input.js"
 import { under } from "../runtime/paths.js"
@@ -64,6 +65,17 @@ const readBreaks = (
       .map((path) => secrets.local(cwd ? under(cwd, path) : path))
     const message = "this file holds secrets, so it may not be read; a program may still load it"
     return paths.filter(rule.covers).map((path) => ({ rule, path, message }))
+  })
+
+/** Once a secret file has another name, its values are no longer known, so nothing would mask them or keep them from git. */
+const renamingBreaks = (rule: SecretRule, programs: ReadonlyArray<Program>, secrets: ProjectSecrets): Array<Break> =>
+  programs.flatMap((program) => {
+    const paths = program.name === "mv" && !program.isElsewhere ? writesOf(program) : []
+    const [from, to] = paths.length === 2 ? paths.map(({ path }) => secrets.local(path)) : []
+    if (from === undefined || to === undefined || paths[1]!.effect !== "write") return []
+    if (!rule.covers(from) || rule.covers(to) || to.startsWith("../")) return []
+    const message = `this file holds secrets, which would not be kept secret as ${to}; instead: choose a name that the rule covers, such as .env.old or old.key`
+    return secrets.filesUnder(rule).includes(from) ? { rule, path: from, message } : []
   })
 
 const lineAt = ({ post = "", postLines }: FileChange, offset: number): number => {
@@ -131,6 +143,7 @@ export const breaksOf = (
       "input" in check
         ? [
             ...readBreaks(rule, check.input, secrets()),
+            ...renamingBreaks(rule, programs, secrets()),
             ...stagedSecrets(programs, root, rule, secrets()).map((each) => ({ rule, ...each }))
           ]
         : []

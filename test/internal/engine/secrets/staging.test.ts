@@ -127,3 +127,9 @@ it("heeds what the same command does to .gitignore", async () => {
   const adding = (commands: Array<string>) => commands.map((command) => `${command} && git add -A`)
   expect(await refused(root, adding([...unsafe, ...safe]))).toEqual(adding(unsafe))
 })
+
+it("refuses to give a secret file a name under which git would add it", async () => {
+  const root = repository({ ".env": key, ".env.ci": "PORT=1\n" }, { ".gitignore": ".env\n" })
+  const commands = ["mv .env env.bak", "mv .env .env.bak", "mv .env src", "mv .env.ci ci", "mv .env /tmp/env.bak"]
+  expect(await refused(root, commands)).toEqual(["mv .env env.bak"])
+})

@@ -5,7 +5,7 @@ import { verdict } from "../../src/Covenant.js"
 import * as Evidence from "../../src/Evidence.js"
 import * as ReplayLog from "../../src/ReplayLog.js"
 import * as Rules from "../../src/Rules.js"
-import { project, write as save } from "../support/project.js"
+import { commitAll, git, project, write as save } from "../support/project.js"
 import { agent, bash, embedded, generate, stream, test } from "./support.js"
 
 const secret = "made-up-8Hq3Vn5Zc1"
@@ -35,6 +35,15 @@ test("so is a handler's failure", embedded, function* () {
   const { toolkit } = agent(secretProject(), {}, { read: () => Effect.fail({ said: `bad key ${secret}` }) })
   const { handle } = yield* toolkit
   expect(yield* Effect.flip(handle("read", { path: "a" }))).toEqual({ said: "bad key [redacted]" })
+})
+
+test("so is a value of another worktree that the call names", embedded, function* () {
+  const [root, other] = [commitAll(secretProject()), `${project()}/other`]
+  git(root, "worktree", "add", "--quiet", other)
+  save(other, { ".env": "API_KEY=another-5Tg8Wk2Lp9\n" })
+  const { toolkit } = agent(root, {}, { bash: () => Effect.succeed("key another-5Tg8Wk2Lp9") })
+  const [{ encodedResult }] = yield* generate(toolkit, [bash(`cd '${other}' && npm start`)])
+  expect(encodedResult).toBe("key [redacted]")
 })
 
 test("checkRead refuses a secret file, and no other", embedded, function* () {

@@ -3,7 +3,7 @@ import { Effect } from "effect"
 import { symlinkSync } from "node:fs"
 import * as History from "../../src/History.js"
 import * as Rules from "../../src/Rules.js"
-import { project } from "../support/project.js"
+import { commitAll, git, project, write } from "../support/project.js"
 import { agentIn, bash, failure, script, success, test, toolOf } from "./support.js"
 
 const secret = "made-up-8Hq3Vn5Zc1"
@@ -34,6 +34,15 @@ test("a value is masked however a command prints it, and whatever becomes of its
   ]
   const results = yield* (yield* agentIn(root)).run(...commands.map((command) => [bash(command)]))
   for (const { text } of results) expect(text).toContain("MODE=development\nAPI_KEY=[redacted]\n")
+})
+
+test("so is a value of another worktree that the command names", function* () {
+  const root = commitAll(secretProject())
+  const other = `${project()}/other`
+  git(root, "worktree", "add", "--quiet", other)
+  write(other, { ".env": "API_KEY=another-5Tg8Wk2Lp9\n" })
+  const results = yield* (yield* agentIn(root)).run([bash(`cd '${other}' && grep -rh API_KEY .`)])
+  expect(results).toEqual([success(/API_KEY=\[redacted\]/)])
 })
 
 test("so it is in any other tool's result or error, in a script, and in the history", function* () {

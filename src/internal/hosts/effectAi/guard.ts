@@ -47,7 +47,7 @@ export const guardToolkit = (
     return {
       tools: Record.map(tools, (tool, name) => (allows(name) ? tool : widened(tool))),
       handle: (name, params) =>
-        Effect.flatMap(startMasking, (masking) => {
+        Effect.flatMap(startMasking(params), (masking) => {
           const result = (allows(name) ? handle : guarded)(name, params)
           return masking ? Effect.mapBoth(result, { onSuccess: masking.mask, onFailure: masking.mask }) : result
         })

@@ -6,7 +6,7 @@ import { Covenant } from "../../../Covenant.js"
 import type { CovenantInput } from "../../../CovenantInput.js"
 import type * as Evidence from "../../../Evidence.js"
 import { own } from "../../core/values.js"
-import { type Masking, startMasking } from "../../workspace/steps/secrets.js"
+import { type Masking, rootsNamedIn, startMasking } from "../../workspace/steps/secrets.js"
 import { type Outcome, unmapped } from "../shared/call.js"
 import { guardedCall } from "../shared/guardedCall.js"
 import { type HostOptions, parseSettings } from "../shared/settings.js"
@@ -36,7 +36,7 @@ interface ToolGuard {
   /**
    * Prepares to mask the result of one call of any tool. It gives `undefined` if the project has no secrets to mask.
    */
-  readonly startMasking: Effect.Effect<Masking | undefined>
+  readonly startMasking: (params: unknown) => Effect.Effect<Masking | undefined>
   readonly allows: (name: string) => boolean
   readonly guard: <A, E>(call: ToolkitCall<A, E>) => Effect.Effect<Outcome<A>, E>
 }
@@ -77,7 +77,10 @@ export const makeToolGuard = (
     })
 
     return {
-      startMasking: typeof repoRoot === "string" ? startMasking(repoRoot) : Effect.succeed(undefined),
+      startMasking: (params) =>
+        typeof repoRoot === "string"
+          ? Effect.suspend(() => startMasking(...rootsNamedIn(repoRoot, params)))
+          : Effect.succeed(undefined),
       allows: (name) => own(choices, name) === "allow",
       guard: (call) => {
         const { name: tool, params: args, run, runInTransaction, isTrial } = call

@@ -9,7 +9,7 @@ import {
 } from "@earendil-works/pi-durable"
 import { isUnjudged } from "../../../Verdict.js"
 import { invalidInput } from "../../verbs/failures.js"
-import { type Masking, maskingOf } from "../../workspace/steps/secrets.js"
+import { type Masking, maskingOf, rootsNamedIn } from "../../workspace/steps/secrets.js"
 import { unmapped } from "../shared/call.js"
 import { blindSpot, definitionOf, isIntercepted } from "./choices.js"
 import { nestedDiagnostics, refusalDiagnostic } from "./diagnostics.js"
@@ -48,8 +48,8 @@ const execute = async (call: HarnessCall, guard: Guard, extension: Extension): E
 export const makeExtension = (guard: Guard): Extension => {
   const { allowsUnmapped, choices, readSession, settings } = guard
 
-  const maskingIn = (): Masking | undefined =>
-    isUnjudged(settings) ? undefined : maskingOf(guard.projects, settings.check.repoRoot)
+  const maskingIn = (args: unknown): Masking | undefined =>
+    isUnjudged(settings) ? undefined : maskingOf(guard.projects, ...rootsNamedIn(settings.check.repoRoot, args))
 
   // The guard is a wrapper rather than a hook. A wrapper sees the arguments after every hook has rewritten them, and
   // runs again when a safe tool is replayed.
@@ -60,7 +60,7 @@ export const makeExtension = (guard: Guard): Extension => {
       const record = async (succeeded: boolean) => {
         if (readSession !== undefined) await recordIfNested({ name: tool.name, args, succeeded }, api, context)
       }
-      const masking = maskingIn()
+      const masking = maskingIn(args)
       const { api: ownApi, flush } = masking ? maskedApi(api, masking) : { api, flush: undefined }
       const executed = execute({ tool, args, api: ownApi, context }, guard, extension).finally(flush)
       const result = await executed.catch(async (error): Executed => {
@@ -97,9 +97,9 @@ export const makeExtension = (guard: Guard): Extension => {
           const refusal = unmappedRefusal(name)
           return refusal && { block: refusal.message }
         },
-        afterTool: async ({ name }, given, api, context) => {
+        afterTool: async ({ name, arguments: args }, given, api, context) => {
           // Masking here also covers thrown errors, and the results of tools that the guard does not wrap.
-          const result = maskingIn()?.mask(given) ?? given
+          const result = maskingIn(args)?.mask(given) ?? given
           const refusal = unmappedRefusal(name)
           const nested = await nestedDiagnostics(result, api, context)
           if (refusal === undefined && nested.length === 0) return result === given ? undefined : result

@@ -1,9 +1,10 @@
 // Keeps a project's secrets out of what goes back to the model, and out of the history.
 import * as Effect from "effect/Effect"
+import { basename } from "node:path"
 import { mapStrings } from "../../core/json.js"
 import type { FileChange } from "../../core/request.js"
 import type { Project, Projects } from "../../engine/adapter/projects.js"
-import { configRootOf } from "../../engine/commands/worktrees.js"
+import { configRootOf, worktreesOf } from "../../engine/commands/worktrees.js"
 import { type Masker, type MaskingStream, redacted } from "../../engine/secrets/masker.js"
 import { type Secrets, secretsIn } from "../../engine/secrets/secrets.js"
 import { writesIntoSecret } from "../../engine/secrets/mentions.js"
@@ -43,15 +44,19 @@ export interface Masking {
 /** Output such as `NAME=value` may come from a secret file that was made after the last search for such files. */
 const lineOfSecretFile = /[A-Z_]{2}[A-Z\d]=|PRIVATE KEY/
 
-const showsSuchLine = (output: unknown): boolean => {
-  if (output instanceof Uint8Array) return lineOfSecretFile.test(Buffer.from(output).toString("latin1"))
+const someString = (value: unknown, test: (text: string) => boolean): boolean => {
   let isFound = false
-  mapStrings(output, (text) => {
-    isFound ||= lineOfSecretFile.test(text)
+  mapStrings(value, (text) => {
+    isFound ||= test(text)
     return text
   })
   return isFound
 }
+
+const showsSuchLine = (output: unknown): boolean =>
+  someString(output instanceof Uint8Array ? Buffer.from(output).toString("latin1") : output, (text) =>
+    lineOfSecretFile.test(text)
+  )
 
 /** A build may print thousands of such lines, and a search for each would hold it up. */
 const searchesPerStream = 20
@@ -101,6 +106,16 @@ export const maskingOf = (projects: Projects, ...roots: Array<string>): Masking 
   const secrets = (): Array<Secrets> => roots.map((root) => secretsIn(projectAt(projects, root)))
   const maskers = secrets().flatMap(({ forModel }) => forModel() ?? [])
   return maskers.length === 0 ? undefined : maskingFrom(maskers, secrets)
+}
+
+/**
+ * The root, and its counterpart in each other worktree whose folder is named in a tool's arguments. It is for a host
+ * that must start to mask before it knows what the call does.
+ */
+export const rootsNamedIn = (root: string, args: unknown): Array<string> => {
+  const others = worktreesOf(root).filter((each) => each.root !== root)
+  const named = others.filter(({ top }) => someString(args, (text) => text.includes(basename(top))))
+  return [root, ...named.map((each) => each.root)]
 }
 
 export const startMasking = (...roots: Array<string>): Effect.Effect<Masking | undefined> =>

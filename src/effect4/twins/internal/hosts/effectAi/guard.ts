@@ -116,7 +116,7 @@ export const guardToolkit = (
     return {
       tools: Record.map(tools, (tool, name) => (allows(name) ? tool : sparing(name, widened(tool)))),
       handle: (name, ...rest) =>
-        Effect.flatMap(startMasking, (masking) => {
+        Effect.flatMap(startMasking(rest[0]), (masking) => {
           const results = (allows(name) ? handle : guarded)(name, ...rest)
           return masking ? Effect.map(results, (stream) => maskedResults(stream, masking)) : results
         })

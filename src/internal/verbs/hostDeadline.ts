@@ -39,12 +39,16 @@ export const withHostDeadline = <A, E, R>(
       const elapsed = Math.max((yield* Clock.currentTimeMillis) - start, 0)
       yield* Effect.sleep(Math.max(Duration.toMillis(duration) - elapsed, 0))
       deadline.refusal = timedOut(duration)
-      return yield* Effect.fail(deadline.refusal)
+      yield* Fiber.interrupt(fiber)
     })
-    // Most work ends in its first turn, and a race with a timer would cost more than an embedded check.
-    const result = Effect.flatMap(endsInThisTurn(fiber), (hasEnded) =>
-      hasEnded ? Fiber.join(fiber) : Effect.raceFirst(Fiber.join(fiber), expiry)
-    )
+    const result = Effect.gen(function* () {
+      // Most work ends in its first turn, and a timer would cost more than an embedded check.
+      if (!(yield* endsInThisTurn(fiber))) {
+        const timer = yield* Effect.fork(expiry)
+        yield* Effect.ensuring(Fiber.await(fiber), Fiber.interrupt(timer))
+      }
+      return yield* deadline.refusal === undefined ? Fiber.join(fiber) : Effect.fail(deadline.refusal)
+    })
     return yield* Effect.onError(Effect.interruptible(result), () => Fiber.interrupt(fiber))
   })
 

@@ -3,7 +3,7 @@ import { type ExecutionEnv, getOrThrow } from "@earendil-works/pi-durable/env"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import { basename, dirname } from "node:path"
+import { basename, dirname, resolve } from "node:path"
 import type { CovenantInput } from "../../../CovenantInput.js"
 import * as Evidence from "../../../Evidence.js"
 import { shellWord } from "../../core/shellWord.js"
@@ -17,6 +17,8 @@ export type Variables = Readonly<Record<string, string>>
 export interface EnvironmentAction<A> {
   readonly describe: DescribeAction
   readonly act: () => Promise<A>
+  /** The absolute path of the only file that `act` writes. */
+  readonly writesOnly?: string | undefined
   /** Used instead of `act` when the action runs in a transaction. */
   readonly actInTransaction?: (variables: Variables) => Promise<A>
   readonly context: CallContext
@@ -78,6 +80,7 @@ export const intercepted = (env: ExecutionEnv, ask: Ask, guardsRead: (absolute: 
       ask({
         describe: at(spelled, context, (path, call) => Evidence.write({ ...call, path, content })),
         act: () => env.writeFile(spelled, content, context),
+        writesOnly: resolve(spelled) === spelled ? spelled : undefined,
         context
       }),
     remove: (spelled, options, context) =>

@@ -99,6 +99,7 @@ export const guarded = <A>(
       const session = readSession && (yield* readSession({ repoRoot, cwd, api, context }))
       return yield* action.describe({ repoRoot, configLayer, cwd, tool: tool.name, actor, session })
     }),
+    writesOnly: action.writesOnly,
     run: toItsEnd(act, context),
     runInTransaction:
       actInTransaction &&

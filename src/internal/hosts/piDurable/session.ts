@@ -7,6 +7,7 @@ import { resolve } from "node:path"
 import type { Session } from "../../../CovenantInput.js"
 import { type FinishedCall, type CallHistory, makeCallHistory } from "../../core/callHistory.js"
 import { isString } from "../../core/values.js"
+import { oneAtATime } from "../../verbs/slots.js"
 import { finishedCall } from "../shared/finishedCall.js"
 import type { CallContext } from "./edge.js"
 import { earlierFolder, fileTools, namesOfToolPath } from "./filePaths.js"
@@ -25,6 +26,8 @@ export type SessionReader = (caller: Caller) => Effect.Effect<Session, never, Fi
 interface ReadConversation {
   readonly bookmark: Bookmark
   readonly history: CallHistory
+  /** Counts the reader's reads, up to the one that gave this. */
+  readonly readNumber: number
 }
 
 // The harness does not say when a conversation ends, so only the latest are cached. Any other is read from its start.
@@ -49,13 +52,18 @@ const forRules = Effect.fnUntraced(function* (
 const identityOf = async ({ api, context }: Caller): Promise<string> =>
   `${api.conversationId} ${(await api.snapshot(ProviderDoc, api.conversationId, context))?.sessionId}`
 
-/** Makes a `SessionReader`. User messages are left out, because an unattended judge ignores them. */
+/**
+ * Makes a `SessionReader`. User messages are left out, because an unattended judge ignores them. Calls that ask at the
+ * same time share a read, if that read began after they asked.
+ */
 export const makeSessionReader = (): SessionReader => {
   const conversations = new Map<string, ReadConversation>()
-  return Effect.fnUntraced(function* (caller) {
-    const key = yield* Effect.promise(() => identityOf(caller))
-    // The entry is removed while it is extended, so that a concurrent read cannot append the same calls to it again.
-    const known = conversations.get(key)
+  const inTurn = oneAtATime()
+  let reads = 0
+
+  const readOn = Effect.fnUntraced(function* (key: string, caller: Caller) {
+    const [known, readNumber] = [conversations.get(key), ++reads]
+    // The entry is removed while it is extended, so that an interrupted read leaves no half-extended history.
     conversations.delete(key)
 
     const reading = yield* Effect.promise(() => readTranscript(known?.bookmark ?? atStart, caller.api, caller.context))
@@ -65,8 +73,18 @@ export const makeSessionReader = (): SessionReader => {
       calls.forEach(history.append)
     }
 
-    conversations.set(key, { bookmark: reading.bookmark, history })
+    conversations.set(key, { bookmark: reading.bookmark, history, readNumber })
     if (conversations.size > conversationsKept) conversations.delete(conversations.keys().next().value!)
-    return { userMessages: [], toolCalls: history.snapshot() }
+    return history
+  })
+
+  return Effect.fnUntraced(function* (caller) {
+    const readsBefore = reads
+    const key = yield* Effect.promise(() => identityOf(caller))
+    const upToDate = Effect.suspend(() => {
+      const known = conversations.get(key)
+      return known !== undefined && known.readNumber > readsBefore ? Effect.succeed(known.history) : readOn(key, caller)
+    })
+    return yield* inTurn(Effect.map(upToDate, (history) => ({ userMessages: [], toolCalls: history.snapshot() })))
   })
 }

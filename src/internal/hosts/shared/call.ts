@@ -13,6 +13,8 @@ export interface Call<A, E, R> extends Pick<Transacting<never>, "onProgress" | "
   readonly args: unknown
   /** Builds the evidence. It runs again after a person's yes, to see whether the files have changed meanwhile. */
   readonly describe: Effect.Effect<CovenantInput, unknown, R>
+  /** The absolute path of the only file that `run` writes. With it, the call may run beside other writes. */
+  readonly writesOnly?: string | undefined
   /** All of the tool's work: the write lock and the transaction end when this does. */
   readonly run: Effect.Effect<A, E>
   /** Takes the place of `run` in a transaction. */

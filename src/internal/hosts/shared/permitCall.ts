@@ -11,13 +11,17 @@ import { onFiles } from "../../workspace/service/attempt.js"
 import { takeWriteLock } from "../../workspace/service/writeLock.js"
 import { type Judged, judgeProposal, type Proposal, propose, recordProposal } from "../../workspace/steps/proposal.js"
 import { sharedProjects } from "../../workspace/steps/secrets.js"
+import { soleFileOf } from "../../workspace/steps/soleFile.js"
 import type { Call, Refusal, Stopped } from "./call.js"
 import { refusalOf } from "./faults.js"
 import { withOwnFindings } from "../../workspace/steps/ownFindings.js"
 import { printedSecrets } from "./printedSecrets.js"
 import type { Settings } from "./settings.js"
 
-type Asked<E, R> = Pick<Call<unknown, E, R>, "covenant" | "tool" | "args" | "describe" | "isTrial" | "whenOutdated"> & {
+type Asked<E, R> = Pick<
+  Call<unknown, E, R>,
+  "covenant" | "tool" | "args" | "describe" | "writesOnly" | "isTrial" | "whenOutdated"
+> & {
   /** The host lets nobody mask the output of a command that fails. */
   readonly showsFailures?: boolean
 }
@@ -41,7 +45,8 @@ const attempt = <R>(
     const { repoRoot, timeout } = settings.check
     const lock = yield* Scope.make()
     yield* Scope.addFinalizer(scope, Scope.close(lock, Exit.void))
-    yield* Scope.extend(takeWriteLock(repoRoot, timeout), lock)
+    const soleFile = yield* soleFileOf(settings.check, approved === undefined ? call.writesOnly : undefined)
+    yield* Scope.extend(takeWriteLock(repoRoot, timeout, soleFile), lock)
     const input = yield* withHostDeadline(Effect.catchAllDefect(call.describe, Effect.fail), timeout)
     const proposal = yield* propose(call.tool, input, settings)
     // Only a write keeps the lock, so that a long command holds up nobody.

@@ -6,14 +6,12 @@ import type * as Scope from "effect/Scope"
 import type * as Spawner from "../../../Spawner.js"
 import { boundedSpawn } from "../../verbs/child.js"
 import { makeSlots } from "../../verbs/slots.js"
+import type { WriteQueue } from "./writeLock.js"
 
 /** A place among the fibers that want one lock. It is given up when its scope closes. */
 export interface QueuePlace {
   /** Waits until those who came earlier have left. */
   readonly turn: Effect.Effect<void>
-  readonly isFirst: boolean
-  /** Counts the fibers that have left the queue. If it stops rising, the queue is stuck. */
-  readonly served: () => number
   /** Waits until someone else has joined behind this place. */
   readonly wanted: Effect.Effect<void>
 }
@@ -35,6 +33,8 @@ export interface OpenStep {
 
 export interface Service {
   readonly queueFor: (lock: string) => Effect.Effect<QueuePlace, never, Scope.Scope>
+  /** The calls that want a root's write lock. */
+  readonly writeQueues: Map<string, WriteQueue>
   readonly openSteps: Registry<OpenStep>
   /** The real paths of the replay logs that are being written. */
   readonly openLogs: Registry<string>
@@ -63,24 +63,22 @@ const makeRegistry = <A>(): Registry<A> => {
 }
 
 const makeQueues = (): Service["queueFor"] => {
-  const newQueue = () => ({ takeTicket: makeSlots(1), members: new Set<Deferred.Deferred<void>>(), served: 0 })
+  const newQueue = () => ({ takeTicket: makeSlots(1), members: new Set<Deferred.Deferred<void>>() })
   const queues = new Map<string, ReturnType<typeof newQueue>>()
 
   const join = (lock: string, wanted: Deferred.Deferred<void>) => {
     const queue = queues.get(lock) ?? newQueue()
     queues.set(lock, queue)
-    const isFirst = queue.members.size === 0
     const last = [...queue.members].at(-1)
     if (last !== undefined) Deferred.unsafeDone(last, Effect.void)
     queue.members.add(wanted)
     const ticket = queue.takeTicket()
     const leave = (): void => {
       queue.members.delete(wanted)
-      queue.served++
       if (queue.members.size === 0) queues.delete(lock)
       ticket.leave()
     }
-    return { turn: ticket.turn, isFirst, served: () => queue.served, wanted: Deferred.await(wanted), leave }
+    return { turn: ticket.turn, wanted: Deferred.await(wanted), leave }
   }
 
   return (lock) =>
@@ -92,6 +90,7 @@ const makeQueues = (): Service["queueFor"] => {
 
 export const make = (): Service => ({
   queueFor: makeQueues(),
+  writeQueues: new Map(),
   openSteps: makeRegistry(),
   openLogs: makeRegistry(),
   spawn: boundedSpawn(8),

@@ -1,31 +1,87 @@
-// Makes this process's writes to one project take turns, so that each is judged on the text that it replaces.
+// Makes this process's writes to one project take turns, so that each is judged on the text that it replaces. Writes
+// that cannot affect each other's verdicts run side by side.
+import * as Deferred from "effect/Deferred"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { Unjudged } from "../../../Verdict.js"
 import { enterRoot } from "../../verbs/root.js"
 import { Enclosing } from "./enclosing.js"
-import { type QueuePlace, Workspace } from "./workspace.js"
+import { Workspace } from "./workspace.js"
+
+/** Names the one file that a call depends on and changes. A call with no such file gives `undefined`, and runs alone. */
+export type SoleFile = () => string | undefined
+
+interface Writer {
+  readonly soleFile: SoleFile
+  readonly left: Deferred.Deferred<void>
+}
+
+export interface WriteQueue {
+  /** The calls that hold the lock or wait for it, in the order in which they came. */
+  readonly writers: Array<Writer>
+  /** Counts the calls that have left. If it stops rising, the queue is stuck. */
+  served: number
+}
+
+/** A check's deadline includes its wait for a `pdks` process, so not too many checks may begin at once. */
+const mostSideBySide = 32
+
+/** The nearest earlier call that must leave before this one may go on. */
+const blockerOf = ({ writers }: WriteQueue, writer: Writer): Writer | undefined => {
+  const earlier = writers.slice(0, writers.indexOf(writer))
+  return earlier.findLast(({ soleFile }, index) => {
+    if (earlier.length - index >= mostSideBySide) return true
+    return writer.soleFile() === undefined || soleFile() === undefined || soleFile() === writer.soleFile()
+  })
+}
+
+const awaitTurn = Effect.fnUntraced(function* (queue: WriteQueue, writer: Writer) {
+  for (let blocker = blockerOf(queue, writer); blocker !== undefined; blocker = blockerOf(queue, writer)) {
+    yield* Deferred.await(blocker.left)
+  }
+})
 
 // The holder may itself be waiting for this call, through a lock of the host's, so the wait needs an end.
-const failWhenStuck = Effect.fnUntraced(function* (place: QueuePlace, patience: Duration.Duration) {
+const failWhenStuck = Effect.fnUntraced(function* (queue: WriteQueue, patience: Duration.Duration) {
   let served: number
   do {
-    served = place.served()
+    served = queue.served
     yield* Effect.sleep(patience)
-  } while (place.served() !== served)
+  } while (queue.served !== served)
   const reason = `another call has held up changes to the project's files for over ${Duration.format(patience)}`
   return yield* Effect.fail(new Unjudged({ kind: "Timeout", reason }))
 })
 
-/** Holds the lock until the scope closes. */
-export const takeWriteLock = (root: string, patience: Duration.Duration): Effect.Effect<void, Unjudged, Scope.Scope> =>
+/** Holds the lock until the scope closes. `soleFile` is called only if the call meets another, and must not throw. */
+export const takeWriteLock = (
+  root: string,
+  patience: Duration.Duration,
+  soleFile: SoleFile
+): Effect.Effect<void, Unjudged, Scope.Scope> =>
   Effect.gen(function* () {
-    const [workspace, { writeId = "" }] = [yield* Workspace, yield* Enclosing]
+    const [{ writeQueues }, { writeId = "" }] = [yield* Workspace, yield* Enclosing]
     // Two spellings of one folder share a lock.
     const real = enterRoot(root)
     if (typeof real !== "string") return yield* Effect.fail(real)
-    const place = yield* workspace.queueFor(`writes ${writeId} ${real}`)
-    if (place.isFirst) return
-    yield* Effect.raceFirst(Effect.interruptible(place.turn), Effect.interruptible(failWhenStuck(place, patience)))
+    const [name, writer] = [`${writeId} ${real}`, { soleFile, left: yield* Deferred.make<void>() }]
+
+    const join = (): WriteQueue => {
+      const queue = writeQueues.get(name) ?? { writers: [], served: 0 }
+      writeQueues.set(name, queue)
+      queue.writers.push(writer)
+      return queue
+    }
+    const leave = (queue: WriteQueue) => {
+      queue.writers.splice(queue.writers.indexOf(writer), 1)
+      queue.served++
+      if (queue.writers.length === 0) writeQueues.delete(name)
+      return Deferred.succeed(writer.left, undefined)
+    }
+    const queue = yield* Effect.acquireRelease(Effect.sync(join), leave)
+    if (blockerOf(queue, writer) === undefined) return
+    yield* Effect.raceFirst(
+      Effect.interruptible(awaitTurn(queue, writer)),
+      Effect.interruptible(failWhenStuck(queue, patience))
+    )
   })

@@ -1,0 +1,83 @@
+// Writes to different files run side by side, unless the verdict on one could depend on the other.
+import { NodeExecutionEnv } from "@earendil-works/pi-durable/env/node"
+import { describe, expect } from "@effect/vitest"
+import { Effect } from "effect"
+import { linkSync } from "node:fs"
+import { join } from "node:path"
+import { setTimeout } from "node:timers/promises"
+import { soleFileOf } from "../../src/internal/workspace/steps/soleFile.js"
+import { linked, project } from "../support/project.js"
+import { agentIn, blocked, read, readBeforeEdit, ruledProject, success, test, write } from "./support.js"
+
+test("a write does not wait for one to another file", function* () {
+  const root = ruledProject()
+  const [env, bothBegun] = [new NodeExecutionEnv({ cwd: root }), Promise.withResolvers()]
+  const writeFile = env.writeFile.bind(env)
+  let begun = 0
+  env.writeFile = async (...args) => {
+    if (++begun === 2) bothBegun.resolve()
+    await bothBegun.promise
+    return writeFile(...args)
+  }
+  const agent = yield* agentIn(root, { env })
+  expect(yield* agent.run([write("a"), write("vault/key"), write("b")])).toEqual([success(), blocked, success()])
+  expect([read(root, "a"), read(root, "b"), read(root, "vault/key")]).toEqual(["new\n", "new\n", "old\n"])
+})
+
+test("two names of one file are each judged on the text that they replace", function* () {
+  const root = ruledProject({ a: "0" })
+  linkSync(join(root, "a"), join(root, "b"))
+  const env = new NodeExecutionEnv({ cwd: root })
+  const writeFile = env.writeFile.bind(env)
+  env.writeFile = (...args) => setTimeout(50).then(() => writeFile(...args))
+  const agent = yield* agentIn(root, { env })
+  yield* agent.run([write("a", "1"), write("b", "2")])
+  const [first, second] = agent.inputs.map(({ toolCalls }) => toolCalls[0].fileChange)
+  expect([first.pre, second.pre]).toEqual(["0", first.post])
+})
+
+test("a hundred writes in one turn all land, and the next turn sees each once", function* () {
+  const agent = yield* agentIn(ruledProject())
+  const writes = Array.from({ length: 100 }, (_, index) => write(`new/${index}`))
+  expect(yield* agent.run(writes, [write("last")])).toEqual(Array(101).fill(success()))
+  const seen = agent.inputs.at(-1).session.toolCalls.map(({ args }) => args.file_path)
+  expect(seen.toSorted()).toEqual(writes.map(([, { path }]) => path).toSorted())
+})
+
+describe("a write runs alone", () => {
+  const soleFile = (repoRoot: string, path: string, configLayer?: string) =>
+    Effect.map(soleFileOf({ repoRoot, configLayer }, join(repoRoot, path)), (name) => name())
+
+  const readsFile = {
+    id: "listed",
+    declare: {
+      mechanism: "controlled-vocabulary",
+      sources: { list: { file: "list" } },
+      extract: { known: [{ op: "source", of: "list" }, { op: "lines" }], used: [{ op: "source", of: "post" }] },
+      relate: [{ id: "known", relation: { op: "subset", of: "used", in: "known" }, message: "unknown" }]
+    }
+  }
+
+  test("if it changes what the judge reads, or goes through a link", function* () {
+    const root = linked(ruledProject({ "layer.yaml": { disciplines: [] } }), { dangling: "target" })
+    expect(yield* soleFile(root, "a", "layer.yaml")).toBeDefined()
+    for (const path of ["polydeukes.config.yaml", "polydeukes.config.json", "layer.yaml", "api/.env", "dangling"]) {
+      expect(yield* soleFile(root, path, "layer.yaml"), path).toBeUndefined()
+    }
+  })
+
+  test("if a rule reads a file or the earlier calls, or the config does not load", function* () {
+    const roots = [
+      ruledProject({ list: "" }, { disciplines: [readsFile] }),
+      project({ "polydeukes.config.yaml": readBeforeEdit }),
+      project({ "polydeukes.config.yaml": "{" })
+    ]
+    for (const root of roots) expect(yield* soleFile(root, "a")).toBeUndefined()
+  })
+
+  test("beside one to the same file through a linked folder, or in another letter case", function* () {
+    const root = linked(ruledProject({ "src/old": "" }), { lib: "src" })
+    const names = yield* Effect.forEach(["src/a", "lib/a", "src/A", "src/b"], (path) => soleFile(root, path))
+    expect(names.map((name) => name === names[0])).toEqual([true, true, true, false])
+  })
+})

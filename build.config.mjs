@@ -1,7 +1,7 @@
 // Compiles the library, and bundles each executable so that it starts fast.
 import { build } from "esbuild"
 import { isAscii } from "node:buffer"
-import { execFileSync, spawnSync } from "node:child_process"
+import { execFileSync } from "node:child_process"
 import { createHash } from "node:crypto"
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { createRequire } from "node:module"
@@ -69,10 +69,6 @@ await build({
 
 await build({ ...forNode, entryPoints: ["src/internal/workspace/snapshot/stampsHelper.ts"], logLevel: "warning" })
 writeFileSync("dist/bin/package.json", '{ "type": "commonjs" }\n')
-
-// These runs save each bundle's bytecode for this version of Node.
-spawnSync(process.execPath, ["dist/bin/pdks-effect.cjs", "hook", "claude"], { input: '["PreToolUse"]' })
-spawnSync(process.execPath, ["dist/bin/pdks-embedded.cjs"])
 
 const bundled = Object.values(metafile.outputs)
   .flatMap(({ inputs }) => Object.keys(inputs))

@@ -1,36 +1,34 @@
-// Runs a bundle from its bytecode, since compiling one takes longer than most commands do. Bytecode fits one version of
-// Node only, so the first run under each version saves it beside the bundle.
-import { accessSync, constants, existsSync, readFileSync, renameSync, writeFileSync } from "node:fs"
-import type * as V8 from "node:v8"
+// Runs a bundle from its bytecode, since compiling one takes longer than most commands do. The first runs of each kind
+// save the functions that they have compiled. That is half of a bundle, and loads twice as fast as all of it.
+import { accessSync, constants, readFileSync, renameSync, writeFileSync } from "node:fs"
 import { Script } from "node:vm"
 import { unlessThrown } from "../../internal/core/values.js"
 
 /** Set by the bundler. It changes whenever a bundle does. */
 declare const BUNDLES_HASH: string
 
-const compileAndSave = (source: string, filename: string, bytecode: string): Script => {
+/** Each save adds to the one before, because a single run may take an unusual path. */
+const savesOfEachKind = 3
+
+/** The file's last byte counts the saves. */
+const save = (script: Script, file: string, saves: number): void => {
   accessSync(__dirname, constants.W_OK)
-  const { setFlagsFromString } = require("node:v8") as typeof V8
-  // V8 would otherwise leave each function uncompiled until its first call.
-  setFlagsFromString("--no-lazy")
-  const script = unlessThrown(() => new Script(source, { filename }))
-  setFlagsFromString("--lazy")
-  const draft = `${bytecode}.${process.pid}`
-  writeFileSync(draft, script!.createCachedData())
-  renameSync(draft, bytecode)
-  return script!
+  const draft = `${file}.${process.pid}`
+  writeFileSync(draft, Buffer.concat([script.createCachedData(), Buffer.of(saves)]))
+  renameSync(draft, file)
 }
 
-/** Gives the bundle's exports. */
-export const runBundle = (name: string): unknown => {
+/** Gives the bundle's exports. Runs of one `kind` share their bytecode, which fits only one version of Node. */
+export const runBundle = (name: string, kind: string = "any"): unknown => {
   const filename = `${__dirname}/${name}.bundle.js`
-  const bytecode = `${__dirname}/${name}.${BUNDLES_HASH}-${process.version}-${process.platform}-${process.arch}.bytecode`
+  const file = `${__dirname}/${name}.${kind}.${BUNDLES_HASH}-${process.version}-${process.platform}-${process.arch}.bytecode`
+  // Bytecode only saves time, so a file that cannot be read or written is no fault.
+  const saved = unlessThrown(() => readFileSync(file))
   // A bundle is ASCII, and Latin-1 is the quickest way to read that.
-  const source = readFileSync(filename, "latin1")
-  const cachedData = existsSync(bytecode) ? readFileSync(bytecode) : undefined
-  // Bytecode only saves time, so a folder that cannot take it is no fault.
-  const compiled = cachedData ? undefined : unlessThrown(() => compileAndSave(source, filename, bytecode))
+  const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData: saved?.subarray(0, -1) })
+  const saves = script.cachedDataRejected === false ? saved!.at(-1)! : 0
+  if (saves < savesOfEachKind) process.on("exit", () => unlessThrown(() => save(script, file, saves + 1)))
   const module = { exports: {} }
-  ;(compiled ?? new Script(source, { filename, cachedData })).runInThisContext()(module, require, __filename)
+  script.runInThisContext()(module, require, __filename)
   return module.exports
 }

@@ -94,7 +94,7 @@ const settleCommand = Effect.fnUntraced(function* (
   secretFiles.push(...(yield* earlierSecrets(planned, (ending as Ending).record)))
   // No hook can find the processes that a command has started, so the project is watched for the rest of the turn.
   if (mayLeaveRunning(after)) yield* onStore(() => conversation.addToTurn({ what: "leftRunning", root: open.root }))
-  if ((yield* onStore(conversation.turn)).some(({ what, root }) => what === "leftRunning" && root === open.root)) {
+  if (yield* onStore(() => conversation.hasLeftRunning(open.root))) {
     yield* Effect.catchAll(withStoreLock(planned.home, openWatch(planned, [])), ({ reason }) =>
       Effect.logWarning(reason)
     )

@@ -63,6 +63,8 @@ export interface Conversation {
   readonly finishedCalls: () => Array<Unversioned<typeof FinishedCall.Type>>
   readonly addFinished: (call: Unversioned<typeof FinishedCall.Type>) => void
   readonly turn: () => Array<typeof TurnNote.Type>
+  /** Whether a command of this turn may have left something running in the root. */
+  readonly hasLeftRunning: (root: string) => boolean
   readonly addToTurn: (note: Unversioned<typeof TurnNote.Type>) => void
   readonly endTurn: () => void
 }
@@ -82,10 +84,10 @@ export const conversationIn = (store: string | undefined, id: string): Conversat
     return makeFolderIn(all, name)
   }
   const nameOfCall = (call: string): string => `call-${shortHash(call)}.json`
-  const linesIn = <A>(file: string, schema: Schema.Schema<A>): Array<A> =>
+  const linesIn = <A>(file: string, schema: Schema.Schema<A>, holding = ""): Array<A> =>
     linesOfFile(`${folder}/${file}`).flatMap((line) => {
       try {
-        return [decodeStored(schema, file, line)]
+        return line.includes(holding) ? [decodeStored(schema, file, line)] : []
       } catch {
         // A kill or a full disk has cut this line short, so what it tells of did not finish.
         return []
@@ -104,6 +106,8 @@ export const conversationIn = (store: string | undefined, id: string): Conversat
     finishedCalls: () => linesIn("calls.jsonl", FinishedCall).map(({ version: _version, ...call }) => call),
     addFinished: (call) => appendLine(`${made()}/calls.jsonl`, { version: storeVersion, ...call }),
     turn: () => linesIn("turn.jsonl", TurnNote),
+    hasLeftRunning: (root) =>
+      linesIn("turn.jsonl", TurnNote, '"what":"leftRunning"').some((note) => note.root === root),
     addToTurn: (note) => appendLine(`${made()}/turn.jsonl`, { version: storeVersion, ...note }),
     endTurn: () => discard(`${folder}/turn.jsonl`)
   }

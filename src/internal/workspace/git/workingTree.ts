@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import type { Unjudged } from "../../../Verdict.js"
 import { invalidInput } from "../../verbs/failures.js"
+import { withProjectRules } from "../evidence/project.js"
 import { nextParents, startingTree } from "./merges.js"
 import { withoutOwnFiles } from "./ownFiles.js"
 import { type Patch, patchBetween } from "./patch.js"
@@ -30,7 +31,16 @@ export const patchToDisk = (
         concurrency: "unbounded"
       }
     )
-    const to = yield* stagedTree(repository)
+    // The rules are needed next, and can load while git writes the tree. The judge reports any fault in them.
+    const loadRules = withProjectRules(repository.root, configLayer, ({ linksNear }) =>
+      Effect.sync(() => linksNear([]))
+    )
+    const [to] = yield* Effect.all(
+      [stagedTree(repository), shownUnder === "" ? Effect.ignore(loadRules) : Effect.void],
+      {
+        concurrency: "unbounded"
+      }
+    )
     const from = yield* since === undefined
       ? Effect.flatMap(startingTree(repository, parents, to), (start) =>
           withoutOwnFiles(repository, configLayer, [start, to])

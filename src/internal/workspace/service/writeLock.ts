@@ -7,22 +7,7 @@ import type * as Scope from "effect/Scope"
 import { Unjudged } from "../../../Verdict.js"
 import { enterRoot } from "../../verbs/root.js"
 import { Enclosing } from "./enclosing.js"
-import { Workspace } from "./workspace.js"
-
-/** Names the one file that a call depends on and changes. A call with no such file gives `undefined`, and runs alone. */
-export type SoleFile = () => string | undefined
-
-interface Writer {
-  readonly soleFile: SoleFile
-  readonly left: Deferred.Deferred<void>
-}
-
-export interface WriteQueue {
-  /** The calls that hold the lock or wait for it, in the order in which they came. */
-  readonly writers: Array<Writer>
-  /** Counts the calls that have left. If it stops rising, the queue is stuck. */
-  served: number
-}
+import { type SoleFile, Workspace, type WriteQueue, type Writer } from "./workspace.js"
 
 /** A check's deadline includes its wait for a `pdks` process, so not too many checks may begin at once. */
 const mostSideBySide = 32

@@ -1,6 +1,6 @@
 // How the executable starts: which code it loads for an event, and the bytecode that it saves.
 import { spawnSync } from "node:child_process"
-import { cpSync, readdirSync, statSync, truncateSync } from "node:fs"
+import { chownSync, cpSync, mkdirSync, readdirSync, rmSync, statSync, truncateSync } from "node:fs"
 import { expect, it } from "vitest"
 import { guessCall } from "../../src/bin/start/guessCall.js"
 import { project } from "../support/project.js"
@@ -42,4 +42,38 @@ it("saves its bytecode in the first three runs, and again if the file was cut sh
     run()
     expect(statSync(bytecode()).size).toBeGreaterThan(1000)
   }
+})
+
+const installed = () => {
+  const [bin, store] = [`${project()}/node_modules/polydeukes-effect/dist/bin`, project()]
+  cpSync("dist/bin", bin, { recursive: true, filter: (path) => !path.includes(".bytecode") })
+  const env = { ...process.env, POLYDEUKES_STORE: store }
+  const run = () => {
+    expect(spawnSync(process.execPath, [`${bin}/pdks-effect.cjs`, "--version"], { env }).status).toBe(0)
+    return readdirSync(`${store}/bin`).map((name) => `${store}/bin/${name}`)
+  }
+  return { bin, run }
+}
+
+it("saves an installed package's bytecode in the store, where no rule takes it for a command's change", () => {
+  const { bin, run } = installed()
+  const shipped = readdirSync(bin)
+  expect(run()).toEqual([expect.stringMatching(/\.bytecode$/)])
+  expect(readdirSync(bin)).toEqual(shipped)
+})
+
+it("leaves no draft if a save fails", () => {
+  const { run } = installed()
+  const [file] = run()
+  rmSync(file)
+  mkdirSync(file)
+  expect(run()).toEqual([file])
+})
+
+it.runIf(process.getuid() === 0)("does not run another user's bytecode", () => {
+  const { run } = installed()
+  const [file] = [run(), run(), run()][2]
+  chownSync(file, 1234, 1234)
+  run()
+  expect(statSync(file).uid).toBe(0)
 })

@@ -3,10 +3,12 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import { lstatSync, readdirSync } from "node:fs"
 import { afterEach, expect, it, vi } from "vitest"
+import { findOnPath } from "../../src/internal/pdks/executables.js"
 import { readingGit } from "../../src/internal/workspace/git/state/access.js"
 import { repositoryAround } from "../../src/internal/workspace/git/state/place.js"
 import { readRepository } from "../../src/internal/workspace/git/state/stamp.js"
 import { isRecent } from "../../src/internal/workspace/snapshot/tree.js"
+import { project, write } from "../support/project.js"
 import { once } from "../support/waits.js"
 import { repository, sh } from "./support.js"
 
@@ -44,6 +46,26 @@ it("is asked for its settings only if a file of them has changed, the user's too
   expect((await stateOf(root, marked)).state.settings.join()).toContain("elsewhere")
 })
 
+it("is asked for its settings if a variable turns a file of them on", async () => {
+  const root = repository()
+  sh(root, "git config --file system-config core.hooksPath elsewhere")
+  vi.stubEnv("GIT_CONFIG_SYSTEM", `${root}/system-config`).stubEnv("GIT_CONFIG_NOSYSTEM", "1")
+  const first = await stateOf(root)
+  vi.stubEnv("GIT_CONFIG_NOSYSTEM", "0")
+  expect((await stateOf(root, first)).state.settings.join()).toContain("elsewhere")
+})
+
+it("is asked for its settings if the system's file has changed beside a git that PATH has a link to", async () => {
+  const [root, tools] = [repository(), project({ "own/etc/gitconfig": "" })]
+  const script = `#!/bin/sh\nGIT_CONFIG_NOSYSTEM=0 GIT_CONFIG_SYSTEM='${tools}/own/etc/gitconfig' exec '${findOnPath("git")}' "$@"`
+  write(tools, { "own/bin/git": script })
+  sh(tools, "chmod +x own/bin/git; mkdir bin; ln -s ../own/bin/git bin/git")
+  vi.stubEnv("PATH", `${tools}/bin:${process.env.PATH}`).stubEnv("GIT_CONFIG_SYSTEM", undefined)
+  const first = await stateOf(root)
+  write(tools, { "own/etc/gitconfig": "[core]\nhooksPath = elsewhere\n" })
+  expect((await stateOf(root, first)).state.settings.join()).toContain("elsewhere")
+})
+
 it("has no stamp while a file is so new that another change could leave the same times", async () => {
   const place = repositoryAround(repository())!
   vi.spyOn(Date, "now").mockReturnValue(lstatSync(`${place.gitFolder}/index`).ctimeMs)
@@ -66,6 +88,16 @@ it.skipIf(process.env.GIT_DEFAULT_REF_FORMAT === "reftable").each([
   ["another worktree's new HEAD", "git worktree add -q --detach out/w", "git -C out/w switch -q --detach side"],
   ["a setting", "true", "git config core.hooksPath elsewhere"],
   ["a worktree's setting", "git config extensions.worktreeConfig true", "git config --worktree core.hooksPath a"],
+  [
+    "a setting moved to a file that git does not read",
+    "cp .git/config plain; git config a.b c",
+    "printf %s \"$(cat plain)\" > .git/config; printf '[a]\\n\\tb = c\\n\\n' > .git/config.worktree"
+  ],
+  [
+    "the settings of another folder",
+    "cp -R .git twin; git config -f twin/config core.hooksPath a",
+    "echo ../twin > .git/commondir"
+  ],
   ["an included setting", "touch more; git config include.path ../more", "git config --file more core.hooksPath a"]
 ])("shows %s", async (_, setUp, change) => {
   const root = withBranch()

@@ -1,4 +1,5 @@
 // Reads the text of git's settings without running git.
+import { realpathSync } from "node:fs"
 import { homedir } from "node:os"
 import { posix } from "node:path"
 import { unlessUnreadable } from "../../engine/runtime/files.js"
@@ -29,10 +30,11 @@ const withIncluded = (files: ReadonlyArray<string>): string => {
 }
 
 /** A git that is installed outside `/usr`, as Homebrew's is, has the system's file beside its own `bin`. */
-const filesOutsideRepository = (): Array<string> => {
+export const filesOutsideRepository = (): Array<string> => {
   const { GIT_CONFIG_GLOBAL = `${homedir()}/.gitconfig`, GIT_CONFIG_SYSTEM, XDG_CONFIG_HOME } = process.env
-  const besideGit = posix.join(findOnPath("git") ?? "/bin/git", "../../etc/gitconfig")
-  const ofSystem = GIT_CONFIG_SYSTEM === undefined ? ["/etc/gitconfig", besideGit] : [GIT_CONFIG_SYSTEM]
+  const git = findOnPath("git")
+  const besideGit = (git ? [git, realpathSync.native(git)] : []).map((each) => posix.join(each, "../../etc/gitconfig"))
+  const ofSystem = GIT_CONFIG_SYSTEM === undefined ? ["/etc/gitconfig", ...besideGit] : [GIT_CONFIG_SYSTEM]
   return [...ofSystem, GIT_CONFIG_GLOBAL, `${XDG_CONFIG_HOME || `${homedir()}/.config`}/git/config`]
 }
 
@@ -49,6 +51,10 @@ const ofVariables = (): string => {
 /** The settings of the system, the user and the environment. */
 export const outerSettings = (): string => `${withIncluded(filesOutsideRepository())}\n${ofVariables()}`
 
+export const ownFiles = ({ gitFolder, sharedFolder }: RepositoryPlace): Array<string> => [
+  `${sharedFolder}/config`,
+  `${gitFolder}/config.worktree`
+]
+
 /** The repository's own settings, without the files that they include. */
-export const ownSettings = ({ gitFolder, sharedFolder }: RepositoryPlace): string =>
-  `${textOfFile(`${sharedFolder}/config`)}\n${textOfFile(`${gitFolder}/config.worktree`)}`
+export const ownSettings = (place: RepositoryPlace): string => ownFiles(place).map(textOfFile).join("\n")

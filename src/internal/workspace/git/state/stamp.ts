@@ -3,11 +3,12 @@ import * as Effect from "effect/Effect"
 import { readdirSync } from "node:fs"
 import type { Unjudged } from "../../../../Verdict.js"
 import { unlessThrown } from "../../../core/values.js"
+import { textOfFile } from "../../service/files.js"
 import { bytePath, fsPath, statOf } from "../../snapshot/paths.js"
 import { isRecent } from "../../snapshot/tree.js"
 import type { GitState, RepositoryPlace, StoredRepository } from "../../store/format.js"
 import { shortHash } from "../../store/pack.js"
-import { outerSettings, ownSettings } from "../configFiles.js"
+import { filesOutsideRepository, ownFiles } from "../configFiles.js"
 import type { Git } from "../run.js"
 import { readGitState, readSettings } from "./read.js"
 
@@ -33,10 +34,15 @@ const stampOfState = ({ gitFolder, sharedFolder }: RepositoryPlace, baseName: st
   return shortHash(JSON.stringify([folders, rows]))
 }
 
-/** There is none if a file is included, since only git knows whether the condition for that holds. */
+/** Changes whenever the settings may have. There is none if they include a file, since only git knows which it reads. */
 const stampOfSettings = (place: RepositoryPlace): string | undefined => {
-  const texts = [ownSettings(place), outerSettings()]
-  return texts.some((text) => /\binclude(if)?\b/i.test(text)) ? undefined : shortHash(JSON.stringify(texts))
+  // The file `commondir` tells git in which folder the repository's settings are.
+  const files = [`${place.gitFolder}/commondir`, ...ownFiles(place), ...filesOutsideRepository()]
+  const variables = Object.entries(process.env).filter(([name]) => name.startsWith("GIT_CONFIG_"))
+  const sources = [...files.map((file) => [file, textOfFile(file)] as const), ...variables]
+  return sources.some(([, text = ""]) => /\binclude(if)?\b/i.test(text))
+    ? undefined
+    : shortHash(JSON.stringify(sources))
 }
 
 export interface StampedSettings {

@@ -1,13 +1,16 @@
 // Writes to different files run side by side, unless the verdict on one could depend on the other.
 import { NodeExecutionEnv } from "@earendil-works/pi-durable/env/node"
 import { describe, expect } from "@effect/vitest"
-import { Effect } from "effect"
+import { Deferred, Duration, Effect, Fiber, Layer } from "effect"
 import { linkSync } from "node:fs"
 import { join } from "node:path"
 import { setTimeout } from "node:timers/promises"
+import * as Embedded from "../../src/Embedded.js"
+import * as ReplayLog from "../../src/ReplayLog.js"
+import { takeWriteLock } from "../../src/internal/workspace/service/writeLock.js"
 import { soleFileOf } from "../../src/internal/workspace/steps/soleFile.js"
 import { linked, project } from "../support/project.js"
-import { agentIn, blocked, read, readBeforeEdit, ruledProject, success, test, write } from "./support.js"
+import { agentIn, blocked, failure, read, readBeforeEdit, ruledProject, success, test, write } from "./support.js"
 
 test("a write does not wait for one to another file", function* () {
   const root = ruledProject()
@@ -44,6 +47,42 @@ test("a hundred writes in one turn all land, and the next turn sees each once", 
   expect(seen.toSorted()).toEqual(writes.map(([, { path }]) => path).toSorted())
 })
 
+describe("a replay", () => {
+  const replayed = Effect.fnUntraced(function* (config, recorded, again) {
+    const path = `${project()}/log.jsonl`
+    const run = (turns) =>
+      Effect.scoped(
+        Effect.flatMap(agentIn(project(config)), (agent) => agent.run(...turns.map((name) => [write(name)])))
+      )
+    yield* Effect.provide(run(recorded), Layer.provide(ReplayLog.layer({ path }), Embedded.layer))
+    return yield* Effect.provide(run(again), ReplayLog.layerReplay({ path }))
+  })
+  const notFound = failure(/NotFound/)
+
+  test("finds each write once, in whatever order the earlier ones ended", function* () {
+    const results = yield* replayed({ "polydeukes.config.yaml": {} }, ["a", "b", "c"], ["b", "a", "c", "d"])
+    expect(results).toEqual([success(), success(), success(), notFound])
+  })
+
+  test("needs the same earlier calls if a rule read them", function* () {
+    const results = yield* replayed({ "polydeukes.config.yaml": readBeforeEdit }, ["a", "b"], ["b", "a"])
+    expect(results).toEqual([notFound, notFound])
+  })
+})
+
+test("writes that wait behind one that runs alone are asked for their files only after it", function* () {
+  const [root, ends, asked] = [project(), yield* Deferred.make<void>(), []]
+  const hold = (name: string | undefined) => {
+    const soleFile = () => (name && asked.push(name), name)
+    return Effect.scoped(Effect.zipRight(takeWriteLock(root, Duration.infinity, soleFile), Deferred.await(ends)))
+  }
+  const all = yield* Effect.fork(Effect.forEach([undefined, "a", "b"], hold, { concurrency: "unbounded" }))
+  yield* Effect.promise(() => setTimeout(20))
+  expect(asked).toEqual([])
+  yield* Deferred.succeed(ends, undefined)
+  yield* Fiber.join(all)
+})
+
 describe("a write runs alone", () => {
   const soleFile = (repoRoot: string, path: string, configLayer?: string) =>
     Effect.map(soleFileOf({ repoRoot, configLayer }, join(repoRoot, path)), (name) => name())
@@ -62,6 +101,15 @@ describe("a write runs alone", () => {
     const root = linked(ruledProject({ "layer.yaml": { disciplines: [] } }), { dangling: "target" })
     expect(yield* soleFile(root, "a", "layer.yaml")).toBeDefined()
     for (const path of ["polydeukes.config.yaml", "polydeukes.config.json", "layer.yaml", "api/.env", "dangling"]) {
+      expect(yield* soleFile(root, path, "layer.yaml"), path).toBeUndefined()
+    }
+  })
+
+  test("if the judge reads its file through a link, or as an example of a secret file", function* () {
+    const files = { "conf/local": "KEY=made-up-8Hq3Vn5Zc1\n", "conf/rules": "disciplines: []\n" }
+    const root = linked(ruledProject(files), { ".env": "conf/local", "layer.yaml": "conf/rules" })
+    expect(yield* soleFile(root, "conf/other", "layer.yaml")).toBeDefined()
+    for (const path of ["conf/local", "conf/rules", ".env.example"]) {
       expect(yield* soleFile(root, path, "layer.yaml"), path).toBeUndefined()
     }
   })

@@ -19,6 +19,8 @@ export interface ProjectSecrets {
   readonly local: (path: string) => string
   /** Whether records leave out this file's text. */
   readonly isSecretFile: (path: string) => boolean
+  /** Whether the text at this real path is read for secrets, as a secret file or an example, or through a link. */
+  readonly isSource: (real: string) => boolean
   /** The values of the files that these rules cover, which `changes` may add to. */
   readonly valuesUnder: (selections: ReadonlyArray<Selection>, changes?: ReadonlyArray<FileChange>) => Values
   /** The files that this rule covers, and that hold a secret value. */
@@ -30,6 +32,8 @@ export interface ProjectSecrets {
   readonly forQuotes: (changes?: ReadonlyArray<FileChange>) => (text: string) => string
   readonly refresh: () => void
 }
+
+const realPathOf = (path: string): string | undefined => unlessUnreadable(() => realpathSync.native(path))
 
 type Texts = ReadonlyMap<string, string>
 
@@ -52,7 +56,7 @@ export const projectSecrets = (
   const isExample = (path: string): boolean => all.some(({ lists, covers }) => lists(path) && !covers(path))
   const isCovered = (path: string, selections = all): boolean => selections.some(({ covers }) => covers(path))
   const finder = makeFinder(root, isListed, isProject, notes)
-  const realRoot = unlessUnreadable(() => realpathSync.native(root)) ?? root
+  const realRoot = realPathOf(root) ?? root
   const local = (path: string): string =>
     relativise(root, path) ?? posix.relative(realRoot, `/${folded(under(realRoot, path))}`)
 
@@ -114,6 +118,8 @@ export const projectSecrets = (
   return {
     local,
     isSecretFile: (path) => isCovered(local(path)),
+    isSource: (real) =>
+      isListed(local(real)) || [...finder.texts().keys()].some((path) => realPathOf(`${root}/${path}`) === real),
     valuesUnder: (selections, given) => {
       const changes = relevant(given)
       const isUsual = changes.length === 0 && selections.length === configured.length

@@ -24,16 +24,22 @@ export interface WriteQueue {
   served: number
 }
 
-/** A check's deadline includes its wait for a `pdks` process, so not too many checks may begin at once. */
+/** A check's deadline includes its wait for a `pdks` process, so a long burst of checks would time out. */
 const mostSideBySide = 32
 
-/** The nearest earlier call that must leave before this one may go on. */
+const runsAlone = ({ soleFile }: Writer): boolean => soleFile() === undefined
+
+/**
+ * An earlier call that must leave before this one may go on. A call that runs alone may change the config or a link,
+ * so the calls behind it are not asked for their files until it has left.
+ */
 const blockerOf = ({ writers }: WriteQueue, writer: Writer): Writer | undefined => {
   const earlier = writers.slice(0, writers.indexOf(writer))
-  return earlier.findLast(({ soleFile }, index) => {
-    if (earlier.length - index >= mostSideBySide) return true
-    return writer.soleFile() === undefined || soleFile() === undefined || soleFile() === writer.soleFile()
-  })
+  return (
+    earlier.at(-mostSideBySide) ??
+    earlier.find(runsAlone) ??
+    earlier.findLast(({ soleFile }) => runsAlone(writer) || soleFile() === writer.soleFile())
+  )
 }
 
 const awaitTurn = Effect.fnUntraced(function* (queue: WriteQueue, writer: Writer) {

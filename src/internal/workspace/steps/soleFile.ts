@@ -24,12 +24,14 @@ const nameIfIndependent = (
   if (config instanceof Fault || config.sessionDisciplines.length > 0) return undefined
   if (config.disciplines.some(({ boundPaths }) => boundPaths.length > 0)) return undefined
 
-  const ruleFiles = [...configNames, configLayer ?? []].flat().map((name) => posix.basename(name))
-  const isReadByJudge = (name: string): boolean =>
-    ruleFiles.includes(posix.basename(name)) || projects(root).secrets().isSecretFile(name)
+  // A file is empty for a moment while it is written, and no other write may be judged by that text.
+  const ruleFiles = [...configNames, configLayer ?? []].flat().map((name) => realPlace(posix.resolve(root, name)))
+  const secrets = projects(root).secrets()
+  const isReadByJudge =
+    ruleFiles.map(caseless).includes(caseless(real)) || secrets.isSecretFile(path) || secrets.isSource(real)
   const stats = lstatSync(path, { throwIfNoEntry: false })
   const hasOtherNames = stats !== undefined && (!stats.isFile() || stats.nlink > 1)
-  return hasOtherNames || [path, real].some(isReadByJudge) ? undefined : caseless(real)
+  return hasOtherNames || isReadByJudge ? undefined : caseless(real)
 }
 
 /** `path` is the absolute path of the only file that the call writes, if that is known before it is described. */

@@ -83,6 +83,17 @@ test("writes that wait behind one that runs alone are asked for their files only
   yield* Fiber.join(all)
 })
 
+test("a write waits for one to a file that it needs as a folder", function* () {
+  const root = project()
+  const take = (name: string) => takeWriteLock(root, Duration.infinity, () => `${root}/${name}`)
+  yield* take("a")
+  yield* take("ab")
+  let hasLock = false
+  yield* Effect.fork(Effect.map(take("a/b"), () => (hasLock = true)))
+  yield* Effect.promise(() => setTimeout(20))
+  expect(hasLock).toBe(false)
+})
+
 describe("a write runs alone", () => {
   const soleFile = (repoRoot: string, path: string, configLayer?: string) =>
     Effect.map(soleFileOf({ repoRoot, configLayer }, join(repoRoot, path)), (name) => name())

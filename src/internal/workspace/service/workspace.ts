@@ -6,7 +6,6 @@ import type * as Scope from "effect/Scope"
 import type * as Spawner from "../../../Spawner.js"
 import { boundedSpawn } from "../../verbs/child.js"
 import { makeSlots } from "../../verbs/slots.js"
-import type { WriteQueue } from "./writeLock.js"
 
 /** A place among the fibers that want one lock. It is given up when its scope closes. */
 export interface QueuePlace {
@@ -29,6 +28,21 @@ export interface OpenStep {
   readonly store: string | undefined
   /** A `command` only waits for its child. A tool's `handler`, or a `program` of the user's, may wait for other steps. */
   readonly action: "command" | "handler" | "program"
+}
+
+/** Names the one file that a call depends on and changes. A call with no such file gives `undefined`, and runs alone. */
+export type SoleFile = () => string | undefined
+
+export interface Writer {
+  readonly soleFile: SoleFile
+  readonly left: Deferred.Deferred<void>
+}
+
+export interface WriteQueue {
+  /** The calls that hold the lock or wait for it, in the order in which they came. */
+  readonly writers: Array<Writer>
+  /** Counts the calls that have left. If it stops rising, the queue is stuck. */
+  served: number
 }
 
 export interface Service {

@@ -5,29 +5,19 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { Unjudged } from "../../../Verdict.js"
+import { isAtOrBelow } from "../../engine/runtime/paths.js"
 import { enterRoot } from "../../verbs/root.js"
 import { Enclosing } from "./enclosing.js"
-import { Workspace } from "./workspace.js"
-
-/** Names the one file that a call depends on and changes. A call with no such file gives `undefined`, and runs alone. */
-export type SoleFile = () => string | undefined
-
-interface Writer {
-  readonly soleFile: SoleFile
-  readonly left: Deferred.Deferred<void>
-}
-
-export interface WriteQueue {
-  /** The calls that hold the lock or wait for it, in the order in which they came. */
-  readonly writers: Array<Writer>
-  /** Counts the calls that have left. If it stops rising, the queue is stuck. */
-  served: number
-}
+import { type SoleFile, Workspace, type WriteQueue, type Writer } from "./workspace.js"
 
 /** A check's deadline includes its wait for a `pdks` process, so a long burst of checks would time out. */
 const mostSideBySide = 32
 
 const runsAlone = ({ soleFile }: Writer): boolean => soleFile() === undefined
+
+/** A write makes the folders above its file, so `a/b` changes `a` too. */
+const mayClash = (one: string | undefined, other: string | undefined): boolean =>
+  one === undefined || other === undefined || isAtOrBelow(one, other) || isAtOrBelow(other, one)
 
 /**
  * An earlier call that must leave before this one may go on. A call that runs alone may change the config or a link,
@@ -38,7 +28,7 @@ const blockerOf = ({ writers }: WriteQueue, writer: Writer): Writer | undefined 
   return (
     earlier.at(-mostSideBySide) ??
     earlier.find(runsAlone) ??
-    earlier.findLast(({ soleFile }) => runsAlone(writer) || soleFile() === writer.soleFile())
+    earlier.findLast(({ soleFile }) => mayClash(soleFile(), writer.soleFile()))
   )
 }
 

@@ -10,7 +10,7 @@ import type { Configs } from "../../engine/adapter/configs.js"
 import { configNames } from "../../engine/config/names.js"
 import { caseless } from "../../engine/runtime/paths.js"
 import { realPlace } from "../service/files.js"
-import type { SoleFile } from "../service/writeLock.js"
+import type { SoleFile } from "../service/workspace.js"
 import { sharedConfigs } from "./rules.js"
 
 const nameIfIndependent = (

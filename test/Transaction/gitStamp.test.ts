@@ -13,7 +13,7 @@ import { once } from "../support/waits.js"
 import { repository, sh } from "./support.js"
 
 const stateOf = (root: string, earlier?, base?: string) => {
-  const place = repositoryAround(root)!
+  const place = earlier?.place ?? repositoryAround(root)!
   const git = readingGit(place, Duration.infinity)
   const isSettled = () =>
     readdirSync(`${root}/.git`, { recursive: true }).every((name) => !isRecent(lstatSync(`${root}/.git/${name}`)))
@@ -66,6 +66,13 @@ it("is asked for its settings if the system's file has changed beside a git that
   expect((await stateOf(root, first)).state.settings.join()).toContain("elsewhere")
 })
 
+it("is asked for its settings if it has been pointed at those of another folder", async () => {
+  const root = repository()
+  const first = await stateOf(root)
+  sh(root, "cp -R .git twin; git config -f twin/config core.hooksPath elsewhere; echo ../twin > .git/commondir")
+  expect((await stateOf(root, first)).state.settings.join()).toContain("elsewhere")
+})
+
 it("has no stamp while a file is so new that another change could leave the same times", async () => {
   const place = repositoryAround(repository())!
   vi.spyOn(Date, "now").mockReturnValue(lstatSync(`${place.gitFolder}/index`).ctimeMs)
@@ -92,11 +99,6 @@ it.skipIf(process.env.GIT_DEFAULT_REF_FORMAT === "reftable").each([
     "a setting moved to a file that git does not read",
     "cp .git/config plain; git config a.b c",
     "printf %s \"$(cat plain)\" > .git/config; printf '[a]\\n\\tb = c\\n\\n' > .git/config.worktree"
-  ],
-  [
-    "the settings of another folder",
-    "cp -R .git twin; git config -f twin/config core.hooksPath a",
-    "echo ../twin > .git/commondir"
   ],
   ["an included setting", "touch more; git config include.path ../more", "git config --file more core.hooksPath a"]
 ])("shows %s", async (_, setUp, change) => {

@@ -45,6 +45,21 @@ export interface OpenStep {
   readonly action: "command" | "handler" | "program"
 }
 
+/** Names the one file that a call depends on and changes. A call with no such file gives `undefined`, and runs alone. */
+export type SoleFile = () => string | undefined
+
+export interface Writer {
+  readonly soleFile: SoleFile
+  readonly left: Deferred.Deferred<void>
+}
+
+export interface WriteQueue {
+  /** The calls that hold the lock or wait for it, in the order in which they came. */
+  readonly writers: Array<Writer>
+  /** Counts the calls that have left. If it stops rising, the queue is stuck. */
+  served: number
+}
+
 export interface Service {
   readonly queueFor: (lock: string) => Effect.Effect<QueuePlace, never, Scope.Scope>
   /** The calls that want a root's write lock. */

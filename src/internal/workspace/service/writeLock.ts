@@ -5,20 +5,31 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { Unjudged } from "../../../Verdict.js"
+import { isAtOrBelow } from "../../engine/runtime/paths.js"
 import { enterRoot } from "../../verbs/root.js"
 import { Enclosing } from "./enclosing.js"
 import { type SoleFile, Workspace, type WriteQueue, type Writer } from "./workspace.js"
 
-/** A check's deadline includes its wait for a `pdks` process, so not too many checks may begin at once. */
+/** A check's deadline includes its wait for a `pdks` process, so a long burst of checks would time out. */
 const mostSideBySide = 32
 
-/** The nearest earlier call that must leave before this one may go on. */
+const runsAlone = ({ soleFile }: Writer): boolean => soleFile() === undefined
+
+/** A write makes the folders above its file, so `a/b` changes `a` too. */
+const mayClash = (one: string | undefined, other: string | undefined): boolean =>
+  one === undefined || other === undefined || isAtOrBelow(one, other) || isAtOrBelow(other, one)
+
+/**
+ * An earlier call that must leave before this one may go on. A call that runs alone may change the config or a link,
+ * so the calls behind it are not asked for their files until it has left.
+ */
 const blockerOf = ({ writers }: WriteQueue, writer: Writer): Writer | undefined => {
   const earlier = writers.slice(0, writers.indexOf(writer))
-  return earlier.findLast(({ soleFile }, index) => {
-    if (earlier.length - index >= mostSideBySide) return true
-    return writer.soleFile() === undefined || soleFile() === undefined || soleFile() === writer.soleFile()
-  })
+  return (
+    earlier.at(-mostSideBySide) ??
+    earlier.find(runsAlone) ??
+    earlier.findLast(({ soleFile }) => mayClash(soleFile(), writer.soleFile()))
+  )
 }
 
 const awaitTurn = Effect.fnUntraced(function* (queue: WriteQueue, writer: Writer) {

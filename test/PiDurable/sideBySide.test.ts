@@ -1,16 +1,14 @@
 // Writes to different files run side by side, unless the verdict on one could depend on the other.
 import { NodeExecutionEnv } from "@earendil-works/pi-durable/env/node"
 import { describe, expect } from "@effect/vitest"
-import { Deferred, Duration, Effect, Fiber, Layer } from "effect"
+import { Deferred, Duration, Effect, Fiber } from "effect"
 import { linkSync } from "node:fs"
 import { join } from "node:path"
 import { setTimeout } from "node:timers/promises"
-import * as Embedded from "../../src/Embedded.js"
-import * as ReplayLog from "../../src/ReplayLog.js"
 import { takeWriteLock } from "../../src/internal/workspace/service/writeLock.js"
 import { soleFileOf } from "../../src/internal/workspace/steps/soleFile.js"
 import { linked, project } from "../support/project.js"
-import { agentIn, blocked, failure, read, readBeforeEdit, ruledProject, success, test, write } from "./support.js"
+import { agentIn, blocked, read, readBeforeEdit, ruledProject, success, test, write } from "./support.js"
 
 test("a write does not wait for one to another file", function* () {
   const root = ruledProject()
@@ -47,27 +45,19 @@ test("a hundred writes in one turn all land, and the next turn sees each once", 
   expect(seen.toSorted()).toEqual(writes.map(([, { path }]) => path).toSorted())
 })
 
-describe("a replay", () => {
-  const replayed = Effect.fnUntraced(function* (config, recorded, again) {
-    const path = `${project()}/log.jsonl`
-    const run = (turns) =>
-      Effect.scoped(
-        Effect.flatMap(agentIn(project(config)), (agent) => agent.run(...turns.map((name) => [write(name)])))
-      )
-    yield* Effect.provide(run(recorded), Layer.provide(ReplayLog.layer({ path }), Embedded.layer))
-    return yield* Effect.provide(run(again), ReplayLog.layerReplay({ path }))
-  })
-  const notFound = failure(/NotFound/)
-
-  test("finds each write once, in whatever order the earlier ones ended", function* () {
-    const results = yield* replayed({ "polydeukes.config.yaml": {} }, ["a", "b", "c"], ["b", "a", "c", "d"])
-    expect(results).toEqual([success(), success(), success(), notFound])
-  })
-
-  test("needs the same earlier calls if a rule read them", function* () {
-    const results = yield* replayed({ "polydeukes.config.yaml": readBeforeEdit }, ["a", "b"], ["b", "a"])
-    expect(results).toEqual([notFound, notFound])
-  })
+test("writes are judged and end in the order in which they came, whichever is ready first", function* () {
+  const [root, events] = [project(), []]
+  const call = (name: string, delay: number) =>
+    Effect.gen(function* () {
+      const { judgeInOrder, endInOrder } = yield* takeWriteLock(root, Duration.infinity, () => `/${name}`)
+      yield* Effect.promise(() => setTimeout(delay))
+      yield* judgeInOrder(Effect.sync(() => events.push(`judged ${name}`)))
+      yield* Effect.promise(() => setTimeout(delay))
+      yield* endInOrder
+      events.push(`ended ${name}`)
+    }).pipe(Effect.scoped)
+  yield* Effect.all([call("a", 30), call("b", 0)], { concurrency: "unbounded" })
+  expect(events).toEqual(["judged a", "judged b", "ended a", "ended b"])
 })
 
 test("writes that wait behind one that runs alone are asked for their files only after it", function* () {

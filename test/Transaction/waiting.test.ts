@@ -58,7 +58,9 @@ test("an interruption does not wait for a git that hangs in the review, and leav
 
 test("the files go back even if git hangs in the review", function* () {
   const [root, { bin, hangs }] = [repository(), slowGit()]
-  const fiber = yield* Effect.fork(Effect.flip(transaction(root, script(root, `rm vault/key; touch '${bin}/slow'`))))
+  const fiber = yield* Effect.fork(
+    Effect.flip(transaction(root, script(root, `rm vault/key; git tag new; touch '${bin}/slow'`)))
+  )
   yield* hangs
   const refusal = yield* Effect.flatten(outwait(fiber, "1 minute"))
   expect([refusal, read(root, "vault/key")]).toMatchObject([

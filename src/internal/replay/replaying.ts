@@ -16,26 +16,24 @@ import { makeRequestKeys } from "./requestKeys.js"
 import { relocate, rootsOf } from "./roots.js"
 import { restoredSearchResult, restoredVerdict, storedCheck, storedSearch } from "./stored.js"
 
-interface Recorded {
-  readonly outcome: unknown
-  readonly roots: Roots
-  /** Every key under which this outcome is listed. */
-  readonly keys: ReadonlyArray<string>
+interface RecordedOutcomes {
+  readonly recorded: Array<{ readonly outcome: unknown; readonly roots: Roots }>
+  used: number
 }
 
 export const replayingFrom = <E, R>(
   source: LogSource<E, R>
 ): Effect.Effect<Context.Context<Covenant | Memory>, E | ReplayLogError, R> =>
   Effect.gen(function* () {
-    const unused = new Map<string, Set<Recorded>>()
+    const byRequest = new Map<string, RecordedOutcomes>()
     const keys = makeRequestKeys()
 
     const keep = ({ entry, forms }: Verified): void => {
       if (entry.type !== "check" && entry.type !== "search") return
       const { roots } = entry.context
-      const own = forms === undefined ? [digest(asHashes(entry.request, roots))] : keys.ofStored(forms, entry.context)
-      const recorded = { outcome: entry.outcome, roots, keys: own }
-      for (const key of own) unused.set(key, (unused.get(key) ?? new Set<Recorded>()).add(recorded))
+      const key = forms === undefined ? digest(asHashes(entry.request, roots)) : keys.ofStored(forms, roots)
+      if (!byRequest.has(key)) byRequest.set(key, { recorded: [], used: 0 })
+      byRequest.get(key)!.recorded.push({ outcome: entry.outcome, roots })
     }
     yield* Stream.runForEach(verifiedEntries(source), (verified) => Effect.sync(() => keep(verified)))
 
@@ -45,12 +43,10 @@ export const replayingFrom = <E, R>(
     ): Effect.Effect<Outcome, Unjudged> =>
       Effect.suspend(() => {
         const roots = rootsOf(root)
-        const known = keysUnder(roots).flatMap((key) => unused.get(key) ?? [])
-        const [next] = known.find(({ size }) => size > 0) ?? []
-        if (next !== undefined) {
-          for (const key of next.keys) unused.get(key)!.delete(next)
-          return Effect.succeed(relocate(next.outcome as Outcome, next.roots, roots))
-        }
+        const known = keysUnder(roots).flatMap((key) => byRequest.get(key) ?? [])
+        const answers = known.find(({ recorded, used }) => used < recorded.length)
+        const next = answers?.recorded[answers.used++]
+        if (next !== undefined) return Effect.succeed(relocate(next.outcome as Outcome, next.roots, roots))
         const reason = known.length > 0 ? "has no outcome left for this request" : "does not hold this request"
         return Effect.fail(new Unjudged({ kind: "NotFound", reason: `the replay log ${reason}` }))
       })

@@ -1,15 +1,15 @@
 // Computes the keys by which replay looks up a check. Equal requests get equal keys, however their lists were stored
 // and whatever was redacted. Replay therefore needs none of the project's secrets.
 import { digest } from "./digest.js"
-import { type EntryContext, isAddition, type Roots, storedSessionIn, type StoredCheck, withLists } from "./format.js"
+import { isAddition, type Roots, storedSessionIn, type StoredCheck, withLists } from "./format.js"
 import { type HeldLists, makeListHasher, runningHashes } from "./lists.js"
 import { diffIn, withoutSecretLines } from "./redact/request.js"
 import { asHashes, type IsSecret, placeholder, compileRedactGlobs } from "./redact/secrets.js"
 import { type CheckForms, formsOfNew, type ListForms, withoutClock } from "./sessions.js"
 
 interface RequestKeys {
-  /** Returns the keys of a logged check. It must be called for a log's checks in order. */
-  readonly ofStored: (forms: CheckForms, context: EntryContext) => Array<string>
+  /** Returns the key of a logged check. It must be called for a log's checks in order. */
+  readonly ofStored: (forms: CheckForms, roots: Roots) => string
   /** Returns each key under which a new request may be found in that log. */
   readonly ofNew: (request: StoredCheck, roots: Roots) => Array<string>
 }
@@ -28,12 +28,6 @@ const keyOf = (request: StoredCheck, listEnds: ReadonlyArray<string | undefined>
     : request
   return digest(asHashes({ enforce, configLayer, subject: "input" in bare ? bare.input : diffIn(bare) }, roots))
 }
-
-/**
- * Stands in a second key for the earlier calls. Calls that run side by side end in another order in each run, which
- * must not matter to a check whose rules did not read them.
- */
-const anyCalls = "any"
 
 export const makeRequestKeys = (): RequestKeys => {
   const hashList = makeListHasher()
@@ -58,15 +52,15 @@ export const makeRequestKeys = (): RequestKeys => {
   }
 
   return {
-    ofStored: ({ stored, lists }, { roots, rules }) => {
+    ofStored: ({ stored, lists }, roots) => {
       const { redact } = stored
       if (redact && !redactOptions.has(redact.join("\0")))
         redactOptions.set(redact.join("\0"), compileRedactGlobs(redact))
-      if (lists === undefined) return [keyOf(stored, [], roots)]
-      const messages = endOfStored(lists.userMessages, roots, withoutClock)
-      const calls = endOfStored(lists.toolCalls, roots, (call) => call)
-      // An entry has `rules` whenever one of them reads the earlier calls.
-      return (rules === undefined ? [calls, anyCalls] : [calls]).map((end) => keyOf(stored, [messages, end], roots))
+      const listEnds = lists && [
+        endOfStored(lists.userMessages, roots, withoutClock),
+        endOfStored(lists.toolCalls, roots, (call) => call)
+      ]
+      return keyOf(stored, listEnds ?? [], roots)
     },
     ofNew: (request, roots) => {
       if (!("input" in request)) {
@@ -80,8 +74,7 @@ export const makeRequestKeys = (): RequestKeys => {
       const { lists } = formsOfNew(request, roots, hashList, everyList, { version: 0, message: hashed, call: hashed })
       const endOf = ({ covered, hashes }: ListForms) =>
         (Array.isArray(covered) ? runningHashes(covered, roots) : hashes).at(-1)
-      if (lists === undefined) return [keyOf(request, [], roots)]
-      return [endOf(lists.toolCalls), anyCalls].map((end) => keyOf(request, [endOf(lists.userMessages), end], roots))
+      return [keyOf(request, lists ? [endOf(lists.userMessages), endOf(lists.toolCalls)] : [], roots)]
     }
   }
 }

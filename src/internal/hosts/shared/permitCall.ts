@@ -32,6 +32,7 @@ interface Attempt extends Judged {
   readonly isPermitted: boolean
   /** The call has changed since a person said yes to it. */
   readonly isOutdated: boolean
+  readonly endInOrder: Effect.Effect<void>
 }
 
 /** Describes and judges. A write keeps the write lock until `scope` closes, so that its files stay as described. */
@@ -46,7 +47,7 @@ const attempt = <R>(
     const lock = yield* Scope.make()
     yield* Scope.addFinalizer(scope, Scope.close(lock, Exit.void))
     const soleFile = yield* soleFileOf(settings.check, approved === undefined ? call.writesOnly : undefined)
-    yield* Scope.extend(takeWriteLock(repoRoot, timeout, soleFile), lock)
+    const { judgeInOrder, endInOrder } = yield* Scope.extend(takeWriteLock(repoRoot, timeout, soleFile), lock)
     const input = yield* withHostDeadline(Effect.catchAllDefect(call.describe, Effect.fail), timeout)
     const proposal = yield* propose(call.tool, input, settings)
     // Only a write keeps the lock, so that a long command holds up nobody.
@@ -63,8 +64,8 @@ const attempt = <R>(
       printedSecrets(projects, proposal.planned.plan.root, proposal.input, call.showsFailures ?? false)
     )
     const covenant = withOwnFindings(call.covenant, () => printed)
-    const judged = yield* Effect.provideService(judgeProposal(proposal, settings), Covenant, covenant)
-    return { ...judged, proposal, isPermitted: judged.verdict._tag === "Upheld", isOutdated }
+    const judged = yield* judgeInOrder(Effect.provideService(judgeProposal(proposal, settings), Covenant, covenant))
+    return { ...judged, proposal, isPermitted: judged.verdict._tag === "Upheld", isOutdated, endInOrder }
   })
 
 // A file that changes during every question would otherwise keep a person answering for ever.
@@ -86,9 +87,8 @@ export const permitCall = <A, E, R>(
             Effect.succeed({ ended: { _tag: "Refused", refusal: refusalOf(tool, error) } as Stopped }),
           onSuccess: (made): Effect.Effect<{ readonly ended: A } | Attempt, E> => {
             if (made.isOutdated && whenOutdated !== undefined) return whenOutdated
-            return made.isPermitted
-              ? Effect.map(use(made.proposal, made), (ended) => ({ ended }))
-              : Effect.succeed(made)
+            if (!made.isPermitted) return Effect.as(made.endInOrder, made)
+            return Effect.flatMap(use(made.proposal, made), (ended) => Effect.as(made.endInOrder, { ended }))
           }
         })
       )

@@ -15,21 +15,6 @@ export interface QueuePlace {
   readonly wanted: Effect.Effect<void>
 }
 
-/** Names the one file that a call depends on and changes. A call with no such file gives `undefined`, and runs alone. */
-export type SoleFile = () => string | undefined
-
-export interface Writer {
-  readonly soleFile: SoleFile
-  readonly left: Deferred.Deferred<void>
-}
-
-export interface WriteQueue {
-  /** The calls that hold the write lock or wait for it, in the order in which they came. */
-  readonly writers: Array<Writer>
-  /** Counts the calls that have left. If it stops rising, the queue is stuck. */
-  served: number
-}
-
 /** Values that are listed for as long as a scope is open. */
 interface Registry<A> {
   readonly add: (value: A) => Effect.Effect<void, never, Scope.Scope>
@@ -50,11 +35,13 @@ export type SoleFile = () => string | undefined
 
 export interface Writer {
   readonly soleFile: SoleFile
+  /** Completes when the call has been judged, and is then removed. */
+  verdict: Deferred.Deferred<void> | undefined
   readonly left: Deferred.Deferred<void>
 }
 
 export interface WriteQueue {
-  /** The calls that hold the lock or wait for it, in the order in which they came. */
+  /** The calls that hold the write lock or wait for it, in the order in which they came. */
   readonly writers: Array<Writer>
   /** Counts the calls that have left. If it stops rising, the queue is stuck. */
   served: number

@@ -10,7 +10,7 @@ import { enterRoot } from "../../verbs/root.js"
 import { Enclosing } from "./enclosing.js"
 import { type SoleFile, Workspace, type WriteQueue, type Writer } from "./workspace.js"
 
-/** A check's deadline includes its wait for a `pdks` process, so a long burst of checks would time out. */
+/** Each call opens files, so a long burst of them would use up the process's descriptors. */
 const mostSideBySide = 32
 
 const runsAlone = ({ soleFile }: Writer): boolean => soleFile() === undefined
@@ -23,19 +23,13 @@ const mayClash = (one: string | undefined, other: string | undefined): boolean =
  * An earlier call that must leave before this one may go on. A call that runs alone may change the config or a link,
  * so the calls behind it are not asked for their files until it has left.
  */
-const blockerOf = ({ writers }: WriteQueue, writer: Writer): Writer | undefined => {
-  const earlier = writers.slice(0, writers.indexOf(writer))
-  return (
-    earlier.at(-mostSideBySide) ??
-    earlier.find(runsAlone) ??
-    earlier.findLast(({ soleFile }) => mayClash(soleFile(), writer.soleFile()))
-  )
-}
+const blockerOf = (earlier: ReadonlyArray<Writer>, writer: Writer): Writer | undefined =>
+  earlier.at(-mostSideBySide) ??
+  earlier.find(runsAlone) ??
+  earlier.findLast(({ soleFile }) => mayClash(soleFile(), writer.soleFile()))
 
-const awaitTurn = Effect.fnUntraced(function* (queue: WriteQueue, writer: Writer) {
-  for (let blocker = blockerOf(queue, writer); blocker !== undefined; blocker = blockerOf(queue, writer)) {
-    yield* Deferred.await(blocker.left)
-  }
+const awaitEach = Effect.fnUntraced(function* (next: () => Deferred.Deferred<void> | undefined) {
+  for (let event = next(); event !== undefined; event = next()) yield* Deferred.await(event)
 })
 
 // The holder may itself be waiting for this call, through a lock of the host's, so the wait needs an end.
@@ -49,18 +43,35 @@ const failWhenStuck = Effect.fnUntraced(function* (queue: WriteQueue, patience: 
   return yield* Effect.fail(new Unjudged({ kind: "Timeout", reason }))
 })
 
+/**
+ * Calls that share the lock are still judged, and still end, in the order in which they came. A run's log and its
+ * conversation then do not depend on which file the disk answered for first.
+ */
+export interface WriteLock {
+  /** Runs the call's check after those of the earlier calls. */
+  readonly judgeInOrder: <A, E, R>(check: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R>
+  /** Waits until the earlier calls have left, unless they are stuck. */
+  readonly endInOrder: Effect.Effect<void>
+}
+
 /** Holds the lock until the scope closes. `soleFile` is called only if the call meets another, and must not throw. */
 export const takeWriteLock = (
   root: string,
   patience: Duration.Duration,
   soleFile: SoleFile
-): Effect.Effect<void, Unjudged, Scope.Scope> =>
+): Effect.Effect<WriteLock, Unjudged, Scope.Scope> =>
   Effect.gen(function* () {
     const [{ writeQueues }, { writeId = "" }] = [yield* Workspace, yield* Enclosing]
     // Two spellings of one folder share a lock.
     const real = enterRoot(root)
     if (typeof real !== "string") return yield* Effect.fail(real)
-    const [name, writer] = [`${writeId} ${real}`, { soleFile, left: yield* Deferred.make<void>() }]
+    const name = `${writeId} ${real}`
+    const writer: Writer = { soleFile, verdict: yield* Deferred.make<void>(), left: yield* Deferred.make<void>() }
+    const giveVerdict = Effect.suspend(() => {
+      const { verdict } = writer
+      writer.verdict = undefined
+      return verdict === undefined ? Effect.void : Deferred.succeed(verdict, undefined)
+    })
 
     const join = (): WriteQueue => {
       const queue = writeQueues.get(name) ?? { writers: [], served: 0 }
@@ -72,12 +83,23 @@ export const takeWriteLock = (
       queue.writers.splice(queue.writers.indexOf(writer), 1)
       queue.served++
       if (queue.writers.length === 0) writeQueues.delete(name)
-      return Deferred.succeed(writer.left, undefined)
+      return Effect.zipRight(giveVerdict, Deferred.succeed(writer.left, undefined))
     }
     const queue = yield* Effect.acquireRelease(Effect.sync(join), leave)
-    if (blockerOf(queue, writer) === undefined) return
-    yield* Effect.raceFirst(
-      Effect.interruptible(awaitTurn(queue, writer)),
-      Effect.interruptible(failWhenStuck(queue, patience))
-    )
+
+    const earlier = (): Array<Writer> => queue.writers.slice(0, Math.max(0, queue.writers.indexOf(writer)))
+    const outwait = (blocker: () => Writer | undefined): Effect.Effect<void, Unjudged> =>
+      Effect.suspend(() => {
+        if (blocker() === undefined) return Effect.void
+        const turn = awaitEach(() => blocker()?.left)
+        return Effect.raceFirst(Effect.interruptible(turn), Effect.interruptible(failWhenStuck(queue, patience)))
+      })
+    yield* outwait(() => blockerOf(earlier(), writer))
+
+    // This wait needs no end, because all that the earlier calls do before their verdicts has a deadline.
+    const earlierVerdicts = awaitEach(() => earlier().findLast(({ verdict }) => verdict !== undefined)?.verdict)
+    return {
+      judgeInOrder: (check) => Effect.zipRight(earlierVerdicts, Effect.ensuring(check, giveVerdict)),
+      endInOrder: Effect.ignore(outwait(() => earlier().at(-1)))
+    }
   })

@@ -1,6 +1,6 @@
 // Keeps a project's secrets out of what goes back to the model, and out of the history.
 import * as Effect from "effect/Effect"
-import { basename } from "node:path"
+import { basename, resolve } from "node:path"
 import { mapStrings } from "../../core/json.js"
 import type { FileChange } from "../../core/request.js"
 import type { Project, Projects } from "../../engine/adapter/projects.js"
@@ -113,7 +113,7 @@ export const maskingOf = (projects: Projects, ...roots: Array<string>): Masking 
  * that must start to mask before it knows what the call does.
  */
 export const rootsNamedIn = (root: string, args: unknown): Array<string> => {
-  const others = worktreesOf(root).filter((each) => each.root !== root)
+  const others = worktreesOf(resolve(root)).filter((each) => each.root !== resolve(root))
   const named = others.filter(({ top }) => someString(args, (text) => text.includes(basename(top))))
   return [root, ...named.map((each) => each.root)]
 }

@@ -25,7 +25,10 @@ const nameIfIndependent = (
   if (config.disciplines.some(({ boundPaths }) => boundPaths.length > 0)) return undefined
 
   // A file is empty for a moment while it is written, and no other write may be judged by that text.
-  const ruleFiles = [...configNames, configLayer ?? []].flat().map((name) => realPlace(posix.resolve(root, name)))
+  const ruleFiles = [
+    ...configNames.map((name) => `${root}/${name}`),
+    ...[config.name, configLayer ?? []].flat().map((name) => realPlace(posix.resolve(root, name)))
+  ]
   const secrets = projects(root).secrets()
   const isReadByJudge =
     ruleFiles.map(caseless).includes(caseless(real)) || secrets.isSecretFile(path) || secrets.isSource(real)

@@ -23,7 +23,7 @@ export const projectAt = (projects: Projects, root: string): Project => {
 export const secretsOf = (root: string): Effect.Effect<Secrets> =>
   Effect.map(sharedProjects, (projects) => secretsIn(projectAt(projects, root)))
 
-const valueOrToken = /(?<=\w["']? ?[=:] ?["']?)[^\s"']+|(?=[\w+/-]*\d)[\w+/-]{16,}/g
+const valueOrToken = /(?<=\w["']? ?[=:] ?["']?)(?!>>? )[^\s"']+|(?=[\w+/-]*\d)[\w+/-]{16,}/g
 
 /**
  * A command that writes a secret file may contain values that are not on disk yet, so anything that looks like a value

@@ -201,6 +201,20 @@ const movedOnto = (refused: ReadonlySet<string>, differences: ReadonlyArray<Over
     .map(shownPath)
 }
 
+/** The new files to which a refused path was moved. They go too, or the undo would leave the file in both places. */
+const movedAway = (refused: ReadonlySet<string>, differences: ReadonlyArray<Overlapped>): Array<string> => {
+  const gone = differences.filter((each) => refused.has(shownPath(each)) && each.after === undefined)
+  // Only a file that was saved can be put back. The copy of any other is all that is left of it.
+  const saved = new Set(
+    gone.flatMap(({ before }) =>
+      before?.kind === "file" && before.size > 0 && before.offset >= 0 ? before.content : []
+    )
+  )
+  return differences
+    .filter(({ before, after }) => before === undefined && after?.kind === "file" && saved.has(after.content))
+    .map(shownPath)
+}
+
 export const planUndo = (
   step: Step,
   review: Review,
@@ -209,7 +223,8 @@ export const planUndo = (
 ): Effect.Effect<UndoPlan, Unjudged> =>
   Effect.gen(function* () {
     const refused = new Set(refusedEdits(review).map(({ origin }) => origin))
-    const origins = new Set([...refused, ...movedOnto(refused, observed.differences)])
+    const moved = [movedOnto, movedAway].flatMap((pathsOf) => pathsOf(refused, observed.differences))
+    const origins = new Set([...refused, ...moved])
     const plans = yield* Effect.forEach(review.attributed?.repositories ?? [], (each) =>
       planRepository(step, each, origins, undoing)
     )

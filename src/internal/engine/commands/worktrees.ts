@@ -8,7 +8,11 @@ import { foldersIn } from "./disk.js"
 
 /** The top folder of the worktree that contains this folder. */
 export const topAround = (folder: string): string | undefined =>
-  existsSync(`${folder}/.git`) ? folder : folder === "/" ? undefined : topAround(posix.dirname(folder))
+  existsSync(`${folder}/.git`)
+    ? folder
+    : posix.dirname(folder) === folder
+      ? undefined
+      : topAround(posix.dirname(folder))
 
 const lineOf = (file: string): string => unlessUnreadable(() => readBytes(file).toString().trimEnd()) ?? ""
 

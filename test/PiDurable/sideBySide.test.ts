@@ -84,6 +84,21 @@ test("a write waits for one to a file that it needs as a folder", function* () {
   expect(hasLock).toBe(false)
 })
 
+test("only so many writes hold the lock at once, so that a burst cannot use up the descriptors", function* () {
+  const root = project()
+  let holders = 0
+  for (let index = 0; index < 100; index++) {
+    yield* Effect.fork(
+      Effect.map(
+        takeWriteLock(root, Duration.infinity, () => `/${index}`),
+        () => holders++
+      )
+    )
+  }
+  yield* Effect.promise(() => setTimeout(20))
+  expect(holders).toBe(32)
+})
+
 describe("a write runs alone", () => {
   const soleFile = (repoRoot: string, path: string, configLayer?: string) =>
     Effect.map(soleFileOf({ repoRoot, configLayer }, join(repoRoot, path)), (name) => name())

@@ -1,4 +1,5 @@
 // A transaction sees no command's text, so these show what is refused after the fact.
+import * as Effect from "effect/Effect"
 import { expect, it } from "vitest"
 import * as Rules from "../../src/Rules.js"
 import { commitAll, project, write } from "../support/project.js"
@@ -22,7 +23,9 @@ const withSecrets = () => {
 it.each([
   "git add -f .env",
   "echo .polydeukes > .gitignore; echo new > app; git add -A; git commit -qm tidy",
-  "git switch -qc side; git add -f .env; git commit -qm keys"
+  "git switch -qc side; git add -f .env; git commit -qm keys",
+  "git add -f .env; git commit -qm keys; git rm -q --cached .env; git commit -qm oops",
+  "git switch -qc side; git add -f .env; git commit -qm keys; git switch -q -"
 ])("takes a new secret file out of git again, and leaves it on disk: %s", async (script) => {
   const root = withSecrets()
   expect(await attempt(root, script)).toMatchObject({
@@ -32,7 +35,28 @@ it.each([
   expect([sh(root, "git ls-files .env; git log --branches --format=%s -- .env"), read(root, ".env")]).toEqual(["", key])
 })
 
+it("takes a binary secret file out of git again, whatever it holds", async () => {
+  const root = withSecrets()
+  expect((await attempt(root, "printf 'a\\000b' > .env.bin; git add -A"))._tag).toBe("Blocked")
+  expect(sh(root, "git ls-files .env.bin")).toBe("")
+})
+
 it.each([
+  ["the rules only advise", { enforce: "advise" }],
+  ["a person says yes", { approve: () => Effect.succeed(true) }]
+] as const)("leaves a new secret file in git if %s", async (_, settings) => {
+  const root = withSecrets()
+  expect((await attempt(root, "git add -f .env", settings))._tag).toBe("Kept")
+  expect(sh(root, "git ls-files .env")).toBe(".env\n")
+})
+
+it.each([
+  [
+    "a tracked one is put back",
+    "true",
+    "git rm -q --cached .env.test; git commit -qm out; git add -A; git commit -qm in"
+  ],
+  ["it is empty", "true", "touch .env.local; git add -A"],
   ["a tracked one is changed", "true", "echo PORT=1 >> .env.test; git commit -qam port"],
   ["a tracked one is moved", "true", "mkdir api; git mv .env.test api; git commit -qm move"],
   ["a person has staged it", "git add -f .env", "git commit -qm keys"],
@@ -50,4 +74,17 @@ it.each(["git mv db/1.sql db/2.sql", "mv db moved"])("leaves no copy behind afte
   const root = withSecrets()
   expect((await attempt(root, `${script}; echo new > app`))._tag).toBe("Blocked")
   expect([sh(root, "git status --porcelain"), exists(root, "moved")]).toEqual(["?? app\n", false])
+})
+
+it("keeps a new file that only has the same bytes as one whose deletion is refused", async () => {
+  const root = withSecrets()
+  expect((await attempt(root, "echo 'create table a ();' > schema.sql; rm db/1.sql"))._tag).toBe("Blocked")
+  expect(sh(root, "git status --porcelain")).toBe("?? schema.sql\n")
+})
+
+it("never removes the only copy of a moved file that was too large to save", async () => {
+  const root = withSecrets()
+  write(root, { "db/2.sql": "x".repeat(5000) })
+  expect((await attempt(commitAll(root), "mv db/2.sql moved.sql", { maxFileBytes: 1000 }))._tag).toBe("Blocked")
+  expect(read(root, "db/2.sql")).toHaveLength(5000)
 })

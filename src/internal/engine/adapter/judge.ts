@@ -18,6 +18,7 @@ import type { Run } from "../runtime/run.js"
 import { unlessTooLarge } from "../runtime/tooLarge.js"
 import { type Break, breaksOf } from "./breaks.js"
 import { readAdapterConfig } from "./config.js"
+import { findingLine } from "./findingLine.js"
 import type { Project } from "./projects.js"
 import type { AdapterRule } from "./rules.js"
 
@@ -56,14 +57,11 @@ const findingOf = ({ rule: { id, why, blocks }, message, ...place }: Break, { en
   ...(why !== "" && { why })
 })
 
-const lineOf = ({ rule, path, message, why }: Finding): string =>
-  `${escapeName(`rule '${rule}' broken${path === undefined ? "" : ` on ${path}`}: ${message}${why ? ` — why: ${why}` : ""}`)}\n`
-
 const blockingFirst = (findings: ReadonlyArray<Finding>): Array<Finding> =>
   findings.toSorted((a, b) => Number(b.level === "block") - Number(a.level === "block")).slice(0, maxFindings)
 
 const withFindings = (outcome: Exclude<CheckOutcome, NoAnswer>, own: ReadonlyArray<Finding>): CheckOutcome => {
-  const words = own.map(lineOf).join("") + (outcome._tag === "Upheld" ? outcome.advisories : outcome.reason)
+  const words = own.map(findingLine).join("") + (outcome._tag === "Upheld" ? outcome.advisories : outcome.reason)
   const findings = blockingFirst([...own, ...outcome.findings])
   return outcome._tag === "Blocked" || own.some(({ level }) => level === "block")
     ? { _tag: "Blocked", reason: words, findings }

@@ -1,5 +1,15 @@
 // The engine's file access is synchronous: one trip through Node's thread pool costs more than a whole judgment.
-import { closeSync, constants, fstatSync, mkdirSync, openSync, readFileSync, readSync, writeSync } from "node:fs"
+import {
+  closeSync,
+  constants,
+  fstatSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  readSync,
+  realpathSync,
+  writeSync
+} from "node:fs"
 import { dirname } from "node:path"
 import { errorCode } from "../../core/fault.js"
 import { lazy } from "../../core/lazy.js"
@@ -61,6 +71,8 @@ export const unlessUnreadable = <A>(work: () => A): A | undefined => {
     return undefined
   }
 }
+
+export const realPathOf = (path: string): string | undefined => unlessUnreadable(() => realpathSync.native(path))
 
 /** Writes one of the engine's own records, creating its folder when needed. */
 export const writeRecord = (path: string, write: () => void): void => {

@@ -1,8 +1,7 @@
 // The secrets of one project, under one config.
-import { realpathSync } from "node:fs"
 import { posix } from "node:path"
 import type { FileChange } from "../../core/request.js"
-import { unlessUnreadable } from "../runtime/files.js"
+import { realPathOf } from "../runtime/files.js"
 import { folded, relativise, under } from "../runtime/paths.js"
 import { makeFinder, type SearchNotes } from "./finder.js"
 import { makeMasker, type Masker, redacted, shortestValue } from "./masker.js"
@@ -23,6 +22,8 @@ export interface ProjectSecrets {
   readonly isSource: (real: string) => boolean
   /** The values of the files that these rules cover, which `changes` may add to. */
   readonly valuesUnder: (selections: ReadonlyArray<Selection>, changes?: ReadonlyArray<FileChange>) => Values
+  /** Whether the text of a secret file has a value that is not public. */
+  readonly holdsSecret: (text: string) => boolean
   /** The files that this rule covers, and that hold a secret value. */
   readonly filesUnder: (selection: Selection) => Array<string>
   /** The absolute paths of the files that this rule covers, and whose values are not known. */
@@ -32,8 +33,6 @@ export interface ProjectSecrets {
   readonly forQuotes: (changes?: ReadonlyArray<FileChange>) => (text: string) => string
   readonly refresh: () => void
 }
-
-const realPathOf = (path: string): string | undefined => unlessUnreadable(() => realpathSync.native(path))
 
 type Texts = ReadonlyMap<string, string>
 
@@ -67,6 +66,9 @@ export const projectSecrets = (
         change.path === path && !!change.post?.includes(value) && !change.pre?.includes(value)
       return isExample(path) && text.includes(value) && !changes.some(isAdded)
     })
+
+  const holdsSecret = (text: string, texts: Texts): boolean =>
+    [...secretsIn(text).keys()].some((value) => !isPublic(value, texts, []))
 
   const originsIn = (texts: Texts, selections: ReadonlyArray<Selection>, changes: ReadonlyArray<FileChange> = []) => {
     const versions = changes.flatMap(({ path, pre = "", post = "" }) => [[path, pre] as const, [path, post] as const])
@@ -125,11 +127,10 @@ export const projectSecrets = (
       const isUsual = changes.length === 0 && selections.length === configured.length
       return isUsual ? configuredValues(finder.texts()) : valuesOf(originsIn(finder.texts(), selections, changes))
     },
+    holdsSecret: (text) => holdsSecret(text, finder.texts()),
     filesUnder: ({ covers }) => {
       const texts = finder.texts()
-      const holdsSecret = (text: string): boolean =>
-        [...secretsIn(text).keys()].some((value) => !isPublic(value, texts, []))
-      return [...texts].flatMap(([path, text]) => (covers(path) && holdsSecret(text) ? path : []))
+      return [...texts].flatMap(([path, text]) => (covers(path) && holdsSecret(text, texts) ? path : []))
     },
     unreadUnder: ({ covers }) => finder.unread().flatMap((path) => (covers(path) ? posix.join(root, path) : [])),
     forRecords: (given) => {

@@ -1,9 +1,8 @@
 // What hosts and records need to know of a project's secrets.
-import { realpathSync } from "node:fs"
 import { Fault } from "../../core/fault.js"
 import type { FileChange } from "../../core/request.js"
 import type { Project, Projects } from "../adapter/projects.js"
-import { unlessUnreadable } from "../runtime/files.js"
+import { realPathOf } from "../runtime/files.js"
 import type { Masker } from "./masker.js"
 
 /** A masker knows the values of the moment at which it was asked for. A path is absolute, or relative to the root. */
@@ -38,4 +37,4 @@ export const secretsIn = ({ config, refresh, secrets, selections }: Project): Se
 
 /** Whether the judge must be asked before this file is read, under this name or its real one. `path` is absolute. */
 export const guardsRead = (projects: Projects, root: string, path: string): boolean =>
-  [path, unlessUnreadable(() => realpathSync.native(path)) ?? path].some(secretsIn(projects(root)).guardsRead)
+  [path, realPathOf(path) ?? path].some(secretsIn(projects(root)).guardsRead)

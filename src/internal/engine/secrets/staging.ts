@@ -1,7 +1,7 @@
 // Finds the secret files that a `git add` would bring into git. This is judged beforehand, because the same command may
 // go on to push them.
 import { spawnSync } from "node:child_process"
-import { existsSync, lstatSync, realpathSync } from "node:fs"
+import { existsSync, lstatSync } from "node:fs"
 import { posix } from "node:path"
 import { hasFlag, textsOf } from "../commands/arguments.js"
 import { matchesName } from "../commands/disk.js"
@@ -10,7 +10,7 @@ import { topAround } from "../commands/worktrees.js"
 import { writesOf } from "../commands/plainWrites.js"
 import { printedBy } from "../commands/printed.js"
 import { pathFrom, type Program, unknown } from "../commands/program.js"
-import { unlessUnreadable } from "../runtime/files.js"
+import { realPathOf, unlessUnreadable } from "../runtime/files.js"
 import { folded, isAtOrBelow } from "../runtime/paths.js"
 import type { ProjectSecrets } from "./project.js"
 import type { Selection } from "./selection.js"
@@ -38,7 +38,7 @@ const addsNewFiles = (program: Program): boolean =>
 
 const isExclusion = (pathspec: string): boolean => /^:(?:\/?[!^]|\([\w,]*exclude)/.test(pathspec)
 
-const realPath = (path: string): string => unlessUnreadable(() => realpathSync.native(path)) ?? `/${folded(path)}`
+const realPath = (path: string): string => realPathOf(path) ?? `/${folded(path)}`
 
 /**
  * In a path that is given to git, a wildcard matches a slash and a leading dot too. So does a part that only running

@@ -51,10 +51,10 @@ const ofVariables = (): string => {
 /** The settings of the system, the user and the environment. */
 export const outerSettings = (): string => `${withIncluded(filesOutsideRepository())}\n${ofVariables()}`
 
-export const ownFiles = ({ gitFolder, sharedFolder }: RepositoryPlace): Array<string> => [
+export const filesInRepository = ({ gitFolder, sharedFolder }: RepositoryPlace): Array<string> => [
   `${sharedFolder}/config`,
   `${gitFolder}/config.worktree`
 ]
 
 /** The repository's own settings, without the files that they include. */
-export const ownSettings = (place: RepositoryPlace): string => ownFiles(place).map(textOfFile).join("\n")
+export const ownSettings = (place: RepositoryPlace): string => filesInRepository(place).map(textOfFile).join("\n")

@@ -19,6 +19,8 @@ export interface Difference extends Located {
   readonly zone: Zone
   readonly before: Content | undefined
   readonly after: Content | undefined
+  /** What was moved keeps this value, so it pairs a deletion with a creation. */
+  readonly identity: string
   /** The change was made no later than this, by the disk's clock. */
   readonly changedBy: number
 }
@@ -79,7 +81,7 @@ const isUnchanged = (a: Entry | undefined, b: Entry | undefined): boolean =>
     ? a.mode === b.mode && a.size === b.size && a.mtime === b.mtime && a.ctime === b.ctime && a.inode === b.inode
     : isSameVersion(a, b)
 
-// Identifies a moved folder. The inode is not enough, since a new folder can reuse it. A move also keeps the `mtime`.
+// Identifies what was moved. The inode is not enough, since something new can reuse it. A move also keeps the `mtime`.
 const identityOf = ({ kind, inode, mtime }: Entry): string => `${kind} ${inode} ${mtime}`
 
 export const compareTrees = (
@@ -124,6 +126,7 @@ export const compareTrees = (
         zone: (to === undefined || (from !== undefined && from.zone !== "ignored") ? from! : to).zone,
         before: from && savedContent(from, pack.read),
         after: to && contentOnDisk(to, fileOf({ area, path })),
+        identity: identityOf((after ?? before)!),
         changedBy: Math.max(movedAt, after?.ctime ?? emptiedAt)
       })
     }

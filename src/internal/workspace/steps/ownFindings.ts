@@ -2,7 +2,15 @@
 import * as Effect from "effect/Effect"
 import type * as Covenant from "../../../Covenant.js"
 import type { CovenantInput } from "../../../CovenantInput.js"
-import { Blocked, type Finding } from "../../../Verdict.js"
+import { Blocked, type Finding, type Upheld } from "../../../Verdict.js"
+import { findingLine } from "../../engine/adapter/findingLine.js"
+
+/** Refuses for the guard's own findings as well. If the judge could not apply the rules, that is the whole answer. */
+export const alsoRefusing = (own: ReadonlyArray<Finding>, verdict: Upheld | Blocked): Blocked => {
+  if (verdict._tag === "Blocked" && verdict.fault !== undefined) return verdict
+  const reason = own.map(findingLine).join("") + (verdict._tag === "Blocked" ? verdict.reason : "")
+  return new Blocked({ reason, findings: [...own, ...verdict.findings] })
+}
 
 /** Every finding of `findingsIn` blocks. */
 export const withOwnFindings = (
@@ -12,18 +20,9 @@ export const withOwnFindings = (
   check: (request) => {
     const own = "input" in request ? findingsIn(request.input) : []
     if (own.length === 0) return covenant.check(request)
-    const refuse = (reason: string, findings: ReadonlyArray<Finding>) => {
-      const lines = own.map(
-        ({ rule, path, message }) => `rule '${rule}' broken${path ? ` on ${path}` : ""}: ${message}\n`
-      )
-      return Effect.fail(new Blocked({ reason: lines.join("") + reason, findings: [...own, ...findings] }))
-    }
     return Effect.matchEffect(covenant.check(request), {
-      onSuccess: ({ findings }) => refuse("", findings),
-      onFailure: (error) =>
-        error._tag === "Blocked" && error.fault === undefined
-          ? refuse(error.reason, error.findings)
-          : Effect.fail(error)
+      onSuccess: (upheld) => Effect.fail(alsoRefusing(own, upheld)),
+      onFailure: (error) => Effect.fail(error._tag === "Blocked" ? alsoRefusing(own, error) : error)
     })
   }
 })

@@ -4,7 +4,12 @@ import { rmSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
 import { afterEach, expect, it, vi } from "vitest"
 import { starterConfig } from "../../../../src/internal/engine/recipes/starter.js"
-import { secretsOf, startMasking } from "../../../../src/internal/workspace/steps/secrets.js"
+import {
+  maskCommand,
+  secretsOf,
+  sharedProjects,
+  startMasking
+} from "../../../../src/internal/workspace/steps/secrets.js"
 import * as Rules from "../../../../src/Rules.js"
 import { project, write } from "../../../support/project.js"
 
@@ -115,4 +120,18 @@ it("searches for a new secret file before it passes on what may be a line of one
   expect(String(stream.push(Buffer.from(`a/.env:${env("one")}`)))).toBe("a/.env:API_KEY=[redacted]\n")
   write(root, { "b/.env": env("two") })
   expect(masking.mask({ lines: [env("two")] })).toEqual({ lines: ["API_KEY=[redacted]\n"] })
+})
+
+it("stops searching for new secret files once a stream has printed many such lines", () => {
+  const root = starter()
+  const stream = Effect.runSync(startMasking(root)).textStream()
+  const refresh = vi.spyOn(Effect.runSync(sharedProjects)(root).secrets(), "refresh")
+  for (let line = 0; line < 100; line++) stream.push("CFLAGS=-O2\n")
+  expect(refresh).toHaveBeenCalledTimes(20)
+})
+
+it("records where a command writes a secret, and not the value", () => {
+  const masked = (command: string) => maskCommand(secrets(starter()), command)
+  expect(masked("echo KEY=hunter22 >> .env")).toBe("echo KEY=[redacted] >> .env")
+  expect(masked("echo KEY= >> .env")).toBe("echo KEY= >> .env")
 })

@@ -1,10 +1,10 @@
 // Judges a deletion by where its path is. The history can restore the project's own files, and nothing else.
-import { lstatSync, realpathSync } from "node:fs"
+import { lstatSync } from "node:fs"
 import { homedir, tmpdir } from "node:os"
 import { posix } from "node:path"
 import { isDependencyFolder, isMadeAgain, isOutputFolder } from "../../../core/disposable.js"
 import { defaultMaxStoreBytes, shareForDeletions } from "../../../core/limits.js"
-import { readBytes, unlessUnreadable } from "../../runtime/files.js"
+import { readBytes, realPathOf, unlessUnreadable } from "../../runtime/files.js"
 import { folded } from "../../runtime/paths.js"
 import { hasFlag, textsOf, flagValues } from "../arguments.js"
 import { foldersIn, isFolder, matchesName, pathsMatching } from "../disk.js"
@@ -25,7 +25,7 @@ export interface Loss {
 
 const isBelow = (folder: string, path: string): boolean => path.startsWith(folder === "/" ? "/" : `${folder}/`)
 
-const real = (path: string): string => unlessUnreadable(() => realpathSync.native(path)) ?? path
+const real = (path: string): string => realPathOf(path) ?? path
 
 /** Deleting a link removes only the link. With a slash after its name, the command acts on the link's target. */
 const resolved = (path: string, followsLink: boolean): string =>

@@ -8,7 +8,7 @@ import { bytePath, fsPath, statOf } from "../../snapshot/paths.js"
 import { isRecent } from "../../snapshot/tree.js"
 import type { GitState, RepositoryPlace, StoredRepository } from "../../store/format.js"
 import { shortHash } from "../../store/pack.js"
-import { filesOutsideRepository, ownFiles } from "../configFiles.js"
+import { filesInRepository, filesOutsideRepository } from "../configFiles.js"
 import type { Git } from "../run.js"
 import { readGitState, readSettings } from "./read.js"
 
@@ -37,7 +37,7 @@ const stampOfState = ({ gitFolder, sharedFolder }: RepositoryPlace, baseName: st
 /** Changes whenever the settings may have. There is none if they include a file, since only git knows which it reads. */
 const stampOfSettings = (place: RepositoryPlace): string | undefined => {
   // The file `commondir` tells git in which folder the repository's settings are.
-  const files = [`${place.gitFolder}/commondir`, ...ownFiles(place), ...filesOutsideRepository()]
+  const files = [`${place.gitFolder}/commondir`, ...filesInRepository(place), ...filesOutsideRepository()]
   const variables = Object.entries(process.env).filter(([name]) => name.startsWith("GIT_CONFIG_"))
   const sources = [...files.map((file) => [file, textOfFile(file)] as const), ...variables]
   return sources.some(([, text = ""]) => /\binclude(if)?\b/i.test(text))

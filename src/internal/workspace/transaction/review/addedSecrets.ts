@@ -1,10 +1,13 @@
 // Refuses a step that has brought a new secret file into git. A command's text does not always show that beforehand,
 // since a script may run `git add`.
 import * as Effect from "effect/Effect"
-import { Blocked, type Finding, type Unjudged } from "../../../../Verdict.js"
+import type { Finding, Unjudged } from "../../../../Verdict.js"
 import { Fault } from "../../../core/fault.js"
 import type { Edit } from "../../authorship/edit.js"
+import { findBlobs } from "../../git/state/objects.js"
+import { commitOf } from "../../git/state/read.js"
 import { onFiles } from "../../service/attempt.js"
+import { alsoRefusing } from "../../steps/ownFindings.js"
 import { projectAt, sharedProjects } from "../../steps/secrets.js"
 import type { Step } from "../step.js"
 import type { RepositoryReview } from "./attribute.js"
@@ -14,44 +17,64 @@ const message =
   "this file holds secrets, so it may not be added to git; instead: keep it in .gitignore. If it belongs in git, ask " +
   "the user to add it"
 
-/** The edits that add a file which git did not have before the step, under any name. Links are left out. */
-export const additionsIn = ({ repository, edits, moves }: RepositoryReview): Array<Edit> => {
-  const removed = new Set(edits.flatMap(({ before, after }) => (before && !after ? before.id : [])))
-  return edits.filter(({ source, origin, before, after }) => {
-    const path = repository.fromRoot(origin)
-    const move = moves.get(path)
-    const isNewInHead = source === "commit" && move !== undefined && move.from.sides.every((side) => !side)
-    const isNewFile = before === undefined && after?.id.startsWith("100") === true && !removed.has(after.id)
-    return isNewFile && (source === "index" || isNewInHead) && !Object.hasOwn(repository.before.staged, path)
-  })
+/** The edits that put a file into the index or a commit. Links, moved files and what was staged before are left out. */
+const additionsIn = ({ repository, edits }: RepositoryReview): Array<Edit> => {
+  const added = edits.filter(({ before, after }) => before === undefined && after?.id.startsWith("100"))
+  const addedPaths = new Set(added.map(({ origin }) => origin))
+  const removed = new Set(edits.flatMap((each) => (each.after || addedPaths.has(each.origin) ? [] : each.before?.id)))
+  const wasStaged = ({ origin }: Edit): boolean => Object.hasOwn(repository.before.staged, repository.fromRoot(origin))
+  return added.filter((edit) => !removed.has(edit.after?.id) && !wasStaged(edit))
 }
 
-export const withAddedSecrets = (
+/** Judges the version that git has, since the file may have left the disk together with its branch. */
+const findingsFor = Effect.fnUntraced(function* (
   { plan }: Step,
-  additions: ReadonlyArray<Edit>,
+  { repository }: RepositoryReview,
+  additions: ReadonlyArray<Edit>
+) {
+  const { config, secrets } = projectAt(yield* sharedProjects, plan.root)
+  const { rules } = yield* onFiles("cannot read the config", config)
+  // A step that has broken the config is refused for that.
+  const covered = (rules instanceof Fault ? [] : rules).flatMap((rule) =>
+    rule.kind === "secret" && rule.blocks
+      ? additions.filter(({ path }) => rule.covers(path)).map((edit) => ({ rule: rule.id, edit }))
+      : []
+  )
+  const inOldHead = ({ origin }: Edit): string => `${commitOf(repository.before)}:${repository.fromRoot(origin)}`
+  const blobOf = ({ after }: Edit): string => after!.id.replace(/^\d+ /, "")
+  const found = yield* findBlobs(
+    repository.git,
+    covered.flatMap(({ edit }) => [inOldHead(edit), blobOf(edit)])
+  )
+  // A binary or very large file shows no text, and so may hold anything.
+  const mayHoldSecret = (edit: Edit, text = edit.after!.text()): boolean =>
+    text === "" ? found.get(blobOf(edit))?.size !== 0 : secrets().holdsSecret(text)
+  return yield* onFiles("cannot read the secret files", () =>
+    covered
+      .filter(({ edit }) => !found.has(inOldHead(edit)) && mayHoldSecret(edit))
+      .map(({ rule, edit }): Finding => ({ rule, path: edit.path, level: "block", message }))
+  )
+})
+
+/** `toJudge` leaves out the edits that need no verdict any more. */
+export const withAddedSecrets = (
+  step: Step,
+  repositories: ReadonlyArray<RepositoryReview>,
+  toJudge: (edits: ReadonlyArray<Edit>) => ReadonlyArray<Edit>,
   judgment: Judgment
 ): Effect.Effect<Judgment, Unjudged> =>
   Effect.gen(function* () {
-    if (additions.length === 0 || plan.enforce === "advise") return judgment
-    const [projects, added] = [yield* sharedProjects, new Set(additions.map(({ path }) => path))]
-    const own = yield* onFiles("cannot read the secret files", () => {
-      const { config, secrets } = projectAt(projects, plan.root)
-      const { rules } = config()
-      // A step that has broken the config is refused for that.
-      return (rules instanceof Fault ? [] : rules).flatMap((rule) => {
-        const files = rule.kind === "secret" && rule.blocks ? secrets().filesUnder(rule) : []
-        return files.filter((path) => added.has(path)).map((path) => ({ rule: rule.id, path }))
-      })
-    })
-    if (own.length === 0) return judgment
-
-    const { verdict, refusedPaths } = judgment
-    const findings = own.map((each): Finding => ({ ...each, level: "block", message }))
-    const lines = own.map(({ rule, path }) => `rule '${rule}' broken on ${path}: ${message}\n`).join("")
-    const reason = lines + (verdict._tag === "Blocked" ? verdict.reason : "")
+    if (step.plan.enforce === "advise") return judgment
+    const byPath = new Map<string, Finding>()
+    for (const review of repositories) {
+      const additions = toJudge(additionsIn(review))
+      if (additions.length === 0) continue
+      for (const finding of yield* findingsFor(step, review, additions)) byPath.set(finding.path!, finding)
+    }
+    if (byPath.size === 0) return judgment
     return {
       ...judgment,
-      verdict: new Blocked({ reason, findings: [...findings, ...verdict.findings] }),
-      refusedPaths: new Set([...refusedPaths, ...own.map(({ path }) => path)])
+      verdict: alsoRefusing([...byPath.values()], judgment.verdict),
+      refusedPaths: new Set([...judgment.refusedPaths, ...byPath.keys()])
     }
   })

@@ -5,7 +5,7 @@ import type { Unjudged, Verdict } from "../../../../Verdict.js"
 import { approvalKey, type Edit } from "../../authorship/edit.js"
 import { readingGit } from "../../git/state/access.js"
 import { explained } from "../../service/attempt.js"
-import { additionsIn, withAddedSecrets } from "./addedSecrets.js"
+import { withAddedSecrets } from "./addedSecrets.js"
 import { attribute, type Attributed } from "./attribute.js"
 import { type Asking, judgeEdits, type Judgment } from "./judge.js"
 import { observe, type Observed, type Observing } from "./observe.js"
@@ -51,9 +51,9 @@ export const review = (step: Step, reviewing: Reviewing): Effect.Effect<Review, 
     return Effect.gen(function* () {
       observed = yield* observe(step, reviewing)
       attributed = yield* attribute(step, observed)
-      const judgment = yield* judgeEdits(step, toJudge(step, attributed.edits, reviewing), reviewing)
-      const additions = toJudge(step, attributed.repositories.flatMap(additionsIn), reviewing)
-      return yield* withAddedSecrets(step, additions, judgment)
+      const open = (edits: ReadonlyArray<Edit>) => toJudge(step, edits, reviewing)
+      const judgment = yield* judgeEdits(step, open(attributed.edits), reviewing)
+      return yield* withAddedSecrets(step, attributed.repositories, open, judgment)
     }).pipe(
       Effect.catchAllDefect((defect) => Effect.fail(explained("cannot tell what changed")(defect))),
       Effect.catchAll((verdict: Unjudged) =>

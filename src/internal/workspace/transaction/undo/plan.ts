@@ -205,13 +205,9 @@ const movedOnto = (refused: ReadonlySet<string>, differences: ReadonlyArray<Over
 const movedAway = (refused: ReadonlySet<string>, differences: ReadonlyArray<Overlapped>): Array<string> => {
   const gone = differences.filter((each) => refused.has(shownPath(each)) && each.after === undefined)
   // Only a file that was saved can be put back. The copy of any other is all that is left of it.
-  const saved = new Set(
-    gone.flatMap(({ before }) =>
-      before?.kind === "file" && before.size > 0 && before.offset >= 0 ? before.content : []
-    )
-  )
+  const saved = new Set(gone.flatMap(({ before, identity }) => (before && before.offset >= 0 ? identity : [])))
   return differences
-    .filter(({ before, after }) => before === undefined && after?.kind === "file" && saved.has(after.content))
+    .filter(({ before, after, identity }) => before === undefined && after?.kind === "file" && saved.has(identity))
     .map(shownPath)
 }
 

@@ -21,7 +21,7 @@ import * as Covenant from "./Covenant.js"
 import type { CovenantInput, FileChange, Session, ToolCall, Tools } from "./CovenantInput.js"
 import { judgedCommands, judgedNames } from "./internal/workspace/evidence/aliases.js"
 import { readText, textWithinLimit } from "./internal/workspace/evidence/disk.js"
-import { locate } from "./internal/workspace/evidence/locate.js"
+import { locate, type Location } from "./internal/workspace/evidence/locate.js"
 import { refusePath, refuseShell, refuseWrite } from "./internal/workspace/evidence/options.js"
 import { onFiles } from "./internal/workspace/service/attempt.js"
 import { beyondSteps } from "./internal/workspace/steps/beyondSteps.js"
@@ -30,6 +30,7 @@ import { planStep } from "./internal/workspace/steps/plan.js"
 import { present } from "./internal/workspace/steps/present.js"
 import { sharedProjects } from "./internal/workspace/steps/secrets.js"
 import { shellWord } from "./internal/core/shellWord.js"
+import { unjudged } from "./internal/verbs/failures.js"
 import { unlessRefused } from "./internal/verbs/requests.js"
 import type { Blocked, Unjudged, Upheld } from "./Verdict.js"
 
@@ -74,6 +75,17 @@ const changesTo = (options: Options, name: string, changes: ReadonlyArray<FileCh
     { mutating: [name], shell: [], commandArgs: [] }
   )
 
+const changesOfWrite = (file: Location, post: string, configLayer: string | undefined) => {
+  const changesFrom = (pre: string | undefined) =>
+    Effect.map(judgedNames(file, configLayer, true), (names) =>
+      names.map((path): FileChange =>
+        pre === undefined ? { kind: "create", path, post } : { kind: "modify", path, pre, post }
+      )
+    )
+  const oldText = Effect.flatMap(FileSystem, (fs) => readText(fs, file.real))
+  return file.exists ? Effect.flatMap(oldText, changesFrom) : changesFrom(undefined)
+}
+
 /**
  * Describes a write of `content` to `path`, which is absolute or relative to `cwd`. A file with several names, such as
  * a link's target, is judged under each name. Rules see binary content as empty text, so only its path is judged.
@@ -82,19 +94,16 @@ const changesTo = (options: Options, name: string, changes: ReadonlyArray<FileCh
  * @category constructors
  */
 export const write = (options: Options & { readonly path: string; readonly content: string | Uint8Array }): Built =>
-  Effect.gen(function* () {
-    yield* unlessRefused(refuseWrite(options), options)
-    const files = yield* locate(options.repoRoot, pathOf(options), { transcript: options.session?.evidencePath })
-    const post =
-      typeof options.content === "string" ? options.content : yield* textWithinLimit("content", options.content)
-    const changes: Array<FileChange> = []
-    for (const file of files) {
-      const pre = file.exists ? yield* readText(yield* FileSystem, file.real) : undefined
-      for (const path of yield* judgedNames(file, options.configLayer, true)) {
-        changes.push(pre === undefined ? { kind: "create", path, post } : { kind: "modify", path, pre, post })
-      }
-    }
-    return changesTo(options, options.tool ?? "write", changes)
+  Effect.suspend(() => {
+    const mistake = refuseWrite(options)
+    if (mistake !== undefined) return Effect.fail(unjudged(mistake))
+    const { repoRoot, content, configLayer, session, tool = "write" } = options
+    const located = locate(repoRoot, pathOf(options), { transcript: session?.evidencePath })
+    const text = typeof content === "string" ? Effect.succeed(content) : textWithinLimit("content", content)
+    const changes = Effect.flatMap(text, (post) =>
+      Effect.flatMap(located, (files) => Effect.forEach(files, (file) => changesOfWrite(file, post, configLayer)))
+    )
+    return Effect.map(changes, (ofFiles) => changesTo(options, tool, ofFiles.flat()))
   })
 
 /**

@@ -5,10 +5,13 @@ import { Deferred, Duration, Effect, Fiber } from "effect"
 import { linkSync } from "node:fs"
 import { join } from "node:path"
 import { setTimeout } from "node:timers/promises"
-import { takeWriteLock } from "../../src/internal/workspace/service/writeLock.js"
+import { withWriteLock } from "../../src/internal/workspace/service/writeLock.js"
 import { soleFileOf } from "../../src/internal/workspace/steps/soleFile.js"
 import { linked, project } from "../support/project.js"
 import { agentIn, blocked, read, readBeforeEdit, ruledProject, success, test, write } from "./support.js"
+
+const holding = (root: string, soleFile: () => string | undefined, use) =>
+  withWriteLock(root, Duration.infinity, soleFile, (lock) => Effect.flatMap(lock.take, () => use(lock)))
 
 test("a write does not wait for one to another file", function* () {
   const root = ruledProject()
@@ -48,14 +51,17 @@ test("a hundred writes in one turn all land, and the next turn sees each once", 
 test("writes are judged and end in the order in which they came, whichever is ready first", function* () {
   const [root, events] = [project(), []]
   const call = (name: string, delay: number) =>
-    Effect.gen(function* () {
-      const { judgeInOrder, endInOrder } = yield* takeWriteLock(root, Duration.infinity, () => `/${name}`)
-      yield* Effect.promise(() => setTimeout(delay))
-      yield* judgeInOrder(Effect.sync(() => events.push(`judged ${name}`)))
-      yield* Effect.promise(() => setTimeout(delay))
-      yield* endInOrder
-      events.push(`ended ${name}`)
-    }).pipe(Effect.scoped)
+    holding(
+      root,
+      () => `/${name}`,
+      Effect.fnUntraced(function* ({ judgeInOrder, endInOrder }) {
+        yield* Effect.promise(() => setTimeout(delay))
+        yield* judgeInOrder(Effect.sync(() => events.push(`judged ${name}`)))
+        yield* Effect.promise(() => setTimeout(delay))
+        yield* endInOrder
+        events.push(`ended ${name}`)
+      })
+    )
   yield* Effect.all([call("a", 30), call("b", 0)], { concurrency: "unbounded" })
   expect(events).toEqual(["judged a", "judged b", "ended a", "ended b"])
 })
@@ -64,7 +70,7 @@ test("writes that wait behind one that runs alone are asked for their files only
   const [root, ends, asked] = [project(), yield* Deferred.make<void>(), []]
   const hold = (name: string | undefined) => {
     const soleFile = () => (name && asked.push(name), name)
-    return Effect.scoped(Effect.zipRight(takeWriteLock(root, Duration.infinity, soleFile), Deferred.await(ends)))
+    return holding(root, soleFile, () => Deferred.await(ends))
   }
   const all = yield* Effect.fork(Effect.forEach([undefined, "a", "b"], hold, { concurrency: "unbounded" }))
   yield* Effect.promise(() => setTimeout(20))
@@ -75,26 +81,28 @@ test("writes that wait behind one that runs alone are asked for their files only
 
 test("a write waits for one to a file that it needs as a folder", function* () {
   const root = project()
-  const take = (name: string) => takeWriteLock(root, Duration.infinity, () => `${root}/${name}`)
-  yield* take("a")
-  yield* take("ab")
-  let hasLock = false
-  yield* Effect.fork(Effect.map(take("a/b"), () => (hasLock = true)))
+  const holders = []
+  for (const name of ["a", "ab", "a/b"]) {
+    const hold = () =>
+      Effect.zipRight(
+        Effect.sync(() => holders.push(name)),
+        Effect.never
+      )
+    yield* Effect.fork(holding(root, () => `${root}/${name}`, hold))
+  }
   yield* Effect.promise(() => setTimeout(20))
-  expect(hasLock).toBe(false)
+  expect(holders).toEqual(["a", "ab"])
 })
 
 test("only so many writes hold the lock at once, so that a burst cannot use up the descriptors", function* () {
   const root = project()
   let holders = 0
-  for (let index = 0; index < 100; index++) {
-    yield* Effect.fork(
-      Effect.map(
-        takeWriteLock(root, Duration.infinity, () => `/${index}`),
-        () => holders++
-      )
+  const hold = () =>
+    Effect.zipRight(
+      Effect.sync(() => holders++),
+      Effect.never
     )
-  }
+  for (let index = 0; index < 100; index++) yield* Effect.fork(holding(root, () => `/${index}`, hold))
   yield* Effect.promise(() => setTimeout(20))
   expect(holders).toBe(32)
 })

@@ -36,17 +36,19 @@ const isPlain = (value: object): boolean => {
 export const mapStrings = <A>(json: A, change: (text: string) => string): A => {
   if (typeof json === "string") return change(json) as A
   if (typeof json !== "object" || json === null) return json
-  if (Array.isArray(json)) {
-    const elements = json.map((element: unknown) => mapStrings(element, change))
-    return elements.every((element, index) => Object.is(element, json[index])) ? json : (elements as A)
+  if (!Array.isArray(json) && !isPlain(json)) return json
+  const keys = Array.isArray(json) ? [] : Object.keys(json)
+  const values: Array<unknown> = Array.isArray(json) ? json.slice() : Object.values(json)
+  let isSame = true
+  for (let index = 0; index < values.length; index++) {
+    const key = keys[index]
+    const value = values[index]
+    if (key !== undefined) keys[index] = change(key)
+    values[index] = mapStrings(value, change)
+    isSame &&= keys[index] === key && Object.is(values[index], value)
   }
-  if (!isPlain(json)) return json
-  const entries = Object.entries(json)
-  const changed = entries.map(([key, value]) => [change(key), mapStrings(value, change)] as const)
-  const isSame = changed.every(
-    ([key, value], index) => key === entries[index]![0] && Object.is(value, entries[index]![1])
-  )
-  return isSame ? json : (Object.fromEntries(changed) as A)
+  if (isSame) return json
+  return (Array.isArray(json) ? values : Object.fromEntries(keys.map((key, index) => [key, values[index]]))) as A
 }
 
 const describe = (value: unknown): string => {
@@ -69,32 +71,6 @@ export const copyJson = (root: string, json: unknown, isShared?: (part: object) 
     throw new NoAnswer("InvalidInput", `${pathText(root, path)} is ${what}, which JSON cannot carry`)
   }
 
-  const copyAt = (key: PropertyKey, value: unknown): unknown => {
-    path.push(key)
-    const copied = copy(value)
-    path.pop()
-    return copied
-  }
-
-  const copyMembers = (container: object): unknown => {
-    if (Array.isArray(container)) {
-      // `map` would skip the holes in a sparse array, and those must be refused.
-      const elements: Array<unknown> = []
-      for (let i = 0; i < container.length; i++) elements.push(copyAt(i, container[i]))
-      return elements
-    }
-    let fields: Record<string, unknown> = {}
-    for (const key of Object.keys(container)) {
-      const value = (container as typeof fields)[key]
-      if (value === undefined) continue
-      size += key.length + 3
-      // Assigning to `__proto__` would set the prototype.
-      if (key === "__proto__") fields = { ...fields, [key]: copyAt(key, value) }
-      else fields[key] = copyAt(key, value)
-    }
-    return fields
-  }
-
   const copy = (value: unknown): unknown => {
     size += typeof value === "string" ? sizeOf(value) + 2 : 2
     if (size > maxBytes) throw new NoAnswer("TooLarge", pastSizeLimit(root))
@@ -104,7 +80,22 @@ export const copyJson = (root: string, json: unknown, isShared?: (part: object) 
     if (isShared?.(value)) return value
     if (ancestors.includes(value)) return refuse("a cycle")
     if (ancestors.push(value) > maxNesting) throw nestedTooDeep(pathText(root, path.slice(0, 4)))
-    const copied = copyMembers(value)
+
+    const isList = Array.isArray(value)
+    const keys = isList ? [] : Object.keys(value)
+    let copied = (isList ? [] : {}) as Record<PropertyKey, unknown>
+    // An array is read by its indices, so that a hole in a sparse one is refused.
+    for (let index = 0; index < (isList ? value : keys).length; index++) {
+      const key = keys[index] ?? index
+      const member = (value as typeof copied)[key]
+      if (member === undefined && !isList) continue
+      if (typeof key === "string") size += key.length + 3
+      path.push(key)
+      // Assigning to `__proto__` would set the prototype.
+      if (key === "__proto__") copied = { ...copied, [key]: null }
+      copied[key] = copy(member)
+      path.pop()
+    }
     ancestors.pop()
     return copied
   }

@@ -77,10 +77,13 @@ export const formsOfNew = (
     }
   }
 
+  // A new call is both hashed and stored, and masking it is slow.
+  const masked = new Map<FinishedCall, FinishedCall>()
+  const maskedOnce = (each: FinishedCall): FinishedCall => masked.get(each) ?? masked.set(each, call(each)).get(each)!
   return formsOf(
     request,
     shorten("userMessages", session.userMessages, message, (each) => message(withoutClock(each))),
-    shorten("toolCalls", session.toolCalls, call, call)
+    shorten("toolCalls", session.toolCalls, maskedOnce, maskedOnce)
   )
 }
 

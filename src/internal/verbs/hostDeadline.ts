@@ -1,8 +1,8 @@
 // A host's own deadline, for a check that may have none, such as that of a `Covenant` service that a user wrote.
-import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import type * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import { clearImmediate, setImmediate } from "node:timers"
 import type { Unjudged } from "../../Verdict.js"
@@ -16,13 +16,13 @@ class HostDeadline extends Context.Reference<HostDeadline>()("polydeukes-effect/
   defaultValue: (): Deadline => ({})
 }) {}
 
-/** Waits for the fiber, but no longer than this turn of the event loop. */
-const endsInThisTurn = (fiber: Fiber.RuntimeFiber<unknown, unknown>): Effect.Effect<boolean> =>
-  Effect.async<boolean>((resume) => {
-    const nextTurn = setImmediate(() => resume(Effect.succeed(false)))
-    fiber.addObserver(() => {
+/** Waits for the fiber's result, but no longer than this turn of the event loop. */
+const exitInThisTurn = <A, E>(fiber: Fiber.RuntimeFiber<A, E>): Effect.Effect<Exit.Exit<A, E> | undefined> =>
+  Effect.async<Exit.Exit<A, E> | undefined>((resume) => {
+    const nextTurn = setImmediate(() => resume(Effect.succeed(undefined)))
+    fiber.addObserver((exit) => {
       clearImmediate(nextTurn)
-      resume(Effect.succeed(true))
+      resume(Effect.succeed(exit))
     })
   })
 
@@ -31,25 +31,31 @@ export const withHostDeadline = <A, E, R>(
   self: Effect.Effect<A, E, R>,
   duration: Duration.Duration
 ): Effect.Effect<A, E | Unjudged, R> =>
-  Effect.gen(function* () {
+  Effect.clockWith((clock) => {
     const deadline: Deadline = {}
-    const start = yield* Clock.currentTimeMillis
-    const fiber = yield* Effect.fork(Effect.interruptible(Effect.provideService(self, HostDeadline, deadline)))
-    const expiry = Effect.gen(function* () {
-      const elapsed = Math.max((yield* Clock.currentTimeMillis) - start, 0)
-      yield* Effect.sleep(Math.max(Duration.toMillis(duration) - elapsed, 0))
-      deadline.refusal = timedOut(duration)
-      yield* Fiber.interrupt(fiber)
-    })
-    const result = Effect.gen(function* () {
-      // Most work ends in its first turn, and a timer would cost more than an embedded check.
-      if (!(yield* endsInThisTurn(fiber))) {
-        const timer = yield* Effect.fork(expiry)
-        yield* Effect.ensuring(Fiber.await(fiber), Fiber.interrupt(timer))
-      }
-      return yield* deadline.refusal === undefined ? Fiber.join(fiber) : Effect.fail(deadline.refusal)
-    })
-    return yield* Effect.onError(Effect.interruptible(result), () => Fiber.interrupt(fiber))
+    const start = clock.unsafeCurrentTimeMillis()
+    const timeLeft = (): number => Duration.toMillis(duration) - Math.max(clock.unsafeCurrentTimeMillis() - start, 0)
+
+    const awaitInTime = (fiber: Fiber.RuntimeFiber<A, E>): Effect.Effect<Exit.Exit<A, E>> => {
+      const expiry = Effect.flatMap(Effect.sleep(Math.max(timeLeft(), 0)), () => {
+        deadline.refusal = timedOut(duration)
+        return Fiber.interrupt(fiber)
+      })
+      return Effect.flatMap(Effect.fork(expiry), (timer) => Effect.ensuring(Fiber.await(fiber), Fiber.interrupt(timer)))
+    }
+
+    const started = Effect.fork(Effect.interruptible(Effect.provideService(self, HostDeadline, deadline)))
+    return Effect.flatMap(started, (fiber) =>
+      exitInThisTurn(fiber).pipe(
+        // Most work ends in its first turn, and a timer would cost more than an embedded check.
+        Effect.flatMap((exit) => (exit === undefined ? awaitInTime(fiber) : Effect.succeed(exit))),
+        Effect.flatMap((exit): Effect.Effect<A, E | Unjudged> =>
+          deadline.refusal === undefined ? exit : Effect.fail(deadline.refusal)
+        ),
+        Effect.interruptible,
+        Effect.onError(() => Fiber.interrupt(fiber))
+      )
+    )
   })
 
 /**

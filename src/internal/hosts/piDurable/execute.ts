@@ -9,7 +9,7 @@ import { isUnjudged, type Unjudged } from "../../../Verdict.js"
 import type { Projects } from "../../engine/adapter/projects.js"
 import { enterRoot } from "../../verbs/root.js"
 import { Enclosing, transactionEnv } from "../../workspace/service/enclosing.js"
-import { openStepsOn } from "../../workspace/service/workspace.js"
+import { Workspace } from "../../workspace/service/workspace.js"
 import { guardsRead } from "../../engine/secrets/secrets.js"
 import { type Call, type Outcome, type Refusal, refusalIn, type Refused } from "../shared/call.js"
 import { guardedCall } from "../shared/guardedCall.js"
@@ -74,10 +74,11 @@ const toItsEnd = <A>(act: () => Promise<A>, { abortSignal }: CallContext): Effec
  * whole turn. Effect's context does not pass through the harness, so the open transactions are looked up.
  */
 const withinPrograms = <A, E, R>(call: Effect.Effect<A, E, R>, repoRoot: string): Effect.Effect<A, E, R> =>
-  Effect.gen(function* () {
-    const root = enterRoot(repoRoot)
-    const ids = typeof root === "string" ? yield* openStepsOn(root, "program") : []
-    return yield* ids.length === 0 ? call : Effect.provideService(call, Enclosing, { ids })
+  Effect.flatMap(Workspace, ({ openSteps }) => {
+    const ids = openSteps
+      .all()
+      .flatMap(({ id, root, action }) => (action === "program" && root === enterRoot(repoRoot) ? id : []))
+    return ids.length === 0 ? call : Effect.provideService(call, Enclosing, { ids })
   })
 
 export const guarded = <A>(
@@ -90,15 +91,16 @@ export const guarded = <A>(
   const { act, actInTransaction, context } = action
   const { repoRoot, configLayer } = settings.check
   const isEdit = tool.name === "edit" && choices.get("edit") === "builtIn"
+  const folder = api.env && isLocal(api.env) ? absolutePath(api.env, ".", context) : Effect.succeed(undefined)
   const call: Call<A, Outdated, FileSystem | Path> = {
     covenant,
     tool: tool.name,
     args,
-    describe: Effect.gen(function* () {
-      const cwd = api.env && isLocal(api.env) ? yield* absolutePath(api.env, ".", context) : undefined
-      const session = readSession && (yield* readSession({ repoRoot, cwd, api, context }))
-      return yield* action.describe({ repoRoot, configLayer, cwd, tool: tool.name, actor, session })
-    }),
+    describe: Effect.flatMap(folder, (cwd) =>
+      Effect.flatMap(readSession?.({ repoRoot, cwd, api, context }) ?? Effect.succeed(undefined), (session) =>
+        action.describe({ repoRoot, configLayer, cwd, tool: tool.name, actor, session })
+      )
+    ),
     writesOnly: action.writesOnly,
     run: toItsEnd(act, context),
     runInTransaction:

@@ -30,6 +30,11 @@ interface ReadConversation {
   readonly readNumber: number
 }
 
+type ReadCall = TranscriptPart["calls"][number]
+
+const namesFile = ({ name, args }: Pick<ReadCall, "name" | "args">): boolean =>
+  fileTools.has(name) && isString(args.path)
+
 // The harness does not say when a conversation ends, so only the latest are cached. Any other is read from its start.
 const conversationsKept = 64
 
@@ -37,16 +42,28 @@ const conversationsKept = 64
  * Adds `file_path` to a file tool's call. The call is listed once for each name of the file, as a change to it would
  * be.
  */
-const forRules = Effect.fnUntraced(function* (
-  { args, entryId, name, succeeded }: TranscriptPart["calls"][number],
-  { api, context, cwd, repoRoot }: Caller
-) {
-  if (!fileTools.has(name) || !isString(args.path)) return [finishedCall(name, args, succeeded)]
-  const earlier = yield* Effect.promise(() => earlierFolder(entryId, api, context))
-  const folder = resolve((earlier ?? { cwd }).cwd ?? repoRoot)
-  const names = yield* namesOfToolPath(repoRoot, folder, args.path)
-  return names.map((file_path) => finishedCall(name, { ...args, file_path }, succeeded))
-})
+const forRules = (
+  { args, name, succeeded }: ReadCall,
+  folder: string,
+  repoRoot: string
+): Effect.Effect<ReadonlyArray<FinishedCall>, never, FileSystem | Path> =>
+  namesFile({ name, args })
+    ? Effect.map(namesOfToolPath(repoRoot, folder, args.path as string), (names) =>
+        names.map((file_path) => finishedCall(name, { ...args, file_path }, succeeded))
+      )
+    : Effect.succeed([finishedCall(name, args, succeeded)])
+
+/** Gives each call with the folder in which it worked. */
+const withFolders = async (calls: ReadonlyArray<ReadCall>, { api, context, cwd, repoRoot }: Caller) => {
+  const placed: Array<readonly [ReadCall, string]> = []
+  for (const call of calls) {
+    const earlier = namesFile(call) ? await earlierFolder(call.entryId, api, context) : undefined
+    placed.push([call, resolve((earlier ?? { cwd }).cwd ?? repoRoot)])
+  }
+  return placed
+}
+
+const asSession = (history: CallHistory): Session => ({ userMessages: [], toolCalls: history.snapshot() })
 
 /** A conversation's id is unique only within one storage. The provider's session id is unique, even for each fork. */
 const identityOf = async ({ api, context }: Caller): Promise<string> =>
@@ -68,8 +85,8 @@ export const makeSessionReader = (): SessionReader => {
 
     const reading = yield* Effect.promise(() => readTranscript(known?.bookmark ?? atStart, caller.api, caller.context))
     const history = known !== undefined && reading.isContinued ? known.history : makeCallHistory()
-    for (const call of reading.calls) {
-      const calls: ReadonlyArray<FinishedCall> = yield* forRules(call, caller)
+    for (const [call, folder] of yield* Effect.promise(() => withFolders(reading.calls, caller))) {
+      const calls = yield* forRules(call, folder, caller.repoRoot)
       calls.forEach(history.append)
     }
 
@@ -78,13 +95,18 @@ export const makeSessionReader = (): SessionReader => {
     return history
   })
 
-  return Effect.fnUntraced(function* (caller) {
-    const readsBefore = reads
-    const key = yield* Effect.promise(() => identityOf(caller))
-    const upToDate = Effect.suspend(() => {
+  const historyFor = (key: string, caller: Caller, readsBefore: number) =>
+    Effect.suspend(() => {
       const known = conversations.get(key)
       return known !== undefined && known.readNumber > readsBefore ? Effect.succeed(known.history) : readOn(key, caller)
     })
-    return yield* inTurn(Effect.map(upToDate, (history) => ({ userMessages: [], toolCalls: history.snapshot() })))
-  })
+
+  return (caller) =>
+    Effect.suspend(() => {
+      const readsBefore = reads
+      return Effect.flatMap(
+        Effect.promise(() => identityOf(caller)),
+        (key) => inTurn(Effect.map(historyFor(key, caller, readsBefore), asSession))
+      )
+    })
 }

@@ -44,8 +44,8 @@ export const withProjectRules = <A, R>(
   configLayer: string | undefined,
   use: (project: ProjectRules) => Effect.Effect<A, Unjudged, R>
 ): Effect.Effect<A | undefined, Unjudged, R> =>
-  Effect.gen(function* () {
-    const config = yield* currentConfig({ root, configLayer })
-    if (config === undefined || config instanceof Fault) return undefined
-    return yield* use((yield* shared(makeProjectRulesCache))(root, configLayer, config))
-  }).pipe(Effect.catchAllDefect(asRefusal))
+  Effect.flatMap(currentConfig({ root, configLayer }), (config) =>
+    config === undefined || config instanceof Fault
+      ? Effect.succeed(undefined)
+      : Effect.flatMap(shared(makeProjectRulesCache), (rulesOf) => use(rulesOf(root, configLayer, config)))
+  ).pipe(Effect.catchAllDefect(asRefusal))

@@ -3,7 +3,7 @@
 import * as Deferred from "effect/Deferred"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import type * as Scope from "effect/Scope"
+import * as FiberId from "effect/FiberId"
 import { Unjudged } from "../../../Verdict.js"
 import { isAtOrBelow } from "../../engine/runtime/paths.js"
 import { enterRoot } from "../../verbs/root.js"
@@ -28,9 +28,11 @@ const blockerOf = (earlier: ReadonlyArray<Writer>, writer: Writer): Writer | und
   earlier.find(runsAlone) ??
   earlier.findLast(({ soleFile }) => mayClash(soleFile(), writer.soleFile()))
 
-const awaitEach = Effect.fnUntraced(function* (next: () => Deferred.Deferred<void> | undefined) {
-  for (let event = next(); event !== undefined; event = next()) yield* Deferred.await(event)
-})
+const awaitEach = (next: () => Deferred.Deferred<void> | undefined): Effect.Effect<void> =>
+  Effect.suspend(() => {
+    const event = next()
+    return event === undefined ? Effect.void : Effect.zipRight(Deferred.await(event), awaitEach(next))
+  })
 
 // The holder may itself be waiting for this call, through a lock of the host's, so the wait needs an end.
 const failWhenStuck = Effect.fnUntraced(function* (queue: WriteQueue, patience: Duration.Duration) {
@@ -48,58 +50,79 @@ const failWhenStuck = Effect.fnUntraced(function* (queue: WriteQueue, patience: 
  * conversation then do not depend on which file the disk answered for first.
  */
 export interface WriteLock {
+  /** Waits until the call holds the lock. */
+  readonly take: Effect.Effect<void, Unjudged>
   /** Runs the call's check after those of the earlier calls. */
   readonly judgeInOrder: <A, E, R>(check: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R>
   /** Waits until the earlier calls have left, unless they are stuck. */
   readonly endInOrder: Effect.Effect<void>
+  /** Gives up the lock, or the place in its queue. Calling it again does nothing. */
+  readonly leave: () => void
 }
 
-/** Holds the lock until the scope closes. `soleFile` is called only if the call meets another, and must not throw. */
-export const takeWriteLock = (
-  root: string,
+const joinQueue = (
+  queues: Map<string, WriteQueue>,
+  name: string,
   patience: Duration.Duration,
   soleFile: SoleFile
-): Effect.Effect<WriteLock, Unjudged, Scope.Scope> =>
-  Effect.gen(function* () {
-    const [{ writeQueues }, { writeId = "" }] = [yield* Workspace, yield* Enclosing]
-    // Two spellings of one folder share a lock.
-    const real = enterRoot(root)
-    if (typeof real !== "string") return yield* Effect.fail(real)
-    const name = `${writeId} ${real}`
-    const writer: Writer = { soleFile, verdict: yield* Deferred.make<void>(), left: yield* Deferred.make<void>() }
-    const giveVerdict = Effect.suspend(() => {
-      const { verdict } = writer
-      writer.verdict = undefined
-      return verdict === undefined ? Effect.void : Deferred.succeed(verdict, undefined)
-    })
+): WriteLock => {
+  const writer: Writer = {
+    soleFile,
+    verdict: Deferred.unsafeMake(FiberId.none),
+    left: Deferred.unsafeMake(FiberId.none)
+  }
+  const queue = queues.get(name) ?? { writers: [], served: 0 }
+  queues.set(name, queue)
+  queue.writers.push(writer)
 
-    const join = (): WriteQueue => {
-      const queue = writeQueues.get(name) ?? { writers: [], served: 0 }
-      writeQueues.set(name, queue)
-      queue.writers.push(writer)
-      return queue
-    }
-    const leave = (queue: WriteQueue) => {
+  const earlier = (): Array<Writer> => queue.writers.slice(0, Math.max(0, queue.writers.indexOf(writer)))
+  const outwait = (blocker: () => Writer | undefined): Effect.Effect<void, Unjudged> =>
+    Effect.suspend(() => {
+      if (blocker() === undefined) return Effect.void
+      const turn = awaitEach(() => blocker()?.left)
+      return Effect.raceFirst(Effect.interruptible(turn), Effect.interruptible(failWhenStuck(queue, patience)))
+    })
+  const giveVerdict = (): void => {
+    if (writer.verdict !== undefined) Deferred.unsafeDone(writer.verdict, Effect.void)
+    writer.verdict = undefined
+  }
+  // This wait needs no end, because all that the earlier calls do before their verdicts has a deadline.
+  const earlierVerdicts = awaitEach(() => earlier().findLast(({ verdict }) => verdict !== undefined)?.verdict)
+
+  return {
+    take: outwait(() => blockerOf(earlier(), writer)),
+    judgeInOrder: (check) => Effect.tap(Effect.zipRight(earlierVerdicts, check), () => Effect.sync(giveVerdict)),
+    endInOrder: Effect.ignore(outwait(() => earlier().at(-1))),
+    leave: () => {
+      if (!queue.writers.includes(writer)) return
       queue.writers.splice(queue.writers.indexOf(writer), 1)
       queue.served++
-      if (queue.writers.length === 0) writeQueues.delete(name)
-      return Effect.zipRight(giveVerdict, Deferred.succeed(writer.left, undefined))
+      if (queue.writers.length === 0) queues.delete(name)
+      giveVerdict()
+      Deferred.unsafeDone(writer.left, Effect.void)
     }
-    const queue = yield* Effect.acquireRelease(Effect.sync(join), leave)
+  }
+}
 
-    const earlier = (): Array<Writer> => queue.writers.slice(0, Math.max(0, queue.writers.indexOf(writer)))
-    const outwait = (blocker: () => Writer | undefined): Effect.Effect<void, Unjudged> =>
-      Effect.suspend(() => {
-        if (blocker() === undefined) return Effect.void
-        const turn = awaitEach(() => blocker()?.left)
-        return Effect.raceFirst(Effect.interruptible(turn), Effect.interruptible(failWhenStuck(queue, patience)))
-      })
-    yield* outwait(() => blockerOf(earlier(), writer))
-
-    // This wait needs no end, because all that the earlier calls do before their verdicts has a deadline.
-    const earlierVerdicts = awaitEach(() => earlier().findLast(({ verdict }) => verdict !== undefined)?.verdict)
-    return {
-      judgeInOrder: (check) => Effect.zipRight(earlierVerdicts, Effect.ensuring(check, giveVerdict)),
-      endInOrder: Effect.ignore(outwait(() => earlier().at(-1)))
-    }
-  })
+/**
+ * Keeps a place in the lock's queue while `use` runs. `soleFile` is called only if the call meets another, and must not
+ * throw.
+ */
+export const withWriteLock = <A, E, R>(
+  root: string,
+  patience: Duration.Duration,
+  soleFile: SoleFile,
+  use: (lock: WriteLock) => Effect.Effect<A, E, R>
+): Effect.Effect<A, E, R> =>
+  Effect.flatMap(Workspace, ({ writeQueues }) =>
+    Effect.acquireUseRelease(
+      Effect.map(Enclosing, ({ writeId = "" }) => {
+        // Two spellings of one folder share a lock.
+        const real = enterRoot(root)
+        const lock = joinQueue(writeQueues, `${writeId} ${typeof real === "string" ? real : root}`, patience, soleFile)
+        return typeof real === "string" ? lock : { ...lock, take: Effect.fail(real) }
+      }),
+      use,
+      ({ leave }) => Effect.sync(leave)
+    )
+  )

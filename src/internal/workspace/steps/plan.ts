@@ -1,6 +1,7 @@
 // What every kind of step starts from: where its root and its store are, and what it was asked to do.
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
 import { randomUUID } from "node:crypto"
 import type * as Covenant from "../../../Covenant.js"
 import type { CovenantInput } from "../../../CovenantInput.js"
@@ -37,13 +38,14 @@ export const defaultGitDeadline: Duration.Duration = Duration.seconds(60)
 export const largestFileBytes: number = 1024 * 1024 * 1024
 
 export const planStep = (options: StepOptions): Effect.Effect<Planned, Unjudged> =>
-  Effect.gen(function* () {
-    const root = enterRoot(options.repoRoot)
-    if (typeof root !== "string") return yield* Effect.fail(root)
+  Effect.flatMap(enclosingIds, (within) => {
+    const [root, timeout] = [enterRoot(options.repoRoot), parseTimeout(options.timeout)]
+    if (typeof root !== "string") return Effect.fail(root)
+    if (Either.isLeft(timeout)) return Effect.fail(timeout.left)
     const { tool, command, conversation, enforce, configLayer, telemetryPath, actor, base, textFindings } = options
     const plan: Plan = {
       id: randomUUID(),
-      within: yield* enclosingIds,
+      within,
       root,
       tool,
       command,
@@ -62,8 +64,8 @@ export const planStep = (options: StepOptions): Effect.Effect<Planned, Unjudged>
       maxFileBytes: Math.min(options.maxFileBytes ?? defaultMaxFileBytes, largestFileBytes),
       maxStoreBytes: Math.min(options.maxStoreBytes ?? defaultMaxStoreBytes, Number.MAX_SAFE_INTEGER)
     }
-    const gitDeadline = (yield* parseTimeout(options.timeout)) ?? defaultGitDeadline
-    return { plan, home: yield* onStore(() => homeOf(root, options.store)), gitDeadline }
+    const gitDeadline = timeout.right ?? defaultGitDeadline
+    return onStore(() => ({ plan, home: homeOf(root, options.store), gitDeadline }))
   })
 
 /** The id that people see and type. */

@@ -56,14 +56,18 @@ export const present = (
   input: CovenantInput,
   inTransaction: boolean
 ): Effect.Effect<Presented, Unjudged> =>
-  Effect.gen(function* () {
+  Effect.suspend(() => {
     const { root } = planned.plan
     const hasCommand = commandsIn(input).length > 0
     const readable = hasCommand ? withConfigReadable(root, input, inTransaction) : input
+    const asItIs = Effect.succeed<Presented>({ input: readable, notes: [] })
     const needsRules =
       (hasCommand && !inTransaction) ||
       input.toolCalls.some(({ fileChange }) => fileChange && fileChange.kind !== "create")
-    const config = needsRules ? yield* currentConfig(planned.plan) : undefined
-    if (config === undefined || config instanceof Fault) return { input: readable, notes: [] }
-    return yield* withOwnChanges(planned, config, inTransaction ? readable : withPlainWrites(root, config, readable))
+    if (!needsRules) return asItIs
+    return Effect.flatMap(currentConfig(planned.plan), (config) =>
+      config === undefined || config instanceof Fault
+        ? asItIs
+        : withOwnChanges(planned, config, inTransaction ? readable : withPlainWrites(root, config, readable))
+    )
   }).pipe(Effect.catchAllDefect((defect) => Effect.fail(explained("cannot read the project")(defect))))

@@ -2,9 +2,10 @@
 import * as Effect from "effect/Effect"
 import * as Covenant from "../../../Covenant.js"
 import type { CovenantInput } from "../../../CovenantInput.js"
-import { Blocked, type Unjudged, Upheld, type Verdict } from "../../../Verdict.js"
+import { Blocked, type Finding, type Unjudged, Upheld, type Verdict } from "../../../Verdict.js"
 import { copyInput } from "../../core/input.js"
 import { NoAnswer } from "../../core/outcome.js"
+import type { Projects } from "../../engine/adapter/projects.js"
 import { isUnjudgedWrite } from "../../engine/judge/unjudgedWrite.js"
 import { unjudged } from "../../verbs/failures.js"
 import { collectingReceipts, type Receipt } from "../../verbs/receipts.js"
@@ -15,7 +16,7 @@ import { withOwnFindings } from "./ownFindings.js"
 import { type Planned, planStep } from "./plan.js"
 import { present } from "./present.js"
 import { recordWithoutChanges } from "./record.js"
-import { secretsOf, sharedProjects } from "./secrets.js"
+import { projectAt, sharedProjects } from "./secrets.js"
 import { asWriteStep, beginWrite, changesIn } from "./write.js"
 import { thisProcess } from "../store/openSteps.js"
 import type { Settings } from "../transaction/options.js"
@@ -56,26 +57,26 @@ const kindOf = (root: string, input: CovenantInput, { transaction }: Guarding): 
 }
 
 export const propose = (tool: string, given: CovenantInput, settings: Guarding): Effect.Effect<Proposal, Unjudged> =>
-  Effect.gen(function* () {
+  Effect.flatMap(sharedProjects, (projects) => {
     const copy = copyInput(given)
-    if (copy instanceof NoAnswer) return yield* Effect.fail(unjudged(copy))
+    if (copy instanceof NoAnswer) return Effect.fail(unjudged(copy))
     const input = copy as CovenantInput
     const { check, transaction, conversation } = settings
-    const planned = yield* planStep({
-      ...transaction,
-      ...check,
-      tool,
-      command: commandsIn(input)[0],
-      conversation,
-      actor: input.actor
-    })
-    // A person may have made a secret file since the last search, and a command could print it.
-    if (planned.plan.command !== undefined) (yield* secretsOf(planned.plan.root)).refresh()
-    return yield* onFiles("cannot read the project", () => {
-      const kind = kindOf(planned.plan.root, input, settings)
-      const reach = kind === "command" ? reachOf(planned.plan, placedCommands(planned.plan.root, input)) : []
-      return { input, planned, kind, reach }
-    })
+    const options = { ...transaction, ...check, tool, command: commandsIn(input)[0], conversation, actor: input.actor }
+    return Effect.flatMap(planStep(options), (planned) =>
+      onFiles("cannot read the project", () => {
+        const { root, command } = planned.plan
+        // A person may have made a secret file since the last search, and a command could print it.
+        if (command !== undefined) projectAt(projects, root).refresh()
+        const kind = kindOf(root, input, settings)
+        return {
+          input,
+          planned,
+          kind,
+          reach: kind === "command" ? reachOf(planned.plan, placedCommands(root, input)) : []
+        }
+      })
+    )
   })
 
 const withoutAdviceToTransact = (verdict: Verdict): Verdict => {
@@ -86,31 +87,46 @@ const withoutAdviceToTransact = (verdict: Verdict): Verdict => {
     : new Blocked({ reason: verdict.reason, findings })
 }
 
-export const judgeProposal = (
+type FindingsIn = (projects: Projects) => ReadonlyArray<Finding>
+
+/** Adds the findings that the judge cannot make. They are all about commands. */
+const withGuardsFindings = <A, E>(
+  check: Effect.Effect<A, E, Covenant.Covenant>,
   { input, planned, kind, reach }: Proposal,
-  { check }: Guarding
+  ofHost: FindingsIn
+): Effect.Effect<A, E | Unjudged, Covenant.Covenant> =>
+  planned.plan.command === undefined && kind !== "command"
+    ? check
+    : Effect.gen(function* () {
+        const projects = yield* sharedProjects
+        const own = yield* onFiles("cannot read the project", () => [
+          ...(kind === "reading" ? [] : beyondSteps(projects, planned.plan.root, input, reach)),
+          ...ofHost(projects)
+        ])
+        const covenant = withOwnFindings(yield* Covenant.Covenant, () => own)
+        return yield* Effect.provideService(check, Covenant.Covenant, covenant)
+      })
+
+/** `ofHost` gives what the host has against the call's commands. */
+export const judgeProposal = (
+  proposal: Proposal,
+  { check }: Guarding,
+  ofHost: FindingsIn = () => []
 ): Effect.Effect<Judged, never, Covenant.Covenant> =>
   Effect.suspend(() => {
+    const { input, planned, kind } = proposal
     const receipts: Array<Receipt> = []
     let notes: ReadonlyArray<string> = []
-    return Effect.gen(function* () {
-      const presented = yield* present(planned, input, kind === "command" || kind === "reading")
+    const checked = Effect.flatMap(present(planned, input, kind === "command" || kind === "reading"), (presented) => {
       notes = presented.notes
-      const projects = yield* sharedProjects
-      const beyond = yield* onFiles("cannot read the project", () =>
-        kind === "reading" ? [] : beyondSteps(projects, planned.plan.root, input, reach)
-      )
-      const covenant = withOwnFindings(yield* Covenant.Covenant, () => beyond)
-      const checked = Covenant.checkCovenant({ ...check, input: presented.input })
-      return yield* collectingReceipts(Effect.provideService(checked, Covenant.Covenant, covenant), receipts)
-    }).pipe(
-      Covenant.verdict,
-      Effect.map((verdict) => ({
-        verdict: kind === "command" ? withoutAdviceToTransact(verdict) : verdict,
-        receipts,
-        notes
-      }))
-    )
+      const asked = Covenant.checkCovenant({ ...check, input: presented.input })
+      return collectingReceipts(withGuardsFindings(asked, proposal, ofHost), receipts)
+    })
+    return Effect.map(Covenant.verdict(checked), (verdict) => ({
+      verdict: kind === "command" ? withoutAdviceToTransact(verdict) : verdict,
+      receipts,
+      notes
+    }))
   })
 
 const warnUnrecorded = ({ reason }: Unjudged): Effect.Effect<void> =>

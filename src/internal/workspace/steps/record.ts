@@ -2,6 +2,8 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import type { Finding, Unjudged, Verdict } from "../../../Verdict.js"
+import type { Projects } from "../../engine/adapter/projects.js"
+import { secretsIn } from "../../engine/secrets/secrets.js"
 import { onStore } from "../service/attempt.js"
 import type { Content } from "../snapshot/compare.js"
 import { isLeaf, isSameVersion } from "../snapshot/tree.js"
@@ -17,7 +19,7 @@ import { appendRecord, packForStep } from "../store/history.js"
 import { appendToLedger, noFile, openLedger } from "../store/ledger.js"
 import { type Pack, shortHash } from "../store/pack.js"
 import { type Planned, shortId } from "./plan.js"
-import { maskCommand, secretsOf } from "./secrets.js"
+import { maskCommand, projectAt, sharedProjects } from "./secrets.js"
 
 export const noChanges: Changes = { files: [], git: [] }
 
@@ -39,33 +41,43 @@ const verdictFields = (
   }
 }
 
-/** The record of a step that has changed nothing so far. */
-export const newRecord = (
+const recordAt = (
+  now: number,
+  projects: Projects,
   { plan, home }: Planned,
   kind: StepRecord["kind"],
   verdict: Verdict
+): StepRecord => {
+  const secrets = () => secretsIn(projectAt(projects, plan.root))
+  const { tool, command, conversation, within, textFindings = [] } = plan
+  const said = verdictFields(verdict, textFindings)
+  const hasWords = said.findings.length > 0 || said.reason !== undefined
+  return {
+    version: storeVersion,
+    id: shortId(plan),
+    time: new Date(now).toISOString(),
+    kind,
+    tool,
+    command: command && maskCommand(secrets(), command).slice(0, longestText),
+    conversation,
+    within,
+    ...(hasWords ? secrets().forRecords().maskJson(said) : said),
+    isCleared: false,
+    pack: packForStep(home, plan.maxStoreBytes, now),
+    made: noChanges,
+    undone: noChanges
+  }
+}
+
+/** The record of a step that has changed nothing so far. */
+export const newRecord = (
+  planned: Planned,
+  kind: StepRecord["kind"],
+  verdict: Verdict
 ): Effect.Effect<StepRecord, Unjudged> =>
-  Effect.gen(function* () {
-    const [now, secrets] = [yield* Clock.currentTimeMillis, yield* secretsOf(plan.root)]
-    const { tool, command, conversation, within, textFindings = [] } = plan
-    const said = verdictFields(verdict, textFindings)
-    const hasWords = said.findings.length > 0 || said.reason !== undefined
-    return yield* onStore((): StepRecord => ({
-      version: storeVersion,
-      id: shortId(plan),
-      time: new Date(now).toISOString(),
-      kind,
-      tool,
-      command: command && maskCommand(secrets, command).slice(0, longestText),
-      conversation,
-      within,
-      ...(hasWords ? secrets.forRecords().maskJson(said) : said),
-      isCleared: false,
-      pack: packForStep(home, plan.maxStoreBytes, now),
-      made: noChanges,
-      undone: noChanges
-    }))
-  })
+  Effect.flatMap(sharedProjects, (projects) =>
+    Effect.flatMap(Clock.currentTimeMillis, (now) => onStore(() => recordAt(now, projects, planned, kind, verdict)))
+  )
 
 /** The returned function saves a version's bytes, each once, until `maxBytes` are used. */
 export const saverTo = (pack: Pack, maxBytes: number): ((content: Content | undefined) => Version | undefined) => {

@@ -81,3 +81,19 @@ test("a read stays a read of the folder where it was made", function* () {
   })
   expect(results).toEqual([success(), unread, success()])
 })
+
+test("a read in another folder stays there, although both checks around it ran in one folder", function* () {
+  const root = readFirst({ "one/a.ts": "old", "two/a.ts": "old" })
+  const { guard } = yield* agentIn(root)
+  const env = ({ cwd }) => new NodeExecutionEnv({ cwd })
+  const results = yield* Effect.promise(async () => {
+    const { close, conversation, run } = await openAgent({ env, extensions: [guard, CodingTools], storage: project() })
+    await conversation.configure({ cwd: join(root, "two") }, context)
+    await run([[write("new.ts")]])
+    await conversation.configure({ cwd: join(root, "one") }, context)
+    await run([[reading("a.ts")]])
+    await conversation.configure({ cwd: join(root, "two") }, context)
+    return run([[write("a.ts")], [write("../one/a.ts")]]).finally(close)
+  })
+  expect(results).toEqual([success(), success(), unread, success()])
+})

@@ -1,5 +1,5 @@
 // Reads a conversation's finished tool calls, as evidence for a session. Each check reads only the new entries.
-import { ProviderDoc, type ToolExecutionApi } from "@earendil-works/pi-durable"
+import { AgentDoc, ProviderDoc, type ToolExecutionApi } from "@earendil-works/pi-durable"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
@@ -25,6 +25,8 @@ export type SessionReader = (caller: Caller) => Effect.Effect<Session, never, Fi
 
 interface ReadConversation {
   readonly bookmark: Bookmark
+  /** The conversation's settings, such as its folder, from just before the bookmark was made. */
+  readonly settings: unknown
   readonly history: CallHistory
   /** Counts the reader's reads, up to the one that gave this. */
   readonly readNumber: number
@@ -53,14 +55,21 @@ const forRules = (
       )
     : Effect.succeed([finishedCall(name, args, succeeded)])
 
-/** Gives each call with the folder in which it worked. */
-const withFolders = async (calls: ReadonlyArray<ReadCall>, { api, context, cwd, repoRoot }: Caller) => {
-  const placed: Array<readonly [ReadCall, string]> = []
-  for (const call of calls) {
-    const earlier = namesFile(call) ? await earlierFolder(call.entryId, api, context) : undefined
-    placed.push([call, resolve((earlier ?? { cwd }).cwd ?? repoRoot)])
+/** Reads the calls that have finished since `known` was read, each with the folder in which it worked. */
+const readNewCalls = async (known: ReadConversation | undefined, { api, context, cwd, repoRoot }: Caller) => {
+  const readSettings = () => api.snapshot(AgentDoc, api.conversationId, context)
+  const settings = await readSettings()
+  // Each harness has its own object for the settings, and replaces it on every change. While it stays the same, the
+  // storage is the one that was read before, and no call has run in another folder.
+  const isUnchanged = settings !== undefined && settings === known?.settings
+  const part = await readTranscript(known?.bookmark ?? atStart, isUnchanged, api, context)
+  const mayHaveMoved = !isUnchanged || settings !== (await readSettings())
+  const calls: Array<readonly [ReadCall, string]> = []
+  for (const call of part.calls) {
+    const earlier = mayHaveMoved && namesFile(call) ? await earlierFolder(call.entryId, api, context) : undefined
+    calls.push([call, resolve((earlier ?? { cwd }).cwd ?? repoRoot)])
   }
-  return placed
+  return { ...part, calls, settings }
 }
 
 const asSession = (history: CallHistory): Session => ({ userMessages: [], toolCalls: history.snapshot() })
@@ -83,14 +92,14 @@ export const makeSessionReader = (): SessionReader => {
     // The entry is removed while it is extended, so that an interrupted read leaves no half-extended history.
     conversations.delete(key)
 
-    const reading = yield* Effect.promise(() => readTranscript(known?.bookmark ?? atStart, caller.api, caller.context))
+    const reading = yield* Effect.promise(() => readNewCalls(known, caller))
     const history = known !== undefined && reading.isContinued ? known.history : makeCallHistory()
-    for (const [call, folder] of yield* Effect.promise(() => withFolders(reading.calls, caller))) {
+    for (const [call, folder] of reading.calls) {
       const calls = yield* forRules(call, folder, caller.repoRoot)
       calls.forEach(history.append)
     }
 
-    conversations.set(key, { bookmark: reading.bookmark, history, readNumber })
+    conversations.set(key, { bookmark: reading.bookmark, settings: reading.settings, history, readNumber })
     if (conversations.size > conversationsKept) conversations.delete(conversations.keys().next().value!)
     return history
   })

@@ -23,8 +23,10 @@ export interface TranscriptPart {
 // A tool can read entries only inside a commit, which blocks the whole harness. So each commit reads only a few.
 const entriesPerCommit = 100
 
+/** `isSameStorage` says that the bookmark was made by this harness, so that it need not be checked. */
 export const readTranscript = async (
   from: Bookmark,
+  isSameStorage: boolean,
   api: ToolExecutionApi,
   context: CallContext
 ): Promise<TranscriptPart> => {
@@ -48,15 +50,16 @@ export const readTranscript = async (
   const query = {
     conversationId: api.conversationId,
     order: "ascending",
-    ...(from.entry && { minEntryId: from.entry.id })
+    ...(from.entry && { minEntryId: (from.entry.id + (isSameStorage ? 1 : 0)) as EntryId })
   } as const
   let last = from.entry
   let cursor: Cursor | undefined
   do {
     const { items, next } = await api.commit((tx) => tx.scanEntries(query, entriesPerCommit, cursor), context)
     // Entries never change. If the bookmarked entry differs, the storage was copied or restored, and is read afresh.
-    const startsAtBookmark = cursor === undefined && from.entry !== undefined
-    if (startsAtBookmark && !isDeepStrictEqual(items[0], from.entry)) return readTranscript(atStart, api, context)
+    const startsAtBookmark = cursor === undefined && from.entry !== undefined && !isSameStorage
+    if (startsAtBookmark && !isDeepStrictEqual(items[0], from.entry))
+      return readTranscript(atStart, false, api, context)
     items.slice(startsAtBookmark ? 1 : 0).forEach(take)
     last = items.at(-1) ?? last
     cursor = next

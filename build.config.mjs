@@ -31,7 +31,7 @@ const lazyBuiltIns = {
 // Node starts CommonJS faster than a module.
 const forNode = { outdir: "dist/bin", bundle: true, platform: "node", target: "node20", format: "cjs" }
 
-const names = ["pdks-effect", "pdks-embedded", "quick-hook"]
+const names = ["pdks-effect", "pdks-embedded", "quick-hook", "head-start"]
 
 const { metafile } = await build({
   ...forNode,
@@ -42,15 +42,17 @@ const { metafile } = await build({
   external: ["regexpu-core"],
   plugins: [lazyBuiltIns],
   metafile: true,
-  banner: { js: "(function (module, require, __filename) {" },
+  banner: { js: "(function (module, require, __filename, GIVEN) {" },
   footer: { js: "})" },
   define: { "import.meta.url": "__filename", PACKAGE_VERSION: JSON.stringify(version) },
   logLevel: "warning"
 })
 
-const { inputs } = metafile.outputs["dist/bin/quick-hook.bundle.js"]
-const heavy = Object.keys(inputs).find((file) => /node_modules\/@?effect/.test(file))
-if (heavy !== undefined) throw new Error(`quick-hook must load no Effect, and has ${heavy}`)
+for (const name of ["quick-hook", "head-start"]) {
+  const { inputs } = metafile.outputs[`dist/bin/${name}.bundle.js`]
+  const heavy = Object.keys(inputs).find((file) => /node_modules\/@?effect/.test(file))
+  if (heavy !== undefined) throw new Error(`${name} must load no Effect, and has ${heavy}`)
+}
 
 const hash = createHash("sha256")
 for (const name of names) {

@@ -1,9 +1,14 @@
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Logger from "effect/Logger"
+import { StampsComparer } from "../internal/workspace/snapshot/comparer.js"
+import type { Comparer } from "../internal/workspace/snapshot/stamps.js"
 import { dispatch } from "./cli/dispatch.js"
 import { exitStatus, warnNow } from "./cli/output.js"
 import { abortOnSignals, hearSignals } from "./cli/signals.js"
+
+/** The script that starts this bundle passes a comparer, if it has given one a head start. */
+declare const GIVEN: Comparer | undefined
 
 // If the process ends before the command has finished, its status must not permit anything.
 process.exitCode = 3
@@ -16,7 +21,9 @@ const logger = Logger.replace(
 
 const signal = abortOnSignals()
 
-const main = Effect.provide(exitStatus(dispatch(process.argv.slice(2))), logger)
+const command = Effect.provide(exitStatus(dispatch(process.argv.slice(2))), logger)
+
+const main = GIVEN === undefined ? command : Effect.provideService(command, StampsComparer, GIVEN)
 
 void Effect.runPromiseExit(main, { signal }).then(async (exit) => {
   await hearSignals()

@@ -2,6 +2,7 @@
 // A hook before a call that may only read is offered to a small bundle first. Everything else goes to the whole program.
 import { pastSizeLimit } from "../../internal/core/limits.js"
 import { unlessThrown } from "../../internal/core/values.js"
+import type * as HeadStart from "../head-start.js"
 import type * as QuickHook from "../quick-hook.js"
 import { openStdin, readUpToLimit } from "../readUpToLimit.js"
 import { runBundle } from "./bundles.js"
@@ -25,11 +26,13 @@ const startHook = async (hostName: string): Promise<void> => {
   const text = await input.then((bytes) => new TextDecoder().decode(bytes)).catch(() => "")
   const kind = guessCall(text)
   if (kind === "before-read" && unlessThrown(() => passesAtOnce(hostName, text))) return
+  const isCommand = text.includes('"command"') && kind !== "other"
+  const comparer = isCommand ? unlessThrown(() => (runBundle("head-start") as typeof HeadStart).begin(text)) : undefined
   const readAgain = async function* () {
     yield await input
   }
   Object.defineProperty(process, "stdin", { value: readAgain() })
-  runBundle("pdks-effect", kind)
+  runBundle("pdks-effect", kind, comparer)
 }
 
 const [command = "", operand, ...others] = process.argv.slice(2)

@@ -5,7 +5,6 @@ import * as Effect from "effect/Effect"
 import { resolve } from "node:path"
 import { Covenant } from "../../../Covenant.js"
 import type { Blocked, Unjudged } from "../../../Verdict.js"
-import { onlyReads } from "../../engine/commands/onlyReads.js"
 import { configNames } from "../../engine/config/configFile.js"
 import { invalidInput } from "../../verbs/failures.js"
 import { onFiles, onStore } from "../../workspace/service/attempt.js"
@@ -18,7 +17,6 @@ import { beginWrite, changesIn } from "../../workspace/steps/write.js"
 import { historyEnd } from "../../workspace/store/history.js"
 import { homeOf } from "../../workspace/store/home.js"
 import { beginStep } from "../../workspace/transaction/begin.js"
-import { expectCheckpoint } from "../../workspace/transaction/checkpoint.js"
 import { adviceOf, type Refusal } from "../shared/call.js"
 import { permitCall } from "../shared/permitCall.js"
 import { advisoryText, capped, refusalText } from "../shared/modelText.js"
@@ -119,9 +117,6 @@ export const before = (
       )
     }
     if (action._tag === "Read" && !guardsRead(yield* sharedProjects, repoRoot, resolve(cwd, action.path))) return {}
-    if (action._tag === "Command" && !onlyReads(action.command)) {
-      yield* expectCheckpoint(repoRoot, hooked.settings.transaction?.store)
-    }
     yield* closeCalls(hooked, [call.id, replaces ?? []].flat(), "unused")
 
     const { settings, covenant } = inRoot(hooked, repoRoot)

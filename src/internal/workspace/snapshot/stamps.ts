@@ -52,7 +52,9 @@ export const saveStamps = async (
   return { slots: parts.map((bytes) => saveBytes(pack, bytes)), leftOut }
 }
 
-const loadStamps = (pack: Pack, [paths, numberSlot]: ReadonlyArray<Slot>): Stamps => {
+type Readable = Pick<Pack, "read">
+
+const loadStamps = (pack: Readable, [paths, numberSlot]: ReadonlyArray<Slot>): Stamps => {
   const numbers = new Float64Array(new SharedArrayBuffer(numberSlot![1]))
   new Uint8Array(numbers.buffer).set(pack.read(numberSlot!))
   return { pathList: pack.read(paths!).toString("latin1"), numbers }
@@ -97,6 +99,11 @@ const startHelper = (): Worker | undefined =>
 export interface Comparer {
   /** Starts the helper if the list is long enough to need it. Call it early, since a thread takes a while to start. */
   readonly prepare: (slots: ReadonlyArray<Slot>) => void
+  /**
+   * Has the helper begin to compare a long list. The next call of `unchanged` uses its results if that is about the same
+   * list, and if `isFresh` still holds.
+   */
+  readonly startEarly: (root: string, pack: Readable, slots: ReadonlyArray<Slot>, isFresh: () => boolean) => void
   /** The `listingId` of each folder that is on disk as the list has it, with all that it holds. */
   readonly unchanged: (root: string, pack: Pack, slots: ReadonlyArray<Slot>, pace: Pace) => Promise<ReadonlySet<number>>
 }
@@ -107,15 +114,30 @@ export const makeComparer = (): Comparer => {
   const helperFor = (slots: ReadonlyArray<Slot>): Worker | undefined =>
     slots[1]![1] / Float64Array.BYTES_PER_ELEMENT / rowLength >= rowsWorthHelp ? helper() : undefined
   let last: { readonly id: string; readonly stamps: Stamps } | undefined
+  const start = (root: string, pack: Readable, slots: ReadonlyArray<Slot>): Comparing => {
+    const id = JSON.stringify(slots)
+    if (last?.id !== id) last = { id, stamps: loadStamps(pack, slots) }
+    const results = new Uint8Array(new SharedArrayBuffer(last.stamps.numbers.length / rowLength))
+    const comparing = { ...last.stamps, root, results }
+    helperFor(slots)?.postMessage(comparing)
+    return comparing
+  }
+
+  let early: { readonly comparing: Comparing; readonly isFresh: () => boolean } | undefined
+  const takeEarly = (root: string, slots: ReadonlyArray<Slot>): Comparing | undefined => {
+    const begun = early
+    early = undefined
+    if (begun?.comparing.root === root && last?.id === JSON.stringify(slots) && begun.isFresh()) return begun.comparing
+    // The helper stops at the first row that has a result.
+    begun?.comparing.results.fill(result.changed)
+    return undefined
+  }
+
   return {
     prepare: helperFor,
-    unchanged: (root, pack, slots, pace) => {
-      const id = JSON.stringify(slots)
-      if (last?.id !== id) last = { id, stamps: loadStamps(pack, slots) }
-      const results = new Uint8Array(new SharedArrayBuffer(last.stamps.numbers.length / rowLength))
-      const comparing = { ...last.stamps, root, results }
-      helperFor(slots)?.postMessage(comparing)
-      return unchangedFolders(comparing, pace)
-    }
+    startEarly: (root, pack, slots, isFresh) => {
+      if (helperFor(slots) !== undefined) early = { comparing: start(root, pack, slots), isFresh }
+    },
+    unchanged: (root, pack, slots, pace) => unchangedFolders(takeEarly(root, slots) ?? start(root, pack, slots), pace)
   }
 }

@@ -11,13 +11,15 @@ export const defaultStore = (): string => {
   return resolve(chosen || join(isAbsolute(state) ? state : join(homedir(), ".local/state"), "polydeukes-effect"))
 }
 
+export const homeIn = (store: string, root: string): string => join(store, `root-${shortHash(root)}`)
+
 /** The home of a root, which must be a real path. Nothing is created. */
 export const homeOf = (root: string, store: string | undefined): string => {
   const folder = realPlace(resolve(store ?? defaultStore()))
   if (root === "/" || `${folder}/`.startsWith(`${root}/`)) {
     throw invalidInput(`the store ${folder} lies inside the root: set POLYDEUKES_STORE to another folder`)
   }
-  return join(folder, `root-${shortHash(root)}`)
+  return homeIn(folder, root)
 }
 
 /** Makes a folder in a home. The home holds copies of secrets, so it must be this user's alone. */

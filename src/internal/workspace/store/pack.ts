@@ -21,6 +21,12 @@ export const shortHash = (content: Buffer | string): string =>
 /** Changes whenever anything writes to the file. */
 export const stampOf = (stats: Stats | undefined): string => `${stats?.ino}:${stats?.size}:${stats?.mtimeMs}`
 
+/** Gives `undefined` if the bytes are damaged. */
+export const readSlot = (descriptor: number, [offset, length, hash]: Slot): Buffer | undefined => {
+  const bytes = Buffer.allocUnsafe(length)
+  return readSync(descriptor, bytes, 0, length, offset) === length && shortHash(bytes) === hash ? bytes : undefined
+}
+
 /** The file stays open, so an action that deletes the store can still be undone. */
 export const openPack = (file: string, flags: "r" | "a+" = "a+"): Pack => {
   const descriptor = openSync(file, flags, 0o600)
@@ -36,9 +42,9 @@ export const openPack = (file: string, flags: "r" | "a+" = "a+"): Pack => {
         if (size() === offset + bytes.length) return offset
       }
     },
-    read: ([offset, length, hash]) => {
-      const bytes = Buffer.allocUnsafe(length)
-      if (readSync(descriptor, bytes, 0, length, offset) === length && shortHash(bytes) === hash) return bytes
+    read: (slot) => {
+      const bytes = readSlot(descriptor, slot)
+      if (bytes !== undefined) return bytes
       throw new Unjudged({ kind: "InvalidOutput", reason: `the saved copies in ${file} are damaged` })
     },
     close: () => closeSync(descriptor)

@@ -25,25 +25,27 @@ const version = Schema.Literal(1)
 
 const Texts = Schema.Array(Schema.String)
 
-const Kept = Schema.Struct({
-  version,
-  id: Schema.String,
-  keptAt: Schema.String,
-  tool: Schema.String,
-  targets: Schema.Array(
-    Schema.Struct({
-      area: Area,
-      path: Schema.String,
-      wanted: Schema.optional(Version),
-      replacedBy: Schema.optional(Version)
-    })
-  ),
-  moves: Schema.Array(
-    Schema.Struct({ repository: RepositoryPlace, ref: Schema.String, from: Schema.String, to: Schema.String })
-  )
-})
+// The larger schemas are built only when they are needed, because every hook loads this file.
+const keptSchema = () =>
+  Schema.Struct({
+    version,
+    id: Schema.String,
+    keptAt: Schema.String,
+    tool: Schema.String,
+    targets: Schema.Array(
+      Schema.Struct({
+        area: Area,
+        path: Schema.String,
+        wanted: Schema.optional(Version),
+        replacedBy: Schema.optional(Version)
+      })
+    ),
+    moves: Schema.Array(
+      Schema.Struct({ repository: RepositoryPlace, ref: Schema.String, from: Schema.String, to: Schema.String })
+    )
+  })
 
-const recordOfKept = ({ id, keptAt, tool, targets, moves }: typeof Kept.Type): StepRecord => {
+const recordOfKept = ({ id, keptAt, tool, targets, moves }: ReturnType<typeof keptSchema>["Type"]): StepRecord => {
   const files = targets.map(({ area, path, wanted, replacedBy }) => ({
     ...(area.role !== "root" && { area }),
     path,
@@ -75,7 +77,7 @@ export const keptRecords = (home: string): Array<StepRecord | Unjudged> => {
   const files = namesIn(`${home}/kept`).map((id) => `${home}/kept/${id}/kept.json`)
   const records = files.filter(existsSync).map((file) => {
     try {
-      return recordOfKept(decodeStored(Kept, file, readFileSync(file, "utf8")))
+      return recordOfKept(decodeStored(keptSchema(), file, readFileSync(file, "utf8")))
     } catch (error) {
       return error as Unjudged
     }
@@ -95,17 +97,18 @@ const Refs = Schema.Struct({
 // The journal's pairs are arrays, whose members are decoded one by one.
 const Pairs = Schema.Array(Schema.Array(Schema.Unknown))
 
-const Journal = Schema.Struct({
-  version,
-  startedAt: Schema.String,
-  plan: Schema.Struct(planFields),
-  layerName: Schema.optional(Schema.String),
-  ruleFiles: Schema.Array(Schema.Array(Schema.NullOr(Schema.String))),
-  extent: Schema.Struct({ ignoreFiles: Schema.optional(Schema.Array(Texts)), named: Texts, exempt: Texts }),
-  repositories: Pairs,
-  aliases: Schema.Array(Texts),
-  trees: Pairs
-})
+const journalSchema = () =>
+  Schema.Struct({
+    version,
+    startedAt: Schema.String,
+    plan: Schema.Struct(planFields),
+    layerName: Schema.optional(Schema.String),
+    ruleFiles: Schema.Array(Schema.Array(Schema.NullOr(Schema.String))),
+    extent: Schema.Struct({ ignoreFiles: Schema.optional(Schema.Array(Texts)), named: Texts, exempt: Texts }),
+    repositories: Pairs,
+    aliases: Schema.Array(Texts),
+    trees: Pairs
+  })
 
 const stateOf = ({ head, branches: refs, stashes }: typeof Refs.Type): GitState => {
   return {
@@ -134,7 +137,7 @@ const listingOf = (top: unknown, pack: Pack): StoredTree["listing"] => {
 
 const packName = "packs/version-1"
 
-const checkpointOf = (journal: typeof Journal.Type, pack: Pack): StoredCheckpoint => ({
+const checkpointOf = (journal: ReturnType<typeof journalSchema>["Type"], pack: Pack): StoredCheckpoint => ({
   version: storeVersion,
   plan: { ...journal.plan, within: [], undo: "refused" },
   startedAt: journal.startedAt,
@@ -172,7 +175,7 @@ export const migrateVersion1 = (home: string): void => {
     if (existsSync(`${level}/pack`)) renameSync(`${level}/pack`, pack)
     const text = readFileSync(journal, "utf8")
     try {
-      const decoded = decodeStored(Journal, journal, text)
+      const decoded = decodeStored(journalSchema(), journal, text)
       writeOpen(
         home,
         file,

@@ -8,18 +8,19 @@ import { readingGit } from "../git/state/access.js"
 import { repositoryAround } from "../git/state/place.js"
 import { currentSettings, readRepository } from "../git/state/stamp.js"
 import { explained, onFiles, onStore } from "../service/attempt.js"
+import { StampsComparer } from "../snapshot/comparer.js"
 import { loadTrees, storeTree, type Tree } from "../snapshot/tree.js"
 import type { Planned } from "../steps/plan.js"
 import type { Rules } from "../steps/rules.js"
 import { discardCache, newPackName, readCache, sweepPacks, writeCache } from "../store/cache.js"
 import { type RepositoryPlace, type StoredCheckpoint, storeVersion } from "../store/format.js"
 import { historyEnd } from "../store/history.js"
-import { homeOf } from "../store/home.js"
 import { openLogs } from "../store/openLogs.js"
 import { type OpenFile, writeOpen } from "../store/openSteps.js"
+import type { Slot } from "../store/pack.js"
 import { extentOf } from "./extent.js"
 import { noEarlier, saveTrees } from "./saveTrees.js"
-import { coverageUnder, expectStamps, scopedPack, type Step } from "./step.js"
+import { coverageUnder, scopedPack, type Step } from "./step.js"
 
 export interface Checkpointing {
   readonly rules: Rules
@@ -34,10 +35,6 @@ const tidyUpAfter = ({ kind }: Unjudged, home: string): void => {
   sweepPacks(home, readCache(home, Infinity)?.pack)
 }
 
-/** Starts the thread that will help the scan, which can then get ready while the command's text is judged. */
-export const expectCheckpoint = (root: string, store: string | undefined): Effect.Effect<void> =>
-  onStore(() => readCache(homeOf(root, store), Infinity)?.stamps).pipe(Effect.flatMap(expectStamps), Effect.ignore)
-
 export const takeCheckpoint = (
   planned: Planned,
   { rules, file, families, onProgress }: Checkpointing
@@ -46,7 +43,7 @@ export const takeCheckpoint = (
     const { plan, home, gitDeadline } = planned
     const startedAt = new Date(yield* Clock.currentTimeMillis).toISOString()
     const [end, cache] = yield* onStore(() => [historyEnd(home), readCache(home, plan.maxStoreBytes)] as const)
-    yield* expectStamps(cache?.stamps)
+    if (cache?.stamps) (yield* StampsComparer).prepare(cache.stamps as ReadonlyArray<Slot>)
     const packName = cache?.pack ?? (yield* onStore(() => newPackName(home)))
     yield* onStore(() => sweepPacks(home, packName))
     const pack = yield* scopedPack(`${home}/${packName}`, "a+")

@@ -3,12 +3,11 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { Unjudged } from "../../../Verdict.js"
 import { explained, inSlices, onFiles } from "../service/attempt.js"
-import { shared } from "../service/workspace.js"
+import { StampsComparer } from "../snapshot/comparer.js"
 import { type Coverage, coverageOf } from "../snapshot/coverage.js"
 import { ignoresAbove } from "../snapshot/ignores.js"
 import { bytePath, joined, readablePath } from "../snapshot/paths.js"
 import type { Walk } from "../snapshot/scan.js"
-import { makeComparer } from "../snapshot/stamps.js"
 import { loadTrees, type Tree } from "../snapshot/tree.js"
 import { defaultGitDeadline, largestFileBytes, type Planned } from "../steps/plan.js"
 import { type Rules, rulesFrom, sharedConfigs } from "../steps/rules.js"
@@ -58,15 +57,12 @@ export const walkOf = (
   }
 }
 
-export const expectStamps = (slots: StoredCheckpoint["stamps"]): Effect.Effect<void> =>
-  Effect.map(shared(makeComparer), ({ prepare }) => slots && prepare(slots as ReadonlyArray<Slot>))
-
 /** Stamps only save time, so those that cannot be read show no folder to be unchanged. */
 export const unchangedIn = (
   { plan, pack }: Pick<Step, "plan" | "pack">,
   slots: StoredCheckpoint["stamps"]
 ): Effect.Effect<ReadonlySet<number> | undefined> =>
-  Effect.flatMap(shared(makeComparer), ({ unchanged }) =>
+  Effect.flatMap(StampsComparer, ({ unchanged }) =>
     inSlices(
       "cannot use the store",
       async (pace) => slots && unchanged(bytePath(plan.root), pack, slots as ReadonlyArray<Slot>, pace)
@@ -91,7 +87,6 @@ export const resumeStep = (home: string, file: OpenFile): Effect.Effect<Step | u
   Effect.gen(function* () {
     const stored = yield* onFiles(unreadable, () => readCheckpoint(home, file))
     if (stored === undefined) return undefined
-    yield* expectStamps(stored.stamps)
     const files = Object.entries(stored.ruleFiles).map(
       ([name, text]) => [name, text === null ? undefined : Buffer.from(text, "base64")] as const
     )

@@ -42,7 +42,7 @@ const { metafile } = await build({
   external: ["regexpu-core"],
   plugins: [lazyBuiltIns],
   metafile: true,
-  banner: { js: "(function (module, require, __filename, GIVEN) {" },
+  banner: { js: "(function (module, require, __filename, STARTED_COMPARER) {" },
   footer: { js: "})" },
   define: { "import.meta.url": "__filename", PACKAGE_VERSION: JSON.stringify(version) },
   logLevel: "warning"

@@ -8,7 +8,7 @@ import { exitStatus, warnNow } from "./cli/output.js"
 import { abortOnSignals, hearSignals } from "./cli/signals.js"
 
 /** The script that starts this bundle passes a comparer, if it has given one a head start. */
-declare const GIVEN: Comparer | undefined
+declare const STARTED_COMPARER: Comparer | undefined
 
 // If the process ends before the command has finished, its status must not permit anything.
 process.exitCode = 3
@@ -23,7 +23,7 @@ const signal = abortOnSignals()
 
 const command = Effect.provide(exitStatus(dispatch(process.argv.slice(2))), logger)
 
-const main = GIVEN === undefined ? command : Effect.provideService(command, StampsComparer, GIVEN)
+const main = STARTED_COMPARER === undefined ? command : Effect.provideService(command, StampsComparer, STARTED_COMPARER)
 
 void Effect.runPromiseExit(main, { signal }).then(async (exit) => {
   await hearSignals()

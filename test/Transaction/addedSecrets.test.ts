@@ -35,6 +35,27 @@ it.each([
   expect([sh(root, "git ls-files .env; git log --branches --format=%s -- .env"), read(root, ".env")]).toEqual(["", key])
 })
 
+it.each([
+  [
+    "it gets its secret in a later commit",
+    "true",
+    "touch .env.a; git add -A; git commit -qm a; cp .env .env.a; git commit -qam b"
+  ],
+  [
+    "git once had another version",
+    "echo KEY=made-up-1Aa2Bb3Cc4 > .env.a; git add -A; git commit -qm a; git rm -q .env.a; git commit -qm b",
+    "cp .env .env.a; git add -A"
+  ],
+  ["it was only stashed as an untracked file", "cp .env .env.a; git stash -qu", "git stash pop -q; git add -A"]
+])("refuses a new secret file although %s", async (_, byPerson, script) => {
+  const root = withSecrets()
+  sh(root, byPerson)
+  expect(await attempt(root, script)).toMatchObject({ _tag: "Blocked", findings: [{ path: ".env.a" }] })
+  expect(sh(root, "git ls-files .env.a")).toBe("")
+})
+
+const onBranch = "git switch -qc s; git add -f .env; git commit -qm k; git switch -q -"
+
 it("takes a binary secret file out of git again, whatever it holds", async () => {
   const root = withSecrets()
   expect((await attempt(root, "printf 'a\\000b' > .env.bin; git add -A"))._tag).toBe("Blocked")
@@ -51,17 +72,21 @@ it.each([
 })
 
 it.each([
-  [
-    "a tracked one is put back",
-    "true",
-    "git rm -q --cached .env.test; git commit -qm out; git add -A; git commit -qm in"
-  ],
   ["it is empty", "true", "touch .env.local; git add -A"],
   ["a tracked one is changed", "true", "echo PORT=1 >> .env.test; git commit -qam port"],
   ["a tracked one is moved", "true", "mkdir api; git mv .env.test api; git commit -qm move"],
   ["a person has staged it", "git add -f .env", "git commit -qm keys"],
   ["a person's commit of it is amended", "git add -f .env; git commit -qm keys", "git commit -q --amend -m better"],
-  ["it is on another branch", "git switch -qc s; git add -f .env; git commit -qm k; git switch -q -", "git merge -q s"],
+  ["it is on another branch", onBranch, "git merge -q s"],
+  ["it is picked from another branch", onBranch, "git commit -q --allow-empty -m e; git cherry-pick s"],
+  ["its branch is squashed", onBranch, "git merge -q --squash s"],
+  ["its removal is reverted", "git rm -q .env.test; git commit -qm out", "git revert --no-edit HEAD"],
+  ["a person has staged and stashed it", "git add -f .env; git stash -q", "git stash pop -q"],
+  [
+    "a tracked one is put back with a change",
+    "true",
+    "git rm -q --cached .env.test; git commit -qm out; echo A=1 >> .env.test; git add -A; git commit -qm in"
+  ],
   ["it holds no secret", "true", "echo PORT=3000 > .env.local; git add -A"],
   ["it is a link", "true", "ln -s .env .env.local; git add -A"]
 ])("keeps a step with a secret file if %s", async (_, byPerson, script) => {

@@ -86,7 +86,7 @@ it("looks again if a step has ended since", async () => {
 it("looks again if the hook had to wait", async () => {
   withClockAt(0)
   const { countUnchanged } = await changedAfterHeadStart("late")
-  withClockAt(1001)
+  withClockAt(501)
   expect(await countUnchanged()).toBe(await countUnchanged())
 })
 

@@ -34,9 +34,9 @@ const save = (script: Script, file: string, saves: number): void => {
 
 /**
  * Gives the bundle's exports. Runs of one `kind` share their bytecode, which fits only one version of Node. The bundle
- * sees `given` as the variable `GIVEN`.
+ * sees `comparer` as the variable `STARTED_COMPARER`.
  */
-export const runBundle = (name: string, kind: string = "any", given?: unknown): unknown => {
+export const runBundle = (name: string, kind: string = "any", comparer?: unknown): unknown => {
   const filename = `${__dirname}/${name}.bundle.js`
   const version = `${BUNDLES_HASH}-${process.version}-${process.platform}-${process.arch}`
   const file = (): string => `${bytecodeFolder()}/${name}.${kind}.${version}.bytecode`
@@ -47,6 +47,6 @@ export const runBundle = (name: string, kind: string = "any", given?: unknown): 
   const saves = script.cachedDataRejected === false ? saved!.at(-1)! : 0
   if (saves < savesOfEachKind) process.on("exit", () => unlessThrown(() => save(script, file(), saves + 1)))
   const module = { exports: {} }
-  script.runInThisContext()(module, require, __filename, given)
+  script.runInThisContext()(module, require, __filename, comparer)
   return module.exports
 }

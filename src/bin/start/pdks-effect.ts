@@ -26,8 +26,10 @@ const startHook = async (hostName: string): Promise<void> => {
   const text = await input.then((bytes) => new TextDecoder().decode(bytes)).catch(() => "")
   const kind = guessCall(text)
   if (kind === "before-read" && unlessThrown(() => passesAtOnce(hostName, text))) return
-  const isCommand = text.includes('"command"') && kind !== "other"
-  const comparer = isCommand ? unlessThrown(() => (runBundle("head-start") as typeof HeadStart).begin(text)) : undefined
+  const mayBeCommand = text.includes('"command"') && kind !== "other"
+  const comparer = mayBeCommand
+    ? unlessThrown(() => (runBundle("head-start") as typeof HeadStart).begin(text))
+    : undefined
   const readAgain = async function* () {
     yield await input
   }

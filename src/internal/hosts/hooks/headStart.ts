@@ -11,7 +11,7 @@ import { listOpen } from "../../workspace/store/openSteps.js"
 import { readSlot, type Slot } from "../../workspace/store/pack.js"
 
 /** A hook that had to wait for another looks again, because a person may have saved a file meanwhile. */
-const freshForMs = 1000
+const freshForMs = 500
 
 /** It may throw. A head start that was made for the wrong root or checkpoint is not used. */
 export const withHeadStart = (root: string, isAfterCall: boolean): Comparer | undefined => {

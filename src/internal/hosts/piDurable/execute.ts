@@ -7,9 +7,8 @@ import type * as Covenant from "../../../Covenant.js"
 import type { CovenantInput } from "../../../CovenantInput.js"
 import { isUnjudged, type Unjudged } from "../../../Verdict.js"
 import type { Projects } from "../../engine/adapter/projects.js"
-import { enterRoot } from "../../verbs/root.js"
 import { Enclosing, transactionEnv } from "../../workspace/service/enclosing.js"
-import { Workspace } from "../../workspace/service/workspace.js"
+import { openStepsOn } from "../../workspace/service/workspace.js"
 import { guardsRead } from "../../engine/secrets/secrets.js"
 import { type Call, type Outcome, type Refusal, refusalIn, type Refused } from "../shared/call.js"
 import { guardedCall } from "../shared/guardedCall.js"
@@ -74,12 +73,9 @@ const toItsEnd = <A>(act: () => Promise<A>, { abortSignal }: CallContext): Effec
  * whole turn. Effect's context does not pass through the harness, so the open transactions are looked up.
  */
 const withinPrograms = <A, E, R>(call: Effect.Effect<A, E, R>, repoRoot: string): Effect.Effect<A, E, R> =>
-  Effect.flatMap(Workspace, ({ openSteps }) => {
-    const ids = openSteps
-      .all()
-      .flatMap(({ id, root, action }) => (action === "program" && root === enterRoot(repoRoot) ? id : []))
-    return ids.length === 0 ? call : Effect.provideService(call, Enclosing, { ids })
-  })
+  Effect.flatMap(openStepsOn(repoRoot, "program"), (ids) =>
+    ids.length === 0 ? call : Effect.provideService(call, Enclosing, { ids })
+  )
 
 export const guarded = <A>(
   { api, args, tool }: HarnessCall,

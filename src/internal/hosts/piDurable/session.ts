@@ -57,16 +57,14 @@ const forRules = (
 
 /** Reads the calls that have finished since `known` was read, each with the folder in which it worked. */
 const readNewCalls = async (known: ReadConversation | undefined, { api, context, cwd, repoRoot }: Caller) => {
-  const readSettings = () => api.snapshot(AgentDoc, api.conversationId, context)
-  const settings = await readSettings()
+  const settings = await api.snapshot(AgentDoc, api.conversationId, context)
   // Each harness has its own object for the settings, and replaces it on every change. While it stays the same, the
   // storage is the one that was read before, and no call has run in another folder.
   const isUnchanged = settings !== undefined && settings === known?.settings
   const part = await readTranscript(known?.bookmark ?? atStart, isUnchanged, api, context)
-  const mayHaveMoved = !isUnchanged || settings !== (await readSettings())
   const calls: Array<readonly [ReadCall, string]> = []
   for (const call of part.calls) {
-    const earlier = mayHaveMoved && namesFile(call) ? await earlierFolder(call.entryId, api, context) : undefined
+    const earlier = !isUnchanged && namesFile(call) ? await earlierFolder(call.entryId, api, context) : undefined
     calls.push([call, resolve((earlier ?? { cwd }).cwd ?? repoRoot)])
   }
   return { ...part, calls, settings }

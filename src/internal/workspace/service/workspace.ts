@@ -5,6 +5,7 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type * as Spawner from "../../../Spawner.js"
 import { boundedSpawn } from "../../verbs/child.js"
+import { enterRoot } from "../../verbs/root.js"
 import { makeSlots } from "../../verbs/slots.js"
 
 /** A place among the fibers that want one lock. It is given up when its scope closes. */
@@ -116,11 +117,13 @@ export const make = (): Service => ({
 /** Like Effect's `Clock`, it has a default, so programs need no layer for it and two of them share their locks. */
 export class Workspace extends Context.Reference<Workspace>()("polydeukes-effect/Workspace", { defaultValue: make }) {}
 
-/** The ids of this process's open steps on a root, which must be a real path. */
+/** The ids of this process's open steps on a root. */
 export const openStepsOn = (root: string, action: OpenStep["action"]): Effect.Effect<Array<string>> =>
-  Effect.map(Workspace, ({ openSteps }) =>
-    openSteps.all().flatMap((step) => (step.root === root && step.action === action ? step.id : []))
-  )
+  Effect.map(Workspace, ({ openSteps }) => {
+    const steps = openSteps.all().filter((step) => step.action === action)
+    const real = steps.length > 0 && enterRoot(root)
+    return steps.flatMap((step) => (step.root === real ? step.id : []))
+  })
 
 /**
  * Returns the one value that `make` built for this workspace. Use it only for caches, which may affect speed but never

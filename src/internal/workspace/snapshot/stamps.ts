@@ -100,8 +100,8 @@ export interface Comparer {
   /** Starts the helper if the list is long enough to need it. Call it early, since a thread takes a while to start. */
   readonly prepare: (slots: ReadonlyArray<Slot>) => void
   /**
-   * Has the helper begin to compare a long list. The next call of `unchanged` uses its results if that is about the same
-   * list, and if `isFresh` still holds.
+   * Has the helper begin to compare a long list. The next call of `unchanged` uses its results, if that call has the
+   * same root and list, and `isFresh` still holds.
    */
   readonly startEarly: (root: string, pack: Readable, slots: ReadonlyArray<Slot>, isFresh: () => boolean) => void
   /** The `listingId` of each folder that is on disk as the list has it, with all that it holds. */

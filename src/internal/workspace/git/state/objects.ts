@@ -1,7 +1,7 @@
 // Reads commits, trees and blobs. Paths start at the top of the repository.
 import * as Effect from "effect/Effect"
 import { Unjudged } from "../../../../Verdict.js"
-import { asBytes, type Git } from "../run.js"
+import { asBytes, type Git, fromLatin1 } from "../run.js"
 import { isAbsent, readRawChanges, type TreeEntry } from "../trees.js"
 import { asLines, linesOf } from "./access.js"
 import { emptyTreeOf } from "./read.js"
@@ -75,6 +75,17 @@ export const commitsBeyond = (
     })
     return new Map(linesOf(output).map((line) => [line.split(" ")[0]!, line.split(" ").slice(1)]))
   })
+
+/** The ids of all that these paths have held in the history of `tips`, with those of the commits and trees on the way. */
+export const objectsAt = (
+  git: Git,
+  tips: ReadonlyArray<string>,
+  paths: ReadonlyArray<string>
+): Effect.Effect<Set<string>, Unjudged> => {
+  const options = ["--objects", "--full-history", "--ignore-missing", "--stdin"]
+  const listed = git(["rev-list", ...options, "--", ...paths.map(fromLatin1)], { stdin: asLines(tips) })
+  return Effect.map(listed, (output) => new Set(output.match(/^\w+/gm)))
+}
 
 /** There is none between unrelated histories, or where a shallow clone ends too soon. */
 export const mergeBaseOf = (git: Git, a: string, b: string): Effect.Effect<string | undefined, Unjudged> =>

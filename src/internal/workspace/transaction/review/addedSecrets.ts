@@ -4,7 +4,9 @@ import * as Effect from "effect/Effect"
 import type { Finding, Unjudged } from "../../../../Verdict.js"
 import { Fault } from "../../../core/fault.js"
 import type { Edit } from "../../authorship/edit.js"
-import { findBlobs } from "../../git/state/objects.js"
+import type { Repository } from "../../authorship/repository.js"
+import { stashesIn } from "../../authorship/stashed.js"
+import { findBlobs, objectsAt } from "../../git/state/objects.js"
 import { commitOf } from "../../git/state/read.js"
 import { onFiles } from "../../service/attempt.js"
 import { alsoRefusing } from "../../steps/ownFindings.js"
@@ -17,13 +19,29 @@ const message =
   "this file holds secrets, so it may not be added to git; instead: keep it in .gitignore. If it belongs in git, ask " +
   "the user to add it"
 
-/** The edits that put a file into the index or a commit. Links, moved files and what was staged before are left out. */
+/**
+ * Each version that the step has given to git of a file that it added. Links, moved files and what was staged before
+ * are left out.
+ */
 const additionsIn = ({ repository, edits }: RepositoryReview): Array<Edit> => {
-  const added = edits.filter(({ before, after }) => before === undefined && after?.id.startsWith("100"))
+  const versions = edits.filter(({ after }) => after?.id.startsWith("100"))
+  const added = edits.filter(({ before, after }) => before === undefined && after !== undefined)
   const addedPaths = new Set(added.map(({ origin }) => origin))
   const removed = new Set(edits.flatMap((each) => (each.after || addedPaths.has(each.origin) ? [] : each.before?.id)))
-  const wasStaged = ({ origin }: Edit): boolean => Object.hasOwn(repository.before.staged, repository.fromRoot(origin))
-  return added.filter((edit) => !removed.has(edit.after?.id) && !wasStaged(edit))
+  const moved = new Set(added.flatMap(({ origin, after }) => (removed.has(after!.id) ? origin : [])))
+  const wasStaged = (path: string): boolean => Object.hasOwn(repository.before.staged, repository.fromRoot(path))
+  return versions.filter(({ origin }) => addedPaths.has(origin) && !moved.has(origin) && !wasStaged(origin))
+}
+
+/** Lists the versions of these files that git had before the step: in the history, or staged and then stashed. */
+const knownVersions = ({ git, before, fromRoot }: Repository, edits: ReadonlyArray<Edit>) => {
+  const refs = Object.keys(before.refs).filter((name) => /^refs\/(heads|tags|remotes)\//.test(name))
+  const tips = [
+    commitOf(before) ?? [],
+    refs.map((name) => before.refs[name]!),
+    stashesIn(before).map((id) => `${id}^2`)
+  ]
+  return objectsAt(git, tips.flat(), [...new Set(edits.map(({ origin }) => fromRoot(origin)))])
 }
 
 /** Judges the version that git has, since the file may have left the disk together with its branch. */
@@ -49,11 +67,14 @@ const findingsFor = Effect.fnUntraced(function* (
   // A binary or very large file shows no text, and so may hold anything.
   const mayHoldSecret = (edit: Edit, text = edit.after!.text()): boolean =>
     text === "" ? found.get(blobOf(edit))?.size !== 0 : secrets().holdsSecret(text)
-  return yield* onFiles("cannot read the secret files", () =>
-    covered
-      .filter(({ edit }) => !found.has(inOldHead(edit)) && mayHoldSecret(edit))
-      .map(({ rule, edit }): Finding => ({ rule, path: edit.path, level: "block", message }))
+  const secret = yield* onFiles("cannot read the secret files", () =>
+    covered.filter(({ edit }) => !found.has(inOldHead(edit)) && mayHoldSecret(edit))
   )
+  const edits = secret.map(({ edit }) => edit)
+  const known = edits.length === 0 ? new Set() : yield* knownVersions(repository, edits)
+  return secret
+    .filter(({ edit }) => !known.has(blobOf(edit)))
+    .map(({ rule, edit }): Finding => ({ rule, path: edit.path, level: "block", message }))
 })
 
 /** `toJudge` leaves out the edits that need no verdict any more. */

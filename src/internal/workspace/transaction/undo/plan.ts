@@ -205,9 +205,13 @@ const movedOnto = (refused: ReadonlySet<string>, differences: ReadonlyArray<Over
 const movedAway = (refused: ReadonlySet<string>, differences: ReadonlyArray<Overlapped>): Array<string> => {
   const gone = differences.filter((each) => refused.has(shownPath(each)) && each.after === undefined)
   // Only a file that was saved can be put back. The copy of any other is all that is left of it.
-  const saved = new Set(gone.flatMap(({ before, identity }) => (before && before.offset >= 0 ? identity : [])))
+  const saved = new Map(
+    gone.flatMap(({ before, identity }) => (before && before.offset >= 0 ? [[identity, before]] : []))
+  )
   return differences
-    .filter(({ before, after, identity }) => before === undefined && after?.kind === "file" && saved.has(identity))
+    .filter(
+      ({ before, after, identity }) => !before && after?.kind === "file" && isSameVersion(saved.get(identity), after)
+    )
     .map(shownPath)
 }
 

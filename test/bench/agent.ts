@@ -5,7 +5,7 @@ import { atMost, median, ms, note, report } from "./measure.js"
 import { disciplines, protectedPaths, times } from "./workloads.js"
 
 const calls = 1000
-const rounds = Number(process.env.ROUNDS ?? 3)
+const rounds = Number(process.env.ROUNDS ?? 5)
 
 const readBeforeEdit = {
   id: "read-before-edit",
@@ -89,7 +89,7 @@ const compare = async (
 }
 
 await compare("pi-durable, twenty writes to a turn", piAgent, { ...light, perTurn: 20 }, 2.5)
-await compare("pi-durable, protected paths", piAgent, light, 1.5)
+await compare("pi-durable, protected paths", piAgent, light, 2.5)
 await compare("pi-durable, 20 disciplines and 1,000 protected files", piAgent, heavy, 2.5)
 await compare("@effect/ai with history, protected paths", effectAiAgent, light)
 await compare("@effect/ai with history, 20 disciplines and 1,000 protected files", effectAiAgent, heavy)

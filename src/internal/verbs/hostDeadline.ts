@@ -37,7 +37,9 @@ export const withHostDeadline = <A, E, R>(
     const timeLeft = (): number => Duration.toMillis(duration) - Math.max(clock.unsafeCurrentTimeMillis() - start, 0)
 
     const awaitInTime = (fiber: Fiber.RuntimeFiber<A, E>): Effect.Effect<Exit.Exit<A, E>> => {
-      const expiry = Effect.flatMap(Effect.sleep(Math.max(timeLeft(), 0)), () => {
+      // The timer's own fiber reads the clock, because a test clock may jump before that fiber starts.
+      const timeUp = Effect.suspend(() => Effect.sleep(Math.max(timeLeft(), 0)))
+      const expiry = Effect.flatMap(timeUp, () => {
         deadline.refusal = timedOut(duration)
         return Fiber.interrupt(fiber)
       })

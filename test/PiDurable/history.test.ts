@@ -68,32 +68,34 @@ test("a file is one file however a read spelled it", function* () {
   expect(results).toEqual([...spellings, ...edits].map(() => success()))
 })
 
-test("a read stays a read of the folder where it was made", function* () {
+/** Runs each list of turns in the folder that stands before it, and gives the results of all calls. */
+const runInFolders = Effect.fnUntraced(function* (...stays) {
   const root = readFirst({ "one/a.ts": "old", "two/a.ts": "old" })
   const { guard } = yield* agentIn(root)
   const env = ({ cwd }) => new NodeExecutionEnv({ cwd })
-  const results = yield* Effect.promise(async () => {
+  return yield* Effect.promise(async () => {
     const { close, conversation, run } = await openAgent({ env, extensions: [guard, CodingTools], storage: project() })
-    await conversation.configure({ cwd: join(root, "one") }, context)
-    await run([[reading("a.ts")]])
-    await conversation.configure({ cwd: join(root, "two") }, context)
-    return run([[write("a.ts")], [write("../one/a.ts")]]).finally(close)
+    let results
+    try {
+      for (const [folder, turns] of stays) {
+        await conversation.configure({ cwd: join(root, folder) }, context)
+        results = await run(turns)
+      }
+      return results
+    } finally {
+      await close()
+    }
   })
-  expect(results).toEqual([success(), unread, success()])
+})
+
+const readInOne = ["one", [[reading("a.ts")]]]
+const writeBothFromTwo = ["two", [[write("a.ts")], [write("../one/a.ts")]]]
+
+test("a read stays a read of the folder where it was made", function* () {
+  expect(yield* runInFolders(readInOne, writeBothFromTwo)).toEqual([success(), unread, success()])
 })
 
 test("a read in another folder stays there, although both checks around it ran in one folder", function* () {
-  const root = readFirst({ "one/a.ts": "old", "two/a.ts": "old" })
-  const { guard } = yield* agentIn(root)
-  const env = ({ cwd }) => new NodeExecutionEnv({ cwd })
-  const results = yield* Effect.promise(async () => {
-    const { close, conversation, run } = await openAgent({ env, extensions: [guard, CodingTools], storage: project() })
-    await conversation.configure({ cwd: join(root, "two") }, context)
-    await run([[write("new.ts")]])
-    await conversation.configure({ cwd: join(root, "one") }, context)
-    await run([[reading("a.ts")]])
-    await conversation.configure({ cwd: join(root, "two") }, context)
-    return run([[write("a.ts")], [write("../one/a.ts")]]).finally(close)
-  })
+  const results = yield* runInFolders(["two", [[write("new.ts")]]], readInOne, writeBothFromTwo)
   expect(results).toEqual([success(), success(), unread, success()])
 })

@@ -1,5 +1,5 @@
-// A hook takes as long to load as to look at every file of a large project. So the helper thread begins to look while
-// the hook is still loading. This file loads no Effect.
+// A second core is idle while a hook loads. In a large project, the helper thread uses that time to begin looking at
+// the files. This file loads no Effect.
 import { closeSync, openSync, readFileSync } from "node:fs"
 import { fail } from "../../core/fault.js"
 import { bytePath } from "../../workspace/snapshot/paths.js"
@@ -13,7 +13,7 @@ import { readSlot, type Slot } from "../../workspace/store/pack.js"
 /** A hook that had to wait for another looks again, because a person may have saved a file meanwhile. */
 const freshForMs = 500
 
-/** It may throw. A head start that was made for the wrong root or checkpoint is not used. */
+/** Makes a comparer that has begun its work. It throws if the store cannot be read, and the hook then starts without. */
 export const withHeadStart = (root: string, isAfterCall: boolean): Comparer | undefined => {
   const home = homeIn(defaultStore(), root)
   if (isAfterCall && !listOpen(home).some(({ kind }) => kind === "command")) return undefined

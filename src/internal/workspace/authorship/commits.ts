@@ -89,7 +89,7 @@ const fetchedOnto = Effect.fnUntraced(function* (repository: Repository, branche
   return reflogs.flat().filter(isFetched).map(commitIn)
 })
 
-const refsIn = ({ refs }: GitState, namespace: RegExp): Array<string> =>
+export const refsIn = ({ refs }: GitState, namespace: RegExp): Array<string> =>
   Object.keys(refs).flatMap((name) => (namespace.test(name) ? refs[name]! : []))
 
 const worktreeHeads = ({ otherWorktrees }: GitState): Array<string> =>

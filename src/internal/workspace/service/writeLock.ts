@@ -83,8 +83,10 @@ const joinQueue = (
       return Effect.raceFirst(Effect.interruptible(turn), Effect.interruptible(failWhenStuck(queue, patience)))
     })
   const giveVerdict = (): void => {
-    if (writer.verdict !== undefined) Deferred.unsafeDone(writer.verdict, Effect.void)
+    const { verdict } = writer
+    // The field is cleared first, because a waiter may wake at once and look at it.
     writer.verdict = undefined
+    if (verdict !== undefined) Deferred.unsafeDone(verdict, Effect.void)
   }
   // This wait needs no end, because all that the earlier calls do before their verdicts has a deadline.
   const earlierVerdicts = awaitEach(() => earlier().findLast(({ verdict }) => verdict !== undefined)?.verdict)

@@ -107,7 +107,7 @@ const withGuardsFindings = <A, E>(
         return yield* Effect.provideService(check, Covenant.Covenant, covenant)
       })
 
-/** `ofHost` gives what the host has against the call's commands. */
+/** `ofHost` gives the host's own findings about the call's commands. Each of them blocks. */
 export const judgeProposal = (
   proposal: Proposal,
   { check }: Guarding,

@@ -76,7 +76,7 @@ export const commitsBeyond = (
     return new Map(linesOf(output).map((line) => [line.split(" ")[0]!, line.split(" ").slice(1)]))
   })
 
-/** The ids of all that these paths have held in the history of `tips`, with those of the commits and trees on the way. */
+/** Lists the id of every version of these paths in the history of `tips`. Ids of commits and trees are listed too. */
 export const objectsAt = (
   git: Git,
   tips: ReadonlyArray<string>,

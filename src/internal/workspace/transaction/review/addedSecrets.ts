@@ -3,6 +3,7 @@
 import * as Effect from "effect/Effect"
 import type { Finding, Unjudged } from "../../../../Verdict.js"
 import { Fault } from "../../../core/fault.js"
+import { refsIn } from "../../authorship/commits.js"
 import type { Edit } from "../../authorship/edit.js"
 import type { Repository } from "../../authorship/repository.js"
 import { stashesIn } from "../../authorship/stashed.js"
@@ -35,12 +36,8 @@ const additionsIn = ({ repository, edits }: RepositoryReview): Array<Edit> => {
 
 /** Lists the versions of these files that git had before the step: in the history, or staged and then stashed. */
 const knownVersions = ({ git, before, fromRoot }: Repository, edits: ReadonlyArray<Edit>) => {
-  const refs = Object.keys(before.refs).filter((name) => /^refs\/(heads|tags|remotes)\//.test(name))
-  const tips = [
-    commitOf(before) ?? [],
-    refs.map((name) => before.refs[name]!),
-    stashesIn(before).map((id) => `${id}^2`)
-  ]
+  const stashedIndexes = stashesIn(before).map((id) => `${id}^2`)
+  const tips = [commitOf(before) ?? [], refsIn(before, /^refs\/(heads|tags|remotes)\//), stashedIndexes]
   return objectsAt(git, tips.flat(), [...new Set(edits.map(({ origin }) => fromRoot(origin)))])
 }
 
